@@ -1,0 +1,3 @@
+from kpreason.cli import main
+
+main()

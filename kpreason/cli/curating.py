@@ -1,0 +1,176 @@
+"""The commands of the curator's loop: see, understand, decide."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kpreason.cli import options
+from kpreason.cli.options import CONFIDENCE, given, on_store, output_format
+from kpreason.model.settings import ORDERS
+from kpreason.model.tables import table
+
+if TYPE_CHECKING:
+    from kpreason.plugin import Plugin
+
+
+def _json(value: Any) -> str:
+    def plain(record: Any) -> dict[str, Any]:
+        return {"class" if name == "cls" else name: field for name, field in asdict(record).items()}
+
+    return json.dumps(value, default=plain, indent=2, ensure_ascii=False)
+
+
+def _short(plugin: Plugin, iris: Sequence[str]) -> list[str]:
+    from kpreason.model.terms import abbreviate
+
+    prefixes = plugin.connection.prefixes
+    return [iri if iri.startswith("_:") else abbreviate(f"<{iri}>", prefixes) for iri in iris]
+
+
+@click.command()
+@on_store
+@click.argument("individual")
+@click.argument("cls", metavar="CLASS")
+@output_format("text", "json", default="text")
+def explain(plugin: Plugin, individual: str, cls: str, format: str) -> None:
+    """Say why a type holds, is predicted, or is not.
+
+    \b
+    Example:
+      kpreason explain my.store ex:ada ex:Logician
+    """
+    explanation = plugin.explain(individual, cls)
+    click.echo(_json(explanation) if format == "json" else explanation)
+
+
+@click.command()
+@on_store
+@options.classes
+@click.option("--individual", "individuals", multiple=True, metavar="IRI", help="Only this individual. Repeatable.")
+@click.option("--min-confidence", type=CONFIDENCE, metavar="P", help="Only from this confidence on.")
+@click.option("--max-confidence", type=CONFIDENCE, metavar="P", help="Only up to this confidence.")
+@click.option("--all", "all_classes", is_flag=True, help="Superclasses too, not only the most specific class.")
+@click.option("--order", type=click.Choice(ORDERS), help="ask: first those whose verdict would teach most.")
+@click.option("--limit", type=click.IntRange(0), metavar="N", help="At most so many.")
+@output_format("table", "csv", "json")
+def predictions(plugin: Plugin, format: str, **chosen: Any) -> None:
+    """List the predicted types.
+
+    \b
+    Examples:
+      kpreason predictions my.store --min-confidence 0.9
+      kpreason predictions my.store --order ask --limit 50 --format csv > review.csv
+    """
+    found = plugin.predictions(**given(chosen))
+    if format == "csv":
+        from kpreason.curation.sheets import as_csv
+
+        click.echo(as_csv(found).encode(), nl=False)
+    elif format == "json":
+        click.echo(_json(found))
+    else:
+        names = (_short(plugin, [p.individual for p in found]), _short(plugin, [p.cls for p in found]))
+        rows = [(x, p.individual_label, c, f"{p.confidence:.3f}") for p, x, c in zip(found, *names, strict=True)]
+        click.echo(table(("individual", "label", "class", "confidence"), rows))
+
+
+def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.Command:
+    @click.command(name, help=summary)
+    @on_store
+    @click.argument("individual", required=False)
+    @click.argument("cls", metavar="[CLASS]", required=False)
+    @click.option(
+        f"--{bound}", "threshold", type=CONFIDENCE, metavar="P", help=f"Every prediction {reach} this confidence."
+    )
+    @options.classes
+    @click.option(
+        "--csv",
+        "sheet",
+        type=click.Path(),
+        metavar="FILE",
+        help="From the CSV of `predictions`, by its verdict column.",
+    )
+    @click.option("--undo", is_flag=True, help="Take back the verdict on INDIVIDUAL CLASS.")
+    def command(
+        plugin: Plugin,
+        individual: str | None,
+        cls: str | None,
+        threshold: float | None,
+        classes: tuple[str, ...],
+        sheet: str | None,
+        undo: bool,
+    ) -> None:
+        ways = [individual is not None, threshold is not None, sheet is not None]
+        if (
+            sum(ways) != 1
+            or (individual is None) != (cls is None)
+            or (undo and not individual)
+            or (classes and threshold is None)
+        ):
+            raise click.UsageError(f"Give INDIVIDUAL CLASS [--undo], or --{bound} P [--class IRI], or --csv FILE.")
+        if sheet is not None:
+            click.echo(plugin.decide_from_csv(sheet, accept=name == "accept"))
+        elif individual and cls:
+            click.echo(plugin.undo(individual, cls) if undo else plugin.decide(**{name: [(individual, cls)]}))
+        else:
+            limit: dict[str, Any] = {bound.replace("-", "_"): threshold}
+            found = plugin.predictions(classes=classes, all_classes=name == "reject", **limit)
+            click.echo(plugin.decide(**{name: [(p.individual, p.cls) for p in found]}))
+
+    return command
+
+
+accept = _verdict_command(
+    "accept",
+    "min-confidence",
+    "from",
+    """Record that a type is true. It becomes a fact and a label.
+
+    \b
+    Examples:
+      kpreason accept my.store ex:ada ex:Logician
+      kpreason accept my.store --min-confidence 0.98 --class ex:Logician
+      kpreason accept my.store --csv review.csv
+    """,
+)
+reject = _verdict_command(
+    "reject",
+    "max-confidence",
+    "up to",
+    """Record that a type is false. It is never predicted again.
+
+    \b
+    Examples:
+      kpreason reject my.store ex:ada ex:Poet
+      kpreason reject my.store ex:ada ex:Poet --undo
+    """,
+)
+
+
+@click.command()
+@on_store
+@options.classes
+@click.option("--min-confidence", type=CONFIDENCE, metavar="P", help="How sure the model must be. [default: 0.8]")
+@output_format("table", "json")
+def suspects(plugin: Plugin, format: str, **chosen: Any) -> None:
+    """List asserted types that the model confidently disputes.
+
+    \b
+    Example:
+      kpreason suspects my.store --min-confidence 0.9
+    """
+    found = plugin.suspects(**given(chosen))
+    rows = []
+    for s in found:
+        individual, asserted, instead = _short(plugin, [s.individual, s.asserted, s.instead])
+        rows.append((individual, s.label, asserted, f"{s.confidence:.3f}", instead, f"{s.instead_confidence:.3f}"))
+    header = ("individual", "label", "asserted", "confidence", "looks like", "confidence")
+    click.echo(_json(found) if format == "json" else table(header, rows))
+
+
+COMMANDS = [explain, predictions, accept, reject, suspects]

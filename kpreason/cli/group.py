@@ -1,0 +1,57 @@
+"""The `kpreason` command, and the one place where an error becomes an exit code."""
+
+import errno
+import logging
+import sys
+from typing import Any
+
+import click
+
+from kpreason import __version__
+from kpreason.model.errors import KpreasonError
+from kpreason.model.progress import log
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KpreasonError as error:
+            raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException("There is not enough memory for this graph. The store is as it was.") from None
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly when the reader of its output has gone
+            raise click.ClickException(f"{error.filename or 'Output'}: {error.strerror or error}.") from None
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(("Warning: " if record.levelno >= logging.WARNING else "") + self.format(record), err=True)
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__)
+def main() -> None:
+    """Deduce and predict the missing types of a knowledge graph.
+
+    STORE is a folder, made when first needed, or the URL of a SPARQL endpoint.
+
+    \b
+    Examples:
+      kpreason materialize my.store ontology.owl data.ttl
+      kpreason predictions my.store --min-confidence 0.9
+      kpreason explain my.store ex:ada ex:Logician
+
+    \b
+    Shell completion (or zsh_source, fish_source):
+      eval "$(_KPREASON_COMPLETE=bash_source kpreason)"
+    """
+    log.handlers, log.propagate = [_ToStderr()], False
+    log.setLevel(logging.INFO)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8")

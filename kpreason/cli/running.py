@@ -1,0 +1,161 @@
+"""The commands that load, reason, predict, query and evaluate."""
+
+from __future__ import annotations
+
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kpreason.cli import options
+from kpreason.cli.options import given, on_store, output_format, sparql_text
+from kpreason.model.settings import METHODS, RESULT_FORMATS
+
+if TYPE_CHECKING:
+    from kpreason.plugin import Plugin
+
+
+@click.command()
+@on_store
+@click.argument("files", nargs=-1, type=click.Path(allow_dash=True, readable=False), metavar="[FILE|DIR]...")
+@options.together(options.loading, options.reasoning, options.predicting)
+def materialize(plugin: Plugin, files: tuple[str, ...], **chosen: Any) -> None:
+    """Load files, reason and predict: the main job.
+
+    \b
+    Examples:
+      kpreason materialize my.store ontology.owl data.ttl
+      kpreason materialize my.store --class ex:Cat --class ex:Dog --target-precision 0.95
+    """
+    click.echo(plugin.materialize(*files, **given(chosen)))
+
+
+@click.command()
+@on_store
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False), metavar="FILE|DIR..."
+)
+@options.loading
+def load(plugin: Plugin, files: tuple[str, ...], graph: str | None, skip_bad: bool) -> None:
+    """Add RDF files to the store, all or nothing.
+
+    \b
+    Examples:
+      kpreason load my.store dumps/ ontology.owl
+      gunzip -c big.nt.gz | kpreason load my.store - --skip-bad
+    """
+    click.echo(plugin.load(*files, graph=graph, skip_bad=skip_bad))
+
+
+@click.command()
+@on_store
+@options.reasoning
+def reason(plugin: Plugin, **chosen: Any) -> None:
+    """Write what can be deduced to kp:inferred.
+
+    \b
+    Example:
+      kpreason reason my.store --rules adults.n3
+    """
+    click.echo(plugin.reason(**given(chosen)))
+
+
+@click.command()
+@on_store
+@options.predicting
+def predict(plugin: Plugin, **chosen: Any) -> None:
+    """Write likely types, with confidences, to kp:predicted.
+
+    \b
+    Example:
+      kpreason predict my.store --min-confidence 0.8 --ignore ex:importBatch
+    """
+    click.echo(plugin.predict(**given(chosen)))
+
+
+@click.command()
+@on_store
+@click.argument("text", metavar="TEXT|FILE.rq")
+@output_format(*RESULT_FORMATS, default=None)
+@click.option("--with-predicted", is_flag=True, help="Add kp:predicted to the default graph.")
+def query(plugin: Plugin, text: str, format: str | None, with_predicted: bool) -> None:
+    """Run a SPARQL query over the asserted, inferred and accepted triples.
+
+    \b
+    Examples:
+      kpreason query my.store 'SELECT ?x { ?x a ex:Logician }'
+      kpreason query my.store confident.rq --format csv
+    """
+    plugin.write_query(sparql_text(text), sys.stdout.buffer, format, with_predicted=with_predicted)
+    sys.stdout.buffer.flush()
+
+
+@click.command()
+@on_store
+@click.argument("text", metavar="TEXT|FILE.ru")
+def update(plugin: Plugin, text: str) -> None:
+    """Run a SPARQL update on your own graphs.
+
+    \b
+    Example:
+      kpreason update my.store 'INSERT DATA { ex:ada ex:knows ex:charles }'
+    """
+    click.echo(plugin.update(sparql_text(text)))
+
+
+@click.command()
+@on_store
+@options.reasoning
+def check(plugin: Plugin, **chosen: Any) -> None:
+    """List contradictions, and axioms that the reasoner could not use.
+
+    Exits with 1 if the graph is inconsistent. Without options, it reasons as the last run did.
+
+    \b
+    Example:
+      kpreason check my.store --reasoner hermit
+    """
+    report = plugin.check(**given(chosen))
+    click.echo(report)
+    sys.exit(0 if report.consistent else 1)
+
+
+@click.command()
+@on_store
+@click.option(
+    "--method", "methods", multiple=True, type=click.Choice(METHODS), help="Repeat it to compare. [default: auto]"
+)
+@click.option(
+    "--folds",
+    type=click.IntRange(2),
+    default=10,
+    show_default=True,
+    help="Into how many parts to split the typed individuals.",
+)
+@click.option("--train-folds", type=click.IntRange(1), help="How many of them to learn from. [default: all but one]")
+@click.option(
+    "--plot",
+    type=click.Path(file_okay=False),
+    is_flag=False,
+    flag_value="plots",
+    metavar="[DIR]",
+    help="Write pictures to this folder. [plots]",
+)
+@output_format("table", "json")
+@options.modelling
+def evaluate(plugin: Plugin, format: str, **chosen: Any) -> None:
+    """Measure how well hidden types are found again. Changes nothing.
+
+    \b
+    Examples:
+      kpreason evaluate my.store
+      kpreason evaluate my.store --class ex:Cat --class ex:Dog --method hmrw --method svm --plot plots
+    """
+    evaluation = plugin.evaluate(**given(chosen))
+    click.echo(json.dumps(evaluation.as_json(), indent=2) if format == "json" else evaluation)
+    if chosen["plot"]:
+        click.echo(f"Wrote the pictures to {chosen['plot']}.", err=True)
+
+
+COMMANDS = [materialize, load, reason, predict, query, update, check, evaluate]

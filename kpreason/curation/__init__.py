@@ -1,0 +1,1 @@
+"""Reviewing predictions, giving verdicts, and keeping a store in order."""

@@ -1,0 +1,66 @@
+"""The predictions of a store, filtered and ordered for review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import concat, ints, pack
+from kpreason.model.paths import transitive_closure
+from kpreason.model.settings import ORDERS, require, require_choice
+from kpreason.predictions.guesses import Guesses
+from kpreason.predictions.reification import published
+from kpreason.runs.names import Names
+from kpreason.store.connection import Connection
+
+
+@dataclass(frozen=True)
+class Prediction:
+    individual: str
+    cls: str
+    confidence: float
+    individual_label: str = ""
+    class_label: str = ""
+
+
+def select(
+    connection: Connection,
+    classes: Sequence[str] = (),
+    individuals: Sequence[str] = (),
+    min_confidence: float = 0.0,
+    max_confidence: float = 1.0,
+    *,
+    all_classes: bool = False,
+) -> Guesses:
+    """Unless classes are named or `all_classes` is set, a class is left out where a subclass of it is listed."""
+    require(0 <= min_confidence <= 1 and 0 <= max_confidence <= 1, "A confidence lies between 0 and 1.")
+    names, dataset = Names(connection), connection.dataset
+    guesses = published(dataset[v.PREDICTED], connection.terms)
+    guesses = guesses[(guesses.values >= min_confidence) & (guesses.values <= max_confidence)]
+    if individuals:
+        guesses = guesses[np.isin(guesses.individuals, names.individuals(individuals))]
+    if classes:
+        return guesses[np.isin(guesses.classes, names.classes(classes))]
+    if all_classes:
+        return guesses
+    supers = transitive_closure(dataset.asserted[v.SUBCLASS_OF]) | dataset[v.INFERRED][v.SUBCLASS_OF]
+    owners, above = (supers - supers.flipped()).follow(guesses.classes)
+    return guesses[~np.isin(guesses.pairs, pack(guesses.individuals[owners], above))]
+
+
+def listed(
+    connection: Connection, guesses: Guesses, order: str, limit: int | None, offset: int = 0
+) -> list[Prediction]:
+    """The order "ask" puts first what is most in doubt and most linked, where a verdict teaches most."""
+    require_choice("order", order, ORDERS)
+    terms, worth = connection.terms, guesses.values
+    if order == "ask":
+        subjects, _, objects = connection.dataset.asserted.columns()
+        links = np.bincount(concat([subjects, objects]), minlength=len(terms))[guesses.individuals]
+        worth = guesses.values * (1 - guesses.values) * np.log(2 + links)
+    by_text = [terms.decode(ids).rank("dense").to_numpy() for ids in (guesses.classes, guesses.individuals)]
+    rows = ints(np.lexsort((*by_text, -worth)))[offset:][:limit]
+    individuals, classes, names = guesses.individuals[rows], guesses.classes[rows], Names(connection)
+    columns = terms.values(individuals), terms.values(classes), guesses.values[rows].tolist()
+    return list(map(Prediction, *columns, names.labels(individuals), names.labels(classes)))

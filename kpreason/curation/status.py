@@ -1,0 +1,76 @@
+"""The state of a store at a glance."""
+
+from dataclasses import dataclass
+
+from kpreason.model import vocabulary as v
+from kpreason.model.terms import Kind
+from kpreason.runs.records import Records
+from kpreason.similarity.network import find_individuals
+from kpreason.store.connection import Connection
+from kpreason.store.meta import FORMAT_VERSION, STAGES
+
+
+@dataclass(frozen=True)
+class Status:
+    store: str
+    format_version: int
+    asserted: int
+    inferred: int
+    predicted: int
+    accepted: int
+    rejected: int
+    individuals: int
+    untyped: int
+    """Individuals with no asserted, accepted or deduced class."""
+    reasoning: str
+    """current, stale or never run; so is `predicting`."""
+    predicting: str
+    last_run: str | None
+    reasoner: str | None
+    method: str | None
+    interrupted: bool
+    stale: bool
+
+    def __str__(self) -> str:
+        lines = {
+            "store": f"{self.store} (format {self.format_version})",
+            "asserted": f"{self.asserted:,} triples",
+            "inferred": f"{self.inferred:,} triples, {self.reasoning}",
+            "predicted": f"{self.predicted:,} types, {self.predicting}",
+            "verdicts": f"{self.accepted:,} accepted, {self.rejected:,} rejected",
+            "individuals": f"{self.individuals:,}, of which {self.untyped:,} untyped",
+            "last run": ", ".join(filter(None, (self.last_run, self.reasoner, self.method))) or "none",
+        }
+        advice = (
+            ["A write was interrupted. Repeat the command, or run: kpreason materialize"] if self.interrupted else []
+        )
+        advice += ["To bring the results up to date, run: kpreason materialize"] if self.stale and not advice else []
+        return "\n".join([*(f"{name:12} {value}" for name, value in lines.items()), *advice])
+
+
+def status(connection: Connection, records: Records) -> Status:
+    dataset, terms, runs = connection.dataset, connection.terms, connection.meta.runs
+    is_individual = find_individuals(dataset.asserted, terms)
+    subjects, classes = (dataset.asserted[v.TYPE] | dataset[v.INFERRED][v.TYPE]).columns
+    is_typed = terms.mask(subjects[terms.kinds[classes] == Kind.IRI])
+    states = [
+        "never run" if stage not in runs else "current" if records.current(stage) else "stale" for stage in STAGES
+    ]
+    return Status(
+        connection.backend.name,
+        FORMAT_VERSION,
+        len(dataset.own),
+        len(dataset[v.INFERRED]),
+        len(dataset[v.PREDICTED][v.CONFIDENCE]),
+        len(dataset.accepted),
+        len(dataset.rejected),
+        int(is_individual.sum()),
+        int((is_individual & ~is_typed).sum()),
+        states[0],
+        states[1],
+        max((run.ended for run in runs.values()), default=None),
+        runs["reasoning"].settings.get("reasoner") if "reasoning" in runs else None,
+        runs["predicting"].settings.get("method") if "predicting" in runs else None,
+        connection.meta.interrupted,
+        states != ["current", "current"],
+    )

@@ -1,0 +1,87 @@
+"""Writing the user's verdicts to `kp:decisions`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kpreason.model import vocabulary as v
+from kpreason.model.dataset import Dataset
+from kpreason.model.errors import InputError
+from kpreason.model.facts import Facts, Relation, Triple
+from kpreason.model.tables import count
+from kpreason.predictions.exclusions import Exclusions
+from kpreason.predictions.taxonomy import Taxonomy
+from kpreason.runs.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class VerdictReport:
+    accepted: int = 0
+    rejected: int = 0
+    undone: int = 0
+
+    def __str__(self) -> str:
+        done = {"accepted": self.accepted, "rejected": self.rejected, "undid the verdict on": self.undone}
+        return (
+            ", ".join(f"{verb} {count(n, 'type')}" for verb, n in done.items() if n) or "nothing to decide"
+        ).capitalize() + "."
+
+
+def undo(pipeline: Pipeline, pairs: Relation) -> VerdictReport:
+    connection = pipeline.connection
+    verdicts = connection.dataset[v.DECISIONS] & Facts({v.TYPE: pairs, v.NOT_A: pairs})
+    if not verdicts:
+        raise InputError("There is no such verdict to undo.")
+    connection.dataset -= Dataset({v.DECISIONS: verdicts})
+    _settle(pipeline)
+    return VerdictReport(undone=len(verdicts))
+
+
+def decide(pipeline: Pipeline, accepted: Relation, rejected: Relation, veto: Callable[[Triple], str]) -> VerdictReport:
+    """All or nothing. A new verdict replaces an earlier one on the same type."""
+    connection, show = pipeline.connection, pipeline.connection.show
+    for x, _, c in Facts({v.TYPE: accepted}) & Facts({v.TYPE: rejected}):
+        raise InputError(f"{show(x)} a {show(c)} is both accepted and rejected.")
+    connection.dataset -= Dataset({v.DECISIONS: Facts({v.TYPE: rejected, v.NOT_A: accepted})})
+    closure = pipeline.closure()
+    known = Taxonomy.of(closure).types.holds(*map(closure.aliases.representative, rejected.columns))
+    for x, _, c in Facts({v.TYPE: Relation(rejected.pairs[known])}):
+        raise InputError(
+            f"Cannot reject {show(x)} a {show(c)}: it is asserted or deduced, not guessed. See why with kpreason explain, "
+            "and remove the cause with kpreason update."
+        )
+    connection.dataset |= Dataset({v.DECISIONS: Facts({v.NOT_A: rejected})})
+
+    # Halve a batch that does not fit until one type is to blame, given those before it.
+    batches = [accepted] if len(accepted) else []
+    while batches:
+        batch = batches.pop()
+        if _fits(pipeline, batch):
+            connection.dataset |= Dataset({v.DECISIONS: Facts({v.TYPE: batch})})
+        elif len(batch) > 1:
+            batches += [Relation(batch.pairs[len(batch) // 2 :]), Relation(batch.pairs[: len(batch) // 2])]
+        else:
+            (triple,) = Facts({v.TYPE: batch})
+            raise InputError(
+                f"Cannot accept {show(triple[0])} a {show(triple[2])}: {veto(triple)} No verdict was recorded."
+            )
+    _settle(pipeline)
+    return VerdictReport(len(accepted), len(rejected))
+
+
+def _fits(pipeline: Pipeline, types: Relation) -> bool:
+    before = pipeline.closure()
+    after = pipeline.reasoner().assuming(before, Facts({v.TYPE: types}))
+    new = after.facts - before.facts
+    if any(found.facts & new for found in after.violations):
+        return False
+    exclusions = Exclusions.of(Taxonomy.of(after), pipeline.connection.dataset.rejected)
+    individuals, classes = new[v.TYPE].columns
+    are_named = after.terms.kinds[classes] == 0
+    return not exclusions.ruled_out(individuals[are_named], classes[are_named]).any()
+
+
+def _settle(pipeline: Pipeline) -> None:
+    """Bring the deductions up to date and take decided guesses away. Learning from the verdicts waits for a run."""
+    if "reasoning" in pipeline.connection.meta.runs:
+        pipeline.reason(pipeline.records.reasoning, warn=False)
+    pipeline.withdraw_settled()

@@ -1,0 +1,1 @@
+"""Cross-validation of whole runs, its measures and its pictures."""

@@ -1,0 +1,119 @@
+"""Cross-validation of whole runs: hide, reason, predict, compare. It writes nothing."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from kpreason.evaluation.folds import Folds
+from kpreason.evaluation.metrics import HeldOut
+from kpreason.evaluation.results import Evaluation, Figures, Weight
+from kpreason.model.errors import InputError
+from kpreason.model.progress import progress
+from kpreason.model.settings import Predicting, require
+from kpreason.model.terms import abbreviate
+from kpreason.predictions.labels import Knowledge
+from kpreason.predictions.methods import CHANNELS
+from kpreason.predictions.predictor import Model
+from kpreason.runs.pipeline import Pipeline
+from kpreason.runs.predicting import Request
+
+_MEANINGS = {
+    "^": "are the {} of the same thing",
+    "link:": "are linked by {}",
+    "words:": "have the same words in their {}",
+    "kernel:": "are neighbours under the {} kernel",
+    "pairs:": "are a pair of query {}",
+    "": "have the same {}",
+}
+
+
+class Evaluator:
+    """Works within a session. `channels` limits those of `auto`, for ablations."""
+
+    def __init__(
+        self, pipeline: Pipeline, methods: Sequence[Predicting], folds: int, channels: tuple[str, ...] = CHANNELS
+    ) -> None:
+        require(2 <= folds <= 1000, f"The number of folds must be from 2 to 1000, not {folds}.")
+        self._pipeline, self._count, self._channels = pipeline, folds, channels
+        self._closure, self._rejected = pipeline.closure(), pipeline.connection.dataset.rejected
+        self.requests = {m.method: Request.of(pipeline.connection, self._closure, m) for m in methods}
+        self._first = next(iter(self.requests.values()))
+        self.folds = Folds.of(self._first.knowledge(self._closure, self._rejected), self._first.named, folds)
+
+    def model(self, method: str, knowledge: Knowledge) -> Model:
+        with self.requests[method].predictor(self._pipeline, knowledge) as predictor:
+            learner = replace(predictor.learner, channels=self._channels)
+            return replace(predictor, learner=learner, must_have_skill=False).predict()
+
+    def run(self, train_folds: int) -> tuple[Evaluation, dict[str, list[HeldOut]]]:
+        count = self._count
+        require(1 <= train_folds < count, f"With {count} folds, --train-folds must be from 1 to {count - 1}.")
+        results: dict[str, list[HeldOut]] = defaultdict(list)
+        weights: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
+        with progress("Evaluating", "runs", count * len(self.requests)) as advance:
+            for fold in range(count):
+                hidden = [(fold + later) % count for later in range(count - train_folds)]
+                closure = self._pipeline.reasoner().update(self._closure, self.folds.without(hidden))
+                knowledge = self._first.knowledge(closure, self._rejected)
+                for method in self.requests:
+                    model = self.model(method, knowledge)
+                    results[method].append(self.folds.held_out(fold, closure, knowledge.taxonomy.types, model.guesses))
+                    if fits := [o.fit for o in model.outcomes if o.fit and o.fit.scores.tuning.relations]:
+                        for name, weight, share in max(fits, key=lambda fit: fit.runs.labels.nnz).relation_shares():
+                            weights[method][name].append((weight, share))
+                    advance(1)
+        if not any(len(fold.hits) for folds in results.values() for fold in folds):
+            raise InputError(
+                "Every hidden type can still be deduced, so there is nothing to evaluate. Name classes with --class."
+            )
+        connection, taxonomy = self._pipeline.connection, self.folds.knowledge.taxonomy
+        names = [connection.show(c).strip("<>") for c in taxonomy.classes[self.folds.classes].tolist()]
+        threshold = self._first.settings.min_confidence
+        figures = {m: Figures.of(folds, names, threshold, self._in_words(weights[m])) for m, folds in results.items()}
+        return Evaluation(count, train_folds, len(self.folds.individuals), figures), results
+
+    def _in_words(self, by_name: dict[str, list[tuple[float, float]]]) -> list[Weight]:
+        found = []
+        for name, values in by_name.items():
+            way = next(way for way in _MEANINGS if name.startswith(way))
+            short = abbreviate(name.removeprefix(way), self._pipeline.connection.prefixes)
+            weight, share = np.sum(values, axis=0) / self._count
+            found.append(
+                Weight(way + short, _MEANINGS[way].format(short), round(float(weight), 5), round(float(share), 4))
+            )
+        return sorted(found, key=lambda weight: (-weight.share, weight.relation))
+
+    def draw(self, evaluation: Evaluation, results: dict[str, list[HeldOut]], folder: Path) -> None:
+        from kpreason.evaluation import plots
+
+        plots.precision_recall_curves(results, folder / "precision-recall.png")
+        plots.reliability_curves(results, folder / "reliability.png")
+        sizes = sorted({evaluation.train_folds, *np.linspace(1, self._count - 1, 5).astype(int).tolist()})
+        curve = [evaluation if size == evaluation.train_folds else self.run(size)[0] for size in sizes]
+        plots.learning_curves(curve, folder / "learning-curve.png")
+
+        # Half of the labels are hidden, so that there is something to propagate even in a fully typed graph.
+        method, connection = next(iter(self.requests)), self._pipeline.connection
+        closure = self._pipeline.reasoner().update(self._closure, self.folds.without(list(range(self._count // 2))))
+        fits = [o.fit for o in self.model(method, self._first.knowledge(closure, self._rejected)).outcomes if o.fit]
+        if fits:
+            fit = max(fits, key=lambda fit: (np.isin(fit.classes, self._first.named).any(), len(fit.classes)))
+            names = [re.split("[/#]", connection.show(c).strip("<>"))[-1] for c in fit.classes.tolist()]
+            plots.neighbourhood(fit, names, method, folder / "neighbourhood.png")
+
+
+def prepare_plots(folder: Path) -> None:
+    """Fail before the work rather than after it."""
+    if not (find_spec("matplotlib") and find_spec("networkx")):
+        raise InputError('Plots need the extra [plot], as in: pip install ".[plot]"')
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder} for the plots: {error.strerror}.") from None

@@ -1,0 +1,164 @@
+"""The figures of an evaluation, as values, as JSON and as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from textwrap import indent
+from typing import Any
+
+import numpy as np
+
+from kpreason.evaluation.metrics import HeldOut, average_precision, calibration_error, f1
+from kpreason.model.arrays import Floats, Mask
+from kpreason.model.tables import table
+
+THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95)
+_MOST_CLASSES, _MOST_RELATIONS = 25, 8
+
+
+@dataclass(frozen=True)
+class AtThreshold:
+    threshold: float
+    precision: float | None
+    coverage: float
+    """The share of the hidden types that are predicted."""
+    predictions: int
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    examples: int
+    f1: float
+    f1_sd: float
+    auc_pr: float
+    auc_pr_sd: float
+    accuracy: float
+    """Of telling members from non-members at the threshold."""
+    calibration_error: float
+    thresholds: Sequence[AtThreshold]
+
+
+@dataclass(frozen=True)
+class Weight:
+    relation: str
+    """As `--weight` names it."""
+    meaning: str
+    weight: float
+    share: float
+    """Of the similarity between typed individuals."""
+
+
+@dataclass(frozen=True)
+class Figures:
+    """F1 and AUC-PR are means over classes, then over folds. `_sd` is the standard deviation over folds."""
+
+    auc_pr: float
+    auc_pr_sd: float
+    f1: float
+    f1_sd: float
+    accuracy: float
+    accuracy_sd: float
+    calibration_error: float
+    thresholds: Sequence[AtThreshold]
+    classes: Mapping[str, ClassFigures]
+    relations: Sequence[Weight]
+
+    @staticmethod
+    def of(folds: Sequence[HeldOut], names: Sequence[str], threshold: float, relations: Sequence[Weight]) -> Figures:
+        measures = np.full((2, len(folds), len(names)), np.nan)
+        for number, fold in enumerate(folds):
+            for c in np.flatnonzero((fold.truth & fold.judged).any(axis=0)):
+                scores, truth = fold.scores[fold.judged[:, c], c], fold.truth[fold.judged[:, c], c]
+                measures[:, number, c] = average_precision(scores, truth), f1(scores >= threshold, truth)
+        scores, truth, judged = (
+            np.vstack([getattr(fold, part) for fold in folds]) for part in ("scores", "truth", "judged")
+        )
+        classes = {}
+        for c in np.flatnonzero((truth & judged).any(axis=0)):
+            own, true = scores[judged[:, c], c], truth[judged[:, c], c]
+            classes[names[c]] = ClassFigures(
+                int(true.sum()),
+                *_spread(measures[1, :, c]),
+                *_spread(measures[0, :, c]),
+                round(float(((own >= threshold) == true).mean()), 4),
+                round(calibration_error(own, true), 4),
+                _by_threshold(own, true),
+            )
+        by_fold = np.nanmean(measures[:, ~np.isnan(measures[0]).all(axis=1)], axis=2)
+        accuracies = np.array([fold.hits.mean() for fold in folds if len(fold.hits)])
+        confidence, right = (np.concatenate(parts) for parts in zip(*(fold.best for fold in folds), strict=True))
+        error = round(calibration_error(confidence, right), 4)
+        overall = _by_threshold(scores[judged], truth[judged])
+        return Figures(
+            *_spread(by_fold[0]), *_spread(by_fold[1]), *_spread(accuracies), error, overall, classes, relations
+        )
+
+    def details(self) -> Iterator[str]:
+        rows = [
+            (f"{t.threshold:g}", _number(t.precision), f"{t.coverage:.3f}", f"{t.predictions:,}")
+            for t in self.thresholds
+        ]
+        yield table(("confidence ≥", "precision", "coverage", "predictions"), rows)
+        largest = sorted(self.classes.items(), key=lambda item: -item[1].examples)[:_MOST_CLASSES]
+        by_class = [
+            (name, f"{c.examples:,}", f"{c.f1:.3f} ± {c.f1_sd:.3f}", f"{c.auc_pr:.3f} ± {c.auc_pr_sd:.3f}")
+            + (_number(c.thresholds[0].precision), f"{c.thresholds[0].coverage:.3f}")
+            for name, c in largest
+        ]  # fmt: skip
+        more = (
+            f"\nand {len(self.classes) - len(largest)} more classes in --format json"
+            if len(self.classes) > len(largest)
+            else ""
+        )
+        yield table(("class", "examples", "F1", "AUC-PR", "precision at 0.5", "coverage"), by_class) + more
+        if self.relations:
+            weights = [
+                (w.meaning, f"{w.share:.0%}", f"{w.relation}={w.weight:.3g}") for w in self.relations[:_MOST_RELATIONS]
+            ]
+            yield table(("individuals are alike when they", "share", "weight"), weights)
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def _spread(values: Floats) -> tuple[float, float]:
+    return round(float(np.nanmean(values)), 4), round(float(np.nanstd(values)), 4)
+
+
+def _by_threshold(scores: Floats, truth: Mask) -> list[AtThreshold]:
+    found = []
+    for threshold in THRESHOLDS:
+        right = truth[scores >= threshold]
+        precision = round(float(right.mean()), 4) if len(right) else None
+        found.append(AtThreshold(threshold, precision, round(float(right.sum() / truth.sum()), 4), len(right)))
+    return found
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    folds: int
+    train_folds: int
+    individuals: int
+    methods: Mapping[str, Figures]
+
+    def __getitem__(self, method: str) -> Figures:
+        return self.methods[method]
+
+    def as_json(self) -> dict[str, Any]:
+        return {method: asdict(figures) for method, figures in self.methods.items()}
+
+    def __str__(self) -> str:
+        rows = [
+            (method, f"{f.f1:.3f} ± {f.f1_sd:.3f}", f"{f.auc_pr:.3f} ± {f.auc_pr_sd:.3f}")
+            + (f"{f.accuracy:.3f} ± {f.accuracy_sd:.3f}", f"{f.calibration_error:.3f}")
+            for method, f in self.methods.items()
+        ]  # fmt: skip
+        parts = [
+            f"{self.individuals:,} typed individuals in {self.folds} folds, each predicted from {self.train_folds} others.",
+            table(("method", "F1", "AUC-PR", "accuracy", "calibration error"), rows),
+        ]
+        for method, figures in self.methods.items():
+            parts += [f"{method}:\n" + "\n\n".join(indent(part, "  ") for part in figures.details())]
+        return "\n\n".join(parts)

@@ -1,0 +1,1 @@
+"""Why a type holds, is predicted, or is not; and what contradicts what."""

@@ -1,0 +1,107 @@
+"""What `explain` and `check` return."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from kpreason.model.tables import count, printable
+
+
+@dataclass(frozen=True)
+class ProofStep:
+    depth: int
+    triple: str
+    reason: str
+    """A rule's name, "asserted", "accepted" or "see above". A rule's premises follow it, one level deeper."""
+
+    def __str__(self) -> str:
+        return f"{'  ' * min(self.depth, 30)}{self.triple}   [{self.reason}]"
+
+
+@dataclass(frozen=True)
+class Clue:
+    text: str
+    effect: float
+    """On the log-odds of the class against its strongest rival: above 0 speaks for it."""
+    kind: str
+    property: str = ""
+    """An IRI, for a clue that comes by a link."""
+    backward: bool = False
+    value: str = ""
+    """An IRI, a literal in N-Triples syntax, or a word."""
+    name: str = ""
+    """The value, for people."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    individual: str
+    cls: str
+    status: str
+    """asserted, accepted, deduced, predicted, rejected, ruled out, or not predicted."""
+    summary: str
+    confidence: float | None = None
+    proof: Sequence[ProofStep] = ()
+    clues: Sequence[Clue] = ()
+    """Links, words and other features, from the strongest for to the strongest against."""
+    examples: Sequence[Clue] = ()
+    """The typed individuals that weighed most, in the same order."""
+
+    def __str__(self) -> str:
+        return "\n".join(map(printable, self._lines()))
+
+    def _lines(self) -> Iterator[str]:
+        yield self.summary
+        yield from (f"  {step}" for step in self.proof)
+        sections = {
+            "Evidence for": [clue for clue in self.clues if clue.effect > 0],
+            "Evidence against": [clue for clue in reversed(self.clues) if clue.effect < 0],
+            "Typed individuals that weighed most": self.examples,
+        }
+        for title, clues in sections.items():
+            if clues:
+                yield f"{title}:"
+                yield from (f"  {clue.effect:+6.2f}  {clue.text}" for clue in clues)
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    rule: str
+    triples: Sequence[str]
+    because: Sequence[str] = ()
+    """The asserted triples under those that were deduced."""
+
+    def lines(self) -> Iterator[str]:
+        yield f"Contradiction by the rule {self.rule}:"
+        yield from (f"  {triple}" for triple in self.triples)
+        if self.because:
+            yield "  deduced from:"
+            yield from (f"    {triple}" for triple in self.because)
+
+
+@dataclass(frozen=True)
+class UnusedAxiom:
+    axiom: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    reasoner: str
+    contradictions: Sequence[Contradiction]
+    unused: Sequence[UnusedAxiom]
+    missing_imports: Sequence[str]
+
+    @property
+    def consistent(self) -> bool:
+        return not self.contradictions
+
+    def __str__(self) -> str:
+        lines = [line for contradiction in self.contradictions for line in contradiction.lines()]
+        if self.unused:
+            lines.append(f"{self.reasoner} could not use {count(len(self.unused), 'axiom')}, or not in full:")
+            lines += [f"  {unused.axiom}   [{unused.reason}]" for unused in self.unused]
+        lines += [f"Imported, but not in the store: {iri}" for iri in self.missing_imports]
+        found = count(len(self.contradictions), "contradiction") if self.contradictions else "no contradiction"
+        return "\n".join(map(printable, [*lines, f"{self.reasoner} found {found}."]))

@@ -1,0 +1,1 @@
+"""Terms, facts, vocabulary, settings and errors: what every other layer speaks in."""

@@ -1,0 +1,111 @@
+"""The graphs of a store as integer facts, and changes to them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from operator import or_
+
+import numpy as np
+
+from kpreason.model.arrays import Ints, concat, groups, mix
+from kpreason.model.facts import Facts
+from kpreason.model.terms import Terms
+from kpreason.model.vocabulary import DECISIONS, NOT_A, OWN_GRAPHS, TYPE
+
+
+class Dataset:
+    """An immutable set of quads: facts by the id of their graph."""
+
+    def __init__(self, graphs: Mapping[int, Facts] | None = None) -> None:
+        self.graphs = {graph: facts for graph, facts in (graphs or {}).items() if facts}
+
+    @staticmethod
+    def of(subjects: Ints, predicates: Ints, objects: Ints, graphs: Ints) -> Dataset:
+        return Dataset({g: Facts.of(subjects[at], predicates[at], objects[at]) for g, at in groups(graphs)})
+
+    @staticmethod
+    def union(parts: Sequence[Dataset]) -> Dataset:
+        return Dataset({g: Facts.union(part[g] for part in parts) for g in {g for part in parts for g in part.graphs}})
+
+    def __getitem__(self, graph: int) -> Facts:
+        return self.graphs.get(graph) or Facts()
+
+    def __len__(self) -> int:
+        return sum(map(len, self.graphs.values()))
+
+    def __bool__(self) -> bool:
+        return bool(self.graphs)
+
+    def __or__(self, other: Dataset) -> Dataset:
+        return Dataset(self.graphs | {g: self[g] | facts for g, facts in other.graphs.items()})
+
+    def __sub__(self, other: Dataset) -> Dataset:
+        return Dataset(self.graphs | {g: self[g] - other[g] for g in self.graphs.keys() & other.graphs.keys()})
+
+    def __and__(self, other: Dataset) -> Dataset:
+        return Dataset({g: self[g] & other[g] for g in self.graphs.keys() & other.graphs.keys()})
+
+    def only(self, graphs: Iterable[int]) -> Dataset:
+        return Dataset({g: self[g] for g in graphs})
+
+    def without(self, graphs: Iterable[int]) -> Dataset:
+        return self.only(self.graphs.keys() - set(graphs))
+
+    def columns(self) -> tuple[Ints, Ints, Ints, Ints]:
+        parts = [(*facts.columns(), np.full(len(facts), g)) for g, facts in self.graphs.items()]
+        s, p, o, g = (concat([part[i] for part in parts]) for i in range(4))
+        return s, p, o, g
+
+    def renamed(self, names: Ints) -> Dataset:
+        return Dataset({int(names[g]): facts.renamed(names) for g, facts in self.graphs.items()})
+
+    @property
+    def own(self) -> Dataset:
+        """The user's graphs, without verdicts."""
+        return self.without({*OWN_GRAPHS, DECISIONS})
+
+    @cached_property
+    def asserted(self) -> Facts:
+        """What the reasoner starts from: the user's triples and the accepted types."""
+        parts = list(self.own.graphs.values())
+        return (reduce(or_, parts, Facts()) if len(parts) < 4 else Facts.union(parts)) | self.accepted
+
+    @property
+    def accepted(self) -> Facts:
+        return self[DECISIONS].only([TYPE])
+
+    @property
+    def rejected(self) -> Facts:
+        return self[DECISIONS].only([NOT_A])
+
+
+def digest(facts: Facts, terms: Terms) -> str:
+    """Equal for equal sets of triples, whatever their ids."""
+    hashes, total = terms.hashes, 0
+    for p, relation in facts.relations.items():
+        subjects, objects = relation.columns
+        total += int(mix(hashes[subjects] * (hashes[p] | np.uint64(1)) + hashes[objects]).sum())
+    return f"{total % 2**64:016x}"
+
+
+@dataclass(frozen=True)
+class Change:
+    """Quads to remove, then quads to add."""
+
+    added: Dataset = field(default_factory=Dataset)
+    removed: Dataset = field(default_factory=Dataset)
+
+    @staticmethod
+    def between(old: Dataset, new: Dataset) -> Change:
+        return Change(new - old, old - new)
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed)
+
+    def __len__(self) -> int:
+        return len(self.added) + len(self.removed)
+
+    def applied_to(self, dataset: Dataset) -> Dataset:
+        return (dataset - self.removed) | self.added

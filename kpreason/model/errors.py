@@ -1,0 +1,29 @@
+"""The one family of errors. Each message names the cause, the place and the way out."""
+
+
+class KpreasonError(Exception):
+    """kpreason refused to go on; the store is as it was."""
+
+
+class InputError(KpreasonError):
+    """A file, a query, a rule, a term or a setting cannot be used."""
+
+
+class ForbiddenError(KpreasonError):
+    """The request is well formed, but not allowed."""
+
+
+class LimitError(KpreasonError):
+    """The work would pass a stated limit of size or time."""
+
+
+class StoreError(KpreasonError):
+    """The store cannot be opened, read or written."""
+
+
+class LockedError(StoreError):
+    """Another program holds the store."""
+
+
+class ReasonerError(KpreasonError):
+    """An external reasoner is missing or has failed."""

@@ -1,0 +1,80 @@
+"""Sparse matrices, in the one format and precision that is used throughout."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from kpreason.model.arrays import Floats, Ints, spans
+
+Matrix: TypeAlias = "sparse.csr_array[Any]"
+
+
+def matrix(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats | None = None) -> Matrix:
+    """Repeated entries add up."""
+    data = np.ones(len(rows), np.float32) if values is None else values.astype(np.float32, copy=False)
+    return sparse.csr_array((data, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
+
+
+def entry_rows(m: Matrix) -> Ints:
+    return np.repeat(np.arange(m.shape[0]), np.diff(m.indptr))
+
+
+def with_values(m: Matrix, values: Any) -> Matrix:
+    return sparse.csr_array((np.asarray(values, np.float32), m.indices, m.indptr), shape=m.shape)
+
+
+def keep_entries(m: Matrix, keep: Any) -> Matrix:
+    starts = np.concatenate([[0], np.cumsum(keep)])[m.indptr].astype(m.indptr.dtype)
+    return sparse.csr_array((m.data[keep], m.indices[keep], starts), shape=m.shape)
+
+
+def pattern(m: Matrix) -> Matrix:
+    """1 wherever there is an entry above 0."""
+    kept = keep_entries(m, m.data > 0)
+    return with_values(kept, np.ones(kept.nnz))
+
+
+def scale_rows(m: Matrix, factors: Floats) -> Matrix:
+    return with_values(m, m.data * np.repeat(factors.astype(np.float32), np.diff(m.indptr)))
+
+
+def scale_columns(m: Matrix, factors: Floats) -> Matrix:
+    return with_values(m, m.data * factors.astype(np.float32)[m.indices])
+
+
+def row_sums(m: Matrix) -> Floats:
+    return np.asarray(m @ np.ones(m.shape[1], np.float32))
+
+
+def column_counts(m: Matrix) -> Ints:
+    return np.bincount(m.indices, minlength=m.shape[1])
+
+
+def reciprocal(values: Any) -> Floats:
+    """1 / x, and 0 for 0."""
+    return np.divide(1, values, out=np.zeros(np.shape(values), np.float32), where=values > 0)
+
+
+def unit_rows(m: Matrix) -> Matrix:
+    return scale_rows(m, reciprocal(np.sqrt(row_sums(with_values(m, m.data**2)))))
+
+
+def beside(parts: list[Matrix]) -> Matrix:
+    return sparse.csr_array(sparse.hstack(parts, format="csr", dtype=np.float32))
+
+
+def row_entries(m: Matrix, rows: Ints) -> tuple[Ints, Ints]:
+    """For each entry of these rows: the position of its row in `rows`, and its own position in `m.data`."""
+    return spans(m.indptr[rows].astype(np.int64), np.diff(m.indptr)[rows].astype(np.int64))
+
+
+def entries(m: Matrix) -> tuple[Ints, Ints]:
+    return entry_rows(m), m.indices.astype(np.int64)
+
+
+def gram(m: Matrix) -> Floats:
+    """m mᵀ, dense. Columns that many rows have go through a dense product, which is far faster for them."""
+    common = column_counts(m) > m.shape[0] // 16 + 8
+    dense, rest = m[:, np.flatnonzero(common)].toarray(), m[:, np.flatnonzero(~common)]
+    return np.asarray(dense @ dense.T + (rest @ rest.T).toarray())

@@ -1,0 +1,25 @@
+"""Plain text for people."""
+
+import re
+from collections.abc import Sequence
+
+
+def printable(text: str) -> str:
+    """With control characters escaped, so that data cannot steer a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [min(max(len(row[i]) for row in cells), 100) for i in range(len(header))]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def count(number: int, noun: str) -> str:
+    plural = noun + "es" if noun.endswith("s") else noun + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

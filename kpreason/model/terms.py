@@ -1,0 +1,147 @@
+"""The dictionary between RDF terms, in N-Triples syntax, and integers."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from kpreason.model.arrays import Hashes, Ints, Mask, ints
+from kpreason.model.vocabulary import FIXED_TERMS, PREFIXES, RDF, RESERVED_NAMESPACES, XSD
+
+
+class Kind(IntEnum):
+    IRI = 0
+    RESERVED = 1  # an IRI of RDF, RDFS, OWL, XSD, SWRL or kpreason
+    BLANK = 2
+    LITERAL = 3
+    TRIPLE = 4
+
+
+class Terms:
+    """It only grows, so an id keeps its meaning. Ids follow the order of arrival: no result may depend on them."""
+
+    def __init__(self) -> None:
+        self.text = pl.Series("term", FIXED_TERMS)
+        self.kinds = _kinds(self.text)
+        self._hashes: Hashes = np.empty(0, np.uint64)
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def __getitem__(self, term: int) -> str:
+        return str(self.text[int(term)])
+
+    def encode(self, texts: pl.Series | Iterable[str]) -> Ints:
+        """The id of each term; new ones are added."""
+        column = _column(texts)
+        ids = self.find(column)
+        unknown = ids < 0
+        if unknown.any():
+            fresh, codes = factorize(column.filter(unknown))
+            ids[unknown] = codes + len(self)
+            self.extend(fresh)
+        return ids
+
+    def named(self, names: str) -> Ints:
+        """The ids of built-in terms, given as prefixed names with spaces between them."""
+        return self.encode(
+            f"<{PREFIXES[prefix]}{local}>" for prefix, local in (name.split(":") for name in names.split())
+        )
+
+    def extend(self, fresh: pl.Series) -> None:
+        """Add terms that the caller knows to be distinct and new."""
+        self.kinds = np.concatenate([self.kinds, _kinds(fresh)])
+        text = pl.concat([self.text, fresh.alias("term")])
+        self.text = text.rechunk() if text.n_chunks() > 32 else text
+
+    def find(self, texts: pl.Series | Iterable[str]) -> Ints:
+        """The id of each term, or -1."""
+        return positions(_column(texts), self.text)
+
+    def decode(self, ids: Ints) -> pl.Series:
+        return self.text.gather(ids)
+
+    def values(self, ids: Ints) -> pl.Series:
+        """As users see them: IRIs without brackets, other terms in N-Triples syntax."""
+        return self.decode(ids).str.replace(r"^<([^<].*)>$", "$1")
+
+    def value(self, term: int) -> str:
+        return str(self.values(ints([term]))[0])
+
+    def ordered(self, ids: Ints) -> Ints:
+        """The ids by their text: the order to use wherever order could show in a result."""
+        return ids[self.decode(ids).arg_sort().to_numpy()]
+
+    def mask(self, ids: Ints) -> Mask:
+        marked = np.zeros(len(self), np.bool_)
+        marked[ids] = True
+        return marked
+
+    def literals(self, ids: Ints) -> pl.DataFrame:
+        """Lexical form and datatype IRI of each literal."""
+        parts = self.decode(ids).str.extract_groups(r'^(?<quoted>".*")(?:\^\^<(?<type>.*)>|@(?<tag>.*))?$')
+        plain = pl.when(pl.col("tag").is_null()).then(pl.lit(XSD + "string")).otherwise(pl.lit(RDF + "langString"))
+        # The escapes of canonical N-Triples are a subset of JSON's.
+        return parts.struct.unnest().select(
+            form=pl.col("quoted").str.json_decode(pl.String), datatype=pl.col("type").fill_null(plain)
+        )
+
+    @property
+    def hashes(self) -> Hashes:
+        """A fast hash of every term, for telling whether something changed. It may differ between installations."""
+        if len(self._hashes) < len(self):
+            self._hashes = np.concatenate([self._hashes, self.text[len(self._hashes) :].hash().to_numpy()])
+        return self._hashes
+
+
+def _column(texts: pl.Series | Iterable[str]) -> pl.Series:
+    return texts if isinstance(texts, pl.Series) else pl.Series(list(texts), dtype=pl.String)
+
+
+def _kinds(texts: pl.Series) -> NDArray[np.uint8]:
+    starts = pl.col("term").str.starts_with
+    kind = (
+        pl.when(starts('"'))
+        .then(Kind.LITERAL.value)
+        .when(starts("_"))
+        .then(Kind.BLANK.value)
+        .when(starts("<<"))
+        .then(Kind.TRIPLE.value)
+        .when(pl.any_horizontal(starts(f"<{namespace}") for namespace in RESERVED_NAMESPACES))
+        .then(Kind.RESERVED.value)
+        .otherwise(Kind.IRI.value)
+    )
+    return texts.to_frame("term").select(kind).to_series().to_numpy().astype(np.uint8)
+
+
+def checksums(texts: pl.Series) -> Ints:
+    """A hash of each text that is the same in every release and on every machine."""
+    return np.fromiter(map(zlib.crc32, texts.cast(pl.Binary).to_list()), np.int64, len(texts))
+
+
+def positions(values: pl.Series, table: pl.Series) -> Ints:
+    """The position of each value in a table of distinct ones, or -1."""
+    index = table.to_frame("key").with_row_index("at")
+    if len(values) < len(table) // 8:
+        index = index.filter(pl.col("key").is_in(values.implode()))
+    found = values.to_frame("key").join(index, on="key", how="left", maintain_order="left")
+    return found["at"].cast(pl.Int64).fill_null(-1).to_numpy(writable=True)
+
+
+def factorize(values: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct values in order of first appearance, and the position of each value among them."""
+    table = values.unique(maintain_order=True)
+    return table, positions(values, table)
+
+
+def abbreviate(text: str, prefixes: Mapping[str, str]) -> str:
+    """A term in N-Triples syntax, as a prefixed name where a prefix fits."""
+    if text.startswith("<") and not text.startswith("<<"):
+        for prefix, namespace in sorted(prefixes.items(), key=lambda item: -len(item[1])):
+            local = text[1 + len(namespace) : -1]
+            if text.startswith(namespace, 1) and local.replace("-", "").replace("_", "").isalnum():
+                return f"{prefix}:{local}"
+    return text

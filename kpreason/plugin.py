@@ -1,0 +1,265 @@
+"""The public class. Each method holds the store for its own duration, and writes all or nothing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Unpack
+
+import pyoxigraph as ox
+
+from kpreason.curation import listing, maintenance
+from kpreason.curation.status import Status, status
+from kpreason.model.facts import Relation
+from kpreason.model.settings import ModelOptions, PredictOptions, ReasonOptions, RunOptions, split
+from kpreason.runs.loading import load
+from kpreason.runs.names import Names
+from kpreason.runs.pipeline import Pipeline
+from kpreason.runs.records import reasoning_record
+from kpreason.runs.reports import LoadReport, PredictReport, ReasonReport, Report, UpdateReport
+from kpreason.store.connection import Connection
+from kpreason.store.queries import Answer
+from kpreason.store.updates import effect_of
+from kpreason.watch.watcher import Watcher
+
+if TYPE_CHECKING:
+    from kpreason.curation.suspects import Suspect
+    from kpreason.curation.verdicts import VerdictReport
+    from kpreason.evaluation.results import Evaluation
+    from kpreason.explain.explainer import Explainer
+    from kpreason.explain.findings import CheckReport, Explanation
+
+Source = Any
+"""A path of a file or a folder, "-" for standard input, an rdflib graph, or an owlready2 world or ontology."""
+
+
+class Plugin:
+    """kpreason, attached to one store.
+
+    `store` is a folder, the URL of a SPARQL endpoint, a `pyoxigraph.Store`, or None for a new one in memory. An rdflib
+    graph or an owlready2 world is copied into a new one in memory. `scheduler` is the address of a Dask scheduler.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | ox.Store | Source = None,
+        *,
+        update_url: str | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        is_store = store is None or isinstance(store, str | os.PathLike | ox.Store)
+        self.connection = Connection(store if is_store else None, update_url)
+        self._pipeline = Pipeline(self.connection, scheduler)
+        if not is_store:
+            self.load(store)
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        from kpreason.explain.explainer import Explainer
+
+        return Explainer(self._pipeline)
+
+    def materialize(
+        self,
+        *sources: Source,
+        graph: str | None = None,
+        skip_bad: bool = False,
+        dry_run: bool = False,
+        **options: Unpack[RunOptions],
+    ) -> Report:
+        """Load, reason and predict. With `dry_run`, nothing at all is written."""
+        reasoning, predicting = split(options)
+        record, pipeline = reasoning_record(reasoning), self._pipeline
+        with self.connection.session(create=bool(sources)) as connection:
+            loaded = load(connection, sources, graph, skip_bad) if sources else None
+            pipeline.require_data()
+            report = Report(loaded, pipeline.reason(record), pipeline.predict(predicting, write=not dry_run))
+            self._finish(dry_run)
+        return report
+
+    def _finish(self, dry_run: bool) -> None:
+        if dry_run:
+            self.connection.rollback()
+        elif self._pipeline.prediction:
+            self.connection.commit()
+            self._explainer.keep()
+
+    def load(self, *sources: Source, graph: str | None = None, skip_bad: bool = False) -> LoadReport:
+        """Add RDF. Triples without a graph of their own go to `graph`, or else to the default graph."""
+        with self.connection.session(create=True) as connection:
+            return load(connection, sources, graph, skip_bad)
+
+    def reason(self, **options: Unpack[ReasonOptions]) -> ReasonReport:
+        """Write what can be deduced to `kp:inferred`."""
+        record = reasoning_record(split(options)[0])
+        with self.connection.session():
+            self._pipeline.require_data()
+            report = self._pipeline.reason(record)
+            self._pipeline.withdraw_settled()
+        return report
+
+    def predict(self, *, dry_run: bool = False, **options: Unpack[PredictOptions]) -> PredictReport:
+        """Write likely types to `kp:predicted`. Labels come from the reasoner of the last run."""
+        settings = split(options)[1]
+        with self.connection.session():
+            self._pipeline.require_data()
+            report = self._pipeline.predict(settings, write=not dry_run)
+            self._finish(dry_run)
+        return report
+
+    def query(self, text: str, *, with_predicted: bool = False) -> Answer:
+        with self.connection.session(trust=True) as connection:
+            return connection.prepare(text, with_predicted=with_predicted).answer(connection.backend.engine())
+
+    def write_query(
+        self, text: str, output: IO[bytes], format: str | None = None, *, with_predicted: bool = False
+    ) -> None:
+        """Stream the answer. Without a format: a table, or Turtle for CONSTRUCT and DESCRIBE."""
+        with self.connection.session(trust=True) as connection:
+            query = connection.prepare(text, with_predicted=with_predicted)
+            query.write(connection.backend.engine(), output, [format] if format else ["turtle", "table"])
+
+    def update(self, text: str) -> UpdateReport:
+        """Run a SPARQL update on the user's own graphs."""
+        with self.connection.session(create=True, trust=True) as connection:
+            change = connection.apply(effect_of(text, connection.backend.engine, connection.prefixes))
+        return UpdateReport(len(change.added), len(change.removed))
+
+    def check(self, **options: Unpack[ReasonOptions]) -> CheckReport:
+        """Find contradictions and unused axioms: with these settings if any are given, or else those of the last run."""
+        from kpreason.explain.logic import Logic
+
+        with self.connection.session() as connection:
+            self._pipeline.require_data()
+            record = reasoning_record(split(options)[0]) if options else self._pipeline.records.reasoning
+            return Logic(connection, self._pipeline.reasoner(record), self._pipeline.closure(record)).check()
+
+    def explain(self, individual: str, cls: str) -> Explanation:
+        with self.connection.session(trust=True):
+            return self._explainer.explain(individual, cls)
+
+    def evaluate(
+        self,
+        methods: Sequence[str] = ("auto",),
+        *,
+        folds: int = 10,
+        train_folds: int | None = None,
+        plot: str | os.PathLike[str] | None = None,
+        **options: Unpack[ModelOptions],
+    ) -> Evaluation:
+        """Cross-validate. `train_folds` defaults to all but one; `plot` names a folder for pictures."""
+        from kpreason.evaluation.evaluator import Evaluator, prepare_plots
+
+        names = [methods] if isinstance(methods, str) else methods or ["auto"]
+        settings = [
+            split({**options, "method": m, "weights": options.get("weights", {}) if m == "hmrw" else {}})[1]
+            for m in names
+        ]
+        with self.connection.session():
+            self._pipeline.require_data()
+            evaluator = Evaluator(self._pipeline, settings, folds)
+            if plot is not None:
+                prepare_plots(Path(plot))
+            evaluation, results = evaluator.run(folds - 1 if train_folds is None else train_folds)
+            if plot is not None:
+                evaluator.draw(evaluation, results, Path(plot))
+        return evaluation
+
+    def predictions(
+        self,
+        *,
+        classes: Sequence[str] = (),
+        individuals: Sequence[str] = (),
+        min_confidence: float = 0.0,
+        max_confidence: float = 1.0,
+        all_classes: bool = False,
+        order: str = "confidence",
+        limit: int | None = None,
+    ) -> list[listing.Prediction]:
+        """The published predictions: only the most specific, unless `classes` or `all_classes` say otherwise."""
+        with self.connection.session(trust=True) as connection:
+            guesses = listing.select(
+                connection, classes, individuals, min_confidence, max_confidence, all_classes=all_classes
+            )
+            return listing.listed(connection, guesses, order, limit)
+
+    def suspects(self, *, classes: Sequence[str] = (), min_confidence: float = 0.8) -> list[Suspect]:
+        """Known types that a model which has not seen them disputes with this confidence."""
+        from kpreason.curation.suspects import find_suspects
+
+        with self.connection.session():
+            self._pipeline.require_data()
+            last = self._pipeline.records.predicting
+            return find_suspects(self._pipeline, replace(last, classes=tuple(classes) or last.classes), min_confidence)
+
+    def accept(self, individual: str, cls: str) -> VerdictReport:
+        return self.decide(accept=[(individual, cls)])
+
+    def reject(self, individual: str, cls: str) -> VerdictReport:
+        return self.decide(reject=[(individual, cls)])
+
+    def decide(
+        self, *, accept: Iterable[tuple[str, str]] = (), reject: Iterable[tuple[str, str]] = ()
+    ) -> VerdictReport:
+        """Record verdicts on (individual, class) pairs, all or none."""
+        from kpreason.curation.verdicts import decide
+
+        with self.connection.session():
+            return decide(self._pipeline, self._pairs(accept), self._pairs(reject), self._explainer.veto)
+
+    def decide_from_csv(self, path: str | os.PathLike[str], *, accept: bool = True) -> VerdictReport:
+        """From the CSV of `predictions`. `accept` is the verdict on every row if the verdict column is empty."""
+        from kpreason.curation.sheets import read_verdicts
+
+        rows = read_verdicts(Path(path), accept)
+        return self.decide(accept=[row[:2] for row in rows if row[2]], reject=[row[:2] for row in rows if not row[2]])
+
+    def undo(self, individual: str, cls: str) -> VerdictReport:
+        from kpreason.curation.verdicts import undo
+
+        with self.connection.session():
+            return undo(self._pipeline, self._pairs([(individual, cls)]))
+
+    def _pairs(self, pairs: Iterable[tuple[str, str]]) -> Relation:
+        names, listed = Names(self.connection), list(pairs)
+        return Relation.of(names.individuals(x for x, _ in listed), names.classes(c for _, c in listed))
+
+    def watch(self, *sources: str | os.PathLike[str], on_change: Callable[[Report], object] | None = None) -> Watcher:
+        """Keep the derived graphs current in a thread, with the settings of the last run, until it is stopped.
+
+        `sources` are files and folders to follow. `on_change` is called in that thread after each update.
+        """
+        return Watcher(self._pipeline, sources, on_change).start()
+
+    def status(self) -> Status:
+        with self.connection.session() as connection:
+            return status(connection, self._pipeline.records)
+
+    def export(
+        self,
+        output: IO[bytes],
+        format: str = "trig",
+        *,
+        parts: Sequence[str] = (),
+        min_confidence: float = 0.0,
+        reify: bool = True,
+    ) -> None:
+        """`parts` are any of asserted, inferred, predicted and accepted. TriG and N-Quads default to the whole store."""
+        with self.connection.session() as connection:
+            maintenance.export(connection, output, format, parts, min_confidence, reify)
+
+    def clear(self) -> int:
+        """Empty the derived graphs, and return the number of quads removed. Asserted data and verdicts stay."""
+        with self.connection.session() as connection:
+            return maintenance.clear(connection)
+
+    def backup(self, target: str | os.PathLike[str]) -> None:
+        with self.connection.session() as connection:
+            maintenance.backup(connection, Path(target))
+
+    def optimize(self) -> None:
+        with self.connection.session() as connection:
+            maintenance.optimize(connection)

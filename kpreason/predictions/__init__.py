@@ -1,0 +1,1 @@
+"""From a closure to predicted types: labels, methods, calibration, coherence and reification."""

@@ -1,0 +1,117 @@
+"""The named classes as matrices: who belongs to them, which lie above which, and which exclude each other."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, mix, numbered, run_starts
+from kpreason.model.facts import Relation
+from kpreason.model.matrices import Matrix, entries, matrix, pattern
+from kpreason.model.paths import transitive_closure
+from kpreason.model.terms import Kind, Terms
+from kpreason.reasoning.closure import Closure
+from kpreason.similarity.network import find_individuals
+
+
+def superclasses(closure: Closure) -> Relation:
+    """Between all classes, anonymous ones too. Worked out here unless the OWL 2 RL rules have."""
+    facts = closure.facts
+    if any(rule.name == "scm-sco" for rule in closure.engine.rules):
+        return facts[v.SUBCLASS_OF]
+    return transitive_closure(facts[v.SUBCLASS_OF] | facts[v.EQUIVALENT_CLASS] | facts[v.EQUIVALENT_CLASS].flipped())
+
+
+@dataclass(frozen=True)
+class Taxonomy:
+    """Classes are numbered by their text. Individuals that have the same classes share a signature."""
+
+    closure: Closure
+    is_individual: Mask
+    classes: Ints
+    supers: Relation
+    """By term id, between all classes."""
+    types: Relation
+    """(individual, class) by term id, for named classes."""
+    individuals: Ints
+    signature_of: Ints
+    signatures: Matrix
+    """signatures × classes."""
+
+    @staticmethod
+    def of(closure: Closure, also: Ints = NONE) -> Taxonomy:
+        """With the classes that have members, and those in `also`."""
+        terms, supers = closure.terms, superclasses(closure)
+        is_individual = find_individuals(closure.stated, terms)
+        types = closure.facts[v.TYPE]
+        if supers is not closure.facts[v.SUBCLASS_OF]:
+            types |= types.then(supers)
+        subjects, objects = types.columns
+        kept = is_individual[subjects] & (terms.kinds[objects] == Kind.IRI)
+        types, subjects, objects = Relation(types.pairs[kept]), subjects[kept], objects[kept]
+        classes = terms.ordered(np.flatnonzero(terms.mask(concat([objects, also]))))
+        number = _numbers(classes, terms)
+
+        individuals = np.flatnonzero(is_individual)
+        hashes = np.zeros(len(terms), np.uint64)
+        if len(subjects):
+            starts = np.flatnonzero(run_starts(subjects))
+            hashes[subjects[starts]] = np.add.reduceat(mix(np.arange(len(classes)))[number[objects]], starts)
+        distinct_hashes, signature_of = numbered(hashes[individuals].view(np.int64))
+        witness = np.empty(len(distinct_hashes), np.int64)
+        witness[signature_of] = individuals
+        owners, owned = types.follow(witness)
+        signatures = matrix(owners, number[owned], (len(witness), len(classes)))
+        return Taxonomy(closure, is_individual, classes, supers, types, individuals, signature_of, signatures)
+
+    @property
+    def terms(self) -> Terms:
+        return self.closure.terms
+
+    @cached_property
+    def number(self) -> Ints:
+        """By term id; -1 for what is not among the classes."""
+        return _numbers(self.classes, self.terms)
+
+    @cached_property
+    def signature_sizes(self) -> Ints:
+        return np.bincount(self.signature_of, minlength=self.signatures.shape[0])
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.rint(self.signatures.T @ self.signature_sizes).astype(np.int64)
+
+    @cached_property
+    def above(self) -> Matrix:
+        """classes × classes: 1 where the second is the first, its equivalent or its superclass."""
+        owners, supers = self.supers.follow(self.classes)
+        named, each = self.number[supers] >= 0, np.arange(len(self.classes))
+        shape = (len(each), len(each))
+        return pattern(matrix(concat([owners[named], each]), concat([self.number[supers[named]], each]), shape))
+
+    @cached_property
+    def strictly_above(self) -> Matrix:
+        return pattern((self.above - self.above.T).tocsr())
+
+    def memberships(self, ids: Ints) -> Matrix:
+        """Individuals × classes."""
+        return self.signatures[self.signature_of[self.individuals.searchsorted(ids)]]
+
+    def related(self, classes: Ints) -> Ints:
+        """Term ids of these classes and of all above and below them."""
+        return self.classes[distinct(concat([entries(self.above[classes])[1], entries(self.above[:, classes])[0]]))]
+
+    @cached_property
+    def stated_types(self) -> Relation:
+        stated = self.closure.stated[v.TYPE]
+        subjects, objects = stated.columns
+        return Relation(stated.pairs[self.is_individual[subjects] & (self.terms.kinds[objects] == Kind.IRI)])
+
+
+def _numbers(classes: Ints, terms: Terms) -> Ints:
+    number = np.full(len(terms), -1)
+    number[classes] = np.arange(len(classes))
+    return number

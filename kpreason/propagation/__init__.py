@@ -1,0 +1,1 @@
+"""Learning on matrices. Nothing here knows of RDF."""

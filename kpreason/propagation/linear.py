@@ -1,0 +1,167 @@
+"""One-against-the-rest linear classifiers with squared hinge loss, many classes at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from kpreason.model.arrays import Floats, Ints, Mask
+from kpreason.model.matrices import Matrix, beside, entry_rows, gram, row_sums, with_values
+from kpreason.propagation.runs import Runs
+from kpreason.propagation.workers import Workers, blocks
+
+_WIDTH = 128
+_NEGLIGIBLE = 2e-3
+_GRAM_UP_TO = 4000
+import os
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    scores: Floats
+    """nodes × runs × classes if all runs were asked for; otherwise the honest scores, nodes × classes."""
+    duals: Matrix
+    """nodes × classes, of the last run. The weights are featuresᵀ · duals."""
+
+
+@dataclass(frozen=True)
+class _Problem:
+    features: Matrix
+    runs: Runs
+    rows: Ints
+    """The nodes to learn from, shuffled. Batches are slices of them."""
+    gram: Floats | None
+    slack: np.float32
+    epochs: int
+    start: Matrix | None
+    every_run: bool
+
+
+def fit_linear(
+    features: Matrix,
+    runs: Runs,
+    cost: float,
+    workers: Workers,
+    *,
+    start: Matrix | None = None,
+    every_run: bool = False,
+    epochs: int | None = None,
+) -> LinearFit:
+    """Minimise ½‖w‖² + cost · Σ max(0, 1 − y (w·x − 1))² for each column. `start` is earlier duals.
+
+    With that offset a class begins by rejecting everything. So in a problem with many classes, nearly every
+    (node, class) pair stays inactive and costs no update.
+    """
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(runs.labelled | (row_sums(runs.negatives) > 0)))
+    epochs = epochs or int(np.clip(int(os.environ.get("EP", 15_000)) // len(rows), 5, 20))
+    kernel = gram(features[rows]) if len(rows) <= _GRAM_UP_TO else None
+    effort = epochs if start is None else max(1, epochs // 4)
+    problem = _Problem(features, runs, rows, kernel, np.float32(0.5 / cost), effort, start, every_run)
+    columns = runs.count * runs.classes
+    parts = blocks(columns, _WIDTH if len(rows) < 2000 else min(_WIDTH, -(-columns // 2)))
+    scores = np.empty((runs.size, columns if every_run else runs.classes), np.float32)
+    duals = []
+    for part, (pieces, part_duals) in zip(parts, workers.map(_fit_block, problem, parts), strict=True):
+        duals.append(part_duals)
+        if every_run:
+            scores[:, part] = pieces[0]
+        else:
+            for (nodes, places), piece in zip(runs.judged(part), pieces, strict=True):
+                scores[np.ix_(nodes, part[places] % runs.classes)] = piece
+    return LinearFit(scores.reshape(runs.size, runs.count, -1) if every_run else scores, beside(duals))
+
+
+def _fit_block(problem: _Problem, columns: Ints) -> tuple[list[Floats], Matrix]:
+    runs, features, rows = problem.runs, problem.features, problem.rows
+    classes = columns % runs.classes
+    positive = runs.members(columns, rows)
+    used = runs.training(columns, rows) | (runs.negatives[rows][:, classes].toarray() > 0)
+    duals = np.zeros(positive.shape, np.float32)
+    if problem.start is not None:
+        earlier = problem.start[rows][:, classes].toarray()
+        duals = np.where(used & ((earlier > 0) == positive), earlier, duals)
+    form = _ByWeights(features[rows], duals) if problem.gram is None else _ByGram(features[rows], duals, problem.gram)
+    _ascend(form, positive, used, problem.slack, problem.epochs)
+
+    weights = form.weights()
+    last = np.flatnonzero(columns // runs.classes == runs.held_out)
+    at, place = np.nonzero(duals[:, last])
+    kept = sparse.csr_array((duals[at, last[place]], (rows[at], place)), shape=(runs.size, len(last)))
+    if problem.every_run:
+        return [features @ weights], kept
+    return [features[nodes] @ np.ascontiguousarray(weights[:, places]) for nodes, places in runs.judged(columns)], kept
+
+
+def _ascend(form: _ByGram | _ByWeights, positive: Mask, used: Mask, slack: np.float32, epochs: int) -> None:
+    """Ascent on the dual: each row of a batch proposes its best change, and each column takes the best share of all."""
+    size = len(positive)
+    reach = 1 / (row_sums(with_values(form.features, form.features.data**2))[:, None] + slack)
+    length = int(np.clip(size // 16, 16, 256 if isinstance(form, _ByWeights) else 64))
+    random = np.random.default_rng(0)
+    for start in (start for _ in range(epochs) for start in random.permutation(np.arange(0, size, length)).tolist()):
+        rows = slice(start, start + length)
+        dual = form.duals[rows]
+        gradient = np.float32(2) * positive[rows] - form.margins(rows) - slack * dual
+        change = gradient * reach[rows]
+        change += dual
+        change *= positive[rows] == (change > 0)  # a member's dual is never below 0, and no other's is above
+        change -= dual
+        change *= (np.abs(change) > _NEGLIGIBLE) & used[rows]
+        gain = np.einsum("ij,ij->j", change, gradient)
+        bend = form.propose(rows, change) + slack * np.einsum("ij,ij->j", change, change)
+        step = np.minimum(gain / np.maximum(bend, 1e-12), 1).astype(np.float32)
+        dual += change * step
+        form.accept(step)
+
+
+class _ByGram:
+    """For few rows: all products go through their dense Gram matrix."""
+
+    def __init__(self, features: Matrix, duals: Floats, kernel: Floats) -> None:
+        self.features, self.duals, self._kernel = features, duals, kernel
+
+    def margins(self, rows: slice) -> Floats:
+        return self._kernel[rows] @ self.duals
+
+    def propose(self, rows: slice, change: Floats) -> Floats:
+        """The squared length, for each column, of the change in weights that a change in duals would make."""
+        return np.asarray(np.einsum("ij,ij->j", change, self._kernel[rows, rows] @ change))
+
+    def accept(self, step: Floats) -> None:
+        """The duals are the whole state."""
+
+    def weights(self) -> Floats:
+        return self.features.T @ self.duals
+
+
+class _ByWeights:
+    """For many rows: the weights are kept up to date, by sparse products with the few duals that change."""
+
+    def __init__(self, features: Matrix, duals: Floats) -> None:
+        self.features, self.duals = features, duals
+        shape = features.shape[1], duals.shape[1]
+        self._weights: Floats = np.ascontiguousarray(features.T @ duals) if duals.any() else np.zeros(shape, np.float32)
+        self._batches: dict[int, Matrix] = {}
+
+    def margins(self, rows: slice) -> Floats:
+        if rows.start not in self._batches:
+            self._batches[rows.start] = self.features[rows]
+        return self._batches[rows.start] @ self._weights
+
+    def propose(self, rows: slice, change: Floats) -> Floats:
+        size, width = change.shape
+        column, row = np.divmod(np.flatnonzero((change != 0).T), size)
+        starts = column.searchsorted(np.arange(width + 1)).astype(np.int32)
+        proposed = sparse.csr_array((change[row, column], row.astype(np.int32), starts), shape=(width, size))
+        self._effect = proposed @ self._batches[rows.start]
+        self._owners = entry_rows(self._effect)
+        return np.bincount(self._owners, self._effect.data**2, width)
+
+    def accept(self, step: Floats) -> None:
+        places = self._effect.indices * np.int64(len(step)) + self._owners
+        np.add.at(self._weights.reshape(-1), places, self._effect.data * step[self._owners])
+
+    def weights(self) -> Floats:
+        return self._weights

@@ -1,0 +1,90 @@
+"""The built-ins that rules can test. Each takes two columns of terms and says which rows pass."""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from kpreason.model.arrays import Ints, Mask, groups
+from kpreason.model.errors import InputError
+from kpreason.model.literals import KNOWN_DATATYPES, holds, literal_values, truth
+from kpreason.model.terms import Kind, Terms
+
+Builtin: TypeAlias = Callable[[Terms, Ints, Ints], Mask]
+
+
+def _numeric(compare: Callable[[Any, Any], Any]) -> Builtin:
+    """Numbers compare with numbers, and dates with dates."""
+
+    def test(terms: Terms, left: Ints, right: Ints) -> Mask:
+        a, b = literal_values(terms, left), literal_values(terms, right)
+        return truth(compare(a["number"], b["number"])) | truth(compare(a["moment"], b["moment"]))
+
+    return test
+
+
+def _textual(compare: Callable[[pl.Series, pl.Series], pl.Series]) -> Builtin:
+    def test(terms: Terms, left: Ints, right: Ints) -> Mask:
+        a, b = (literal_values(terms, ids)["form"].fill_null(terms.values(ids)) for ids in (left, right))
+        try:
+            return truth(compare(a, b))
+        except pl.exceptions.ComputeError as error:
+            raise InputError(f"A rule's regular expression is not valid: {str(error).split('This error')[0]}") from None
+
+    return test
+
+
+def _membership(wanted: bool) -> Builtin:
+    def test(terms: Terms, literals: Ints, datatypes: Ints) -> Mask:
+        passed = np.zeros(len(literals), np.bool_)
+        for datatype, rows in groups(datatypes):
+            if (iri := terms.value(datatype)) in KNOWN_DATATYPES:
+                passed[rows] = truth(holds(literal_values(terms, literals[rows]), iri) == wanted)
+        return passed
+
+    return test
+
+
+def _is_literal(terms: Terms, left: Ints, right: Ints) -> Mask:
+    passed: Mask = (terms.kinds[left] == Kind.LITERAL) == terms[right[0]].startswith('"true"')
+    return passed
+
+
+def _same_value(terms: Terms, left: Ints, right: Ints) -> Mask:
+    return truth(literal_values(terms, left)["key"] == literal_values(terms, right)["key"])
+
+
+def _other_value(terms: Terms, left: Ints, right: Ints) -> Mask:
+    a, b = literal_values(terms, left), literal_values(terms, right)
+    # Two spellings of one XML fragment, or of one base64 string, cannot be told from two values here.
+    comparable = a["space"].is_not_null() & b["space"].is_not_null() & ~a["space"].is_in(["xml", "base64"])
+    return truth(comparable & (a["key"] != b["key"]))
+
+
+BUILTINS: dict[str, Builtin] = {
+    "log:equalTo": lambda _, left, right: np.equal(left, right),
+    "log:notEqualTo": lambda _, left, right: np.not_equal(left, right),
+    "math:equalTo": _numeric(operator.eq),
+    "math:notEqualTo": _numeric(operator.ne),
+    "math:lessThan": _numeric(operator.lt),
+    "math:greaterThan": _numeric(operator.gt),
+    "math:notLessThan": _numeric(operator.ge),
+    "math:notGreaterThan": _numeric(operator.le),
+    "string:lessThan": _textual(operator.lt),
+    "string:greaterThan": _textual(operator.gt),
+    "string:notLessThan": _textual(operator.ge),
+    "string:notGreaterThan": _textual(operator.le),
+    "string:equalIgnoringCase": _textual(lambda a, b: a.str.to_lowercase() == b.str.to_lowercase()),
+    "string:contains": _textual(lambda a, b: a.str.contains(pl.lit(b), literal=True)),
+    "string:startsWith": _textual(lambda a, b: a.str.starts_with(pl.lit(b))),
+    "string:endsWith": _textual(lambda a, b: a.str.ends_with(pl.lit(b))),
+    "string:matches": _textual(lambda a, b: a.str.contains(pl.lit(b))),
+    "string:notMatches": _textual(lambda a, b: ~a.str.contains(pl.lit(b))),
+    "kp:isLiteral": _is_literal,
+    "kp:sameValue": _same_value,
+    "kp:otherValue": _other_value,
+    "kp:within": _membership(True),
+    "kp:outside": _membership(False),
+}

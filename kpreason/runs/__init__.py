@@ -1,0 +1,1 @@
+"""The stages of a run on a store, and what they report."""

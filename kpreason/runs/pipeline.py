@@ -1,0 +1,102 @@
+"""Reason, predict, publish. The closure and the model are kept, so that a later run can start from them."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+from kpreason.model import vocabulary as v
+from kpreason.model.errors import InputError, StoreError
+from kpreason.model.progress import log
+from kpreason.model.settings import Predicting, Reasoning
+from kpreason.reasoning.closure import Closure
+from kpreason.reasoning.reasoner import Reasoner
+from kpreason.runs.records import Records
+from kpreason.runs.reports import PredictReport, ReasonReport
+from kpreason.store.connection import Connection
+
+if TYPE_CHECKING:
+    from kpreason.runs.predicting import Prediction
+
+
+class Pipeline:
+    """Every method works within a session of the connection. Predicting is imported late: scipy is slow to load."""
+
+    def __init__(self, connection: Connection, scheduler: str | None = None) -> None:
+        self.connection, self.scheduler = connection, scheduler
+        self.records = Records(connection)
+        self.prediction: Prediction | None = None
+        self._reasoner: tuple[dict[str, Any], Reasoner] | None = None
+        self._closure: Closure | None = None
+
+    def require_data(self) -> None:
+        if not self.connection.dataset.asserted:
+            raise InputError(f"There are no triples in {self.connection.backend.name}. Add some with: kpreason load")
+
+    def reasoner(self, record: dict[str, Any] | None = None) -> Reasoner:
+        record = record or self.records.reasoning
+        if self._reasoner is None or self._reasoner[0] != record:
+            try:
+                settings, rules = Reasoning(**{**record, "rules": ()}), [(str(n), str(t)) for n, t in record["rules"]]
+            except (TypeError, KeyError, ValueError):
+                raise StoreError("The settings in kp:meta are damaged. Run kpreason reason again.") from None
+            self._reasoner, self._closure, self.prediction = (
+                (record, Reasoner(settings, self.connection.terms, rules)),
+                None,
+                None,
+            )
+        return self._reasoner[1]
+
+    def closure(self, record: dict[str, Any] | None = None) -> Closure:
+        """Of what is asserted now: under the given settings, or else those of the last run."""
+        reasoner, dataset = self.reasoner(record), self.connection.dataset
+        if self._closure is not None:
+            self._closure = reasoner.update(self._closure, dataset.asserted)
+        elif reasoner.is_external and record is None and self.records.current("reasoning"):
+            self._closure = reasoner.with_found(dataset.asserted, dataset[v.INFERRED])
+        else:
+            self._closure = reasoner.close(dataset.asserted)
+        return self._closure
+
+    def reason(self, record: dict[str, Any], *, warn: bool = True) -> ReasonReport:
+        if run := self.records.current("reasoning", record):
+            report = ReasonReport(**run.report)
+        else:
+            closure = self.closure(record)
+            self.connection.replace_graph(v.INFERRED, closure.inferred)
+            inferred = self.connection.dataset[v.INFERRED]
+            contradictions = sum(found.matches.size for found in closure.violations) + bool(closure.inconsistency)
+            report = ReasonReport(
+                record["reasoner"], len(inferred), len(inferred[v.TYPE]), contradictions, closure.missing_imports
+            )
+            self.records.note("reasoning", record, report)
+        for warning in report.warnings if warn else ():
+            log.warning("%s", warning)
+        return report
+
+    def predict(self, settings: Predicting, *, write: bool = True, incremental: bool = False) -> PredictReport:
+        if run := self.records.current("predicting", asdict(settings)):
+            return replace(PredictReport.from_json(run.report), written=write)
+        from kpreason.runs.predicting import predict, publish
+
+        closure = self.closure()
+        prediction = predict(self, closure, settings, self.prediction if incremental else None, lenient=incremental)
+        if not write:
+            return replace(prediction.report, written=False)
+        self.prediction = prediction
+        publish(self.connection, prediction.model.published, closure)
+        self.records.note("predicting", asdict(settings), prediction.report)
+        return prediction.report
+
+    def warm_up(self) -> None:
+        """Rebuild the closure and the model of the last run, which the next change will start from."""
+        from kpreason.runs.predicting import predict
+
+        self.prediction = predict(self, self.closure(), self.records.predicting, None)
+
+    def withdraw_settled(self) -> None:
+        """Take back the predictions that are now known, or ruled out, without predicting again."""
+        if self.connection.dataset[v.PREDICTED] and not self.records.current("predicting"):
+            from kpreason.runs.predicting import withdraw_settled
+
+            withdraw_settled(self.connection, self.closure())

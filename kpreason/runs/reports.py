@@ -1,0 +1,119 @@
+"""What a run did, as values for programs and as text for curators."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from textwrap import indent
+from typing import Any
+
+from kpreason.model.tables import count, some, table
+
+_MOST_ROWS = 15
+
+
+@dataclass(frozen=True)
+class LoadReport:
+    files: int
+    added: int
+    asserted: int
+    skipped: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        skipped = f" Skipped {count(len(self.skipped), 'bad part')}." if self.skipped else ""
+        return f"Loaded {count(self.added, 'new triple')} from {count(self.files, 'file')}; the store holds {self.asserted:,}.{skipped}"
+
+
+@dataclass(frozen=True)
+class UpdateReport:
+    added: int
+    removed: int
+
+    def __str__(self) -> str:
+        return f"Added {count(self.added, 'triple')} and removed {self.removed:,}."
+
+
+@dataclass(frozen=True)
+class ReasonReport:
+    reasoner: str
+    inferred: int
+    types: int
+    contradictions: int
+    missing_imports: Sequence[str]
+
+    @property
+    def warnings(self) -> list[str]:
+        found = []
+        if self.contradictions:
+            found.append(
+                f"The graph has {count(self.contradictions, 'contradiction')}. The individuals in them supply no labels. "
+                "See them with: kpreason check"
+            )
+        if self.missing_imports:
+            found.append(f"Imports are never fetched, and these are not in the store: {some(self.missing_imports, 20)}")
+        return found
+
+    def __str__(self) -> str:
+        return f"Deduced {count(self.inferred, 'triple')} with {self.reasoner}, {self.types:,} of them types, in kp:inferred."
+
+
+@dataclass(frozen=True)
+class ClassCount:
+    name: str
+    predictions: int
+    precision: float
+    """Estimated: the mean of the confidences."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    classes: Sequence[str]
+    reason: str
+
+
+@dataclass(frozen=True)
+class PredictReport:
+    method: str
+    threshold: str
+    predictions: int
+    individuals: int
+    precision: float | None
+    vetoed: int
+    """Guesses that would have been published, had the ontology or a verdict not ruled them out."""
+    classes: Sequence[ClassCount]
+    skipped: Sequence[Skipped]
+    written: bool = True
+
+    @staticmethod
+    def from_json(data: Mapping[str, Any]) -> PredictReport:
+        nested = {
+            "classes": [ClassCount(**c) for c in data["classes"]],
+            "skipped": [Skipped(**s) for s in data["skipped"]],
+        }
+        return PredictReport(**{**data, **nested})
+
+    def __str__(self) -> str:
+        verb, place = ("Predicted", ", in kp:predicted") if self.written else ("Would predict", "; nothing was written")
+        lines = [
+            f"{verb} {count(self.predictions, 'type')} for {count(self.individuals, 'individual')} {self.threshold}{place}."
+        ]
+        if self.precision is not None:
+            lines.append(f"Estimated precision: about {min(self.precision, 0.99):.0%} of them are true.")
+            rows = [(c.name, f"{c.predictions:,}", f"{min(c.precision, 0.99):.0%}") for c in self.classes[:_MOST_ROWS]]
+            lines.append(indent(table(("class", "predicted", "precision"), rows), "  "))
+            if len(self.classes) > _MOST_ROWS:
+                lines.append(f"  and {count(len(self.classes) - _MOST_ROWS, 'more class')}")
+        if self.vetoed:
+            lines.append(f"Vetoed {count(self.vetoed, 'guess')} that the ontology or a verdict rules out.")
+        lines += [f"Skipped {some(skipped.classes)}: {skipped.reason}." for skipped in self.skipped]
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class Report:
+    loading: LoadReport | None
+    reasoning: ReasonReport
+    predicting: PredictReport
+
+    def __str__(self) -> str:
+        return "\n".join(str(part) for part in (self.loading, self.reasoning, self.predicting) if part)

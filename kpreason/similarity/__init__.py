@@ -1,0 +1,1 @@
+"""What makes individuals alike: views of the graph, kernels, and nearest neighbours."""

@@ -1,0 +1,1 @@
+"""Where RDF enters and leaves: files, Oxigraph stores and SPARQL endpoints."""

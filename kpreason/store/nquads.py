@@ -1,0 +1,140 @@
+"""The edge between text and integers: canonical N-Quads, as Oxigraph writes them, in both directions."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO, Any, cast
+
+import numpy as np
+import polars as pl
+import pyoxigraph as ox
+
+from kpreason.model.arrays import Ints, concat
+from kpreason.model.dataset import Dataset
+from kpreason.model.progress import progress
+from kpreason.model.terms import Terms, factorize
+
+NQUADS = ox.RdfFormat.N_QUADS
+_CHUNK_BYTES = 1 << 24
+_CHUNK_QUADS = 100_000
+_GRAPH = r' (<[^ "]+>|_:[^ "]+)$'  # no literal ends like this: its last word holds a quote
+
+
+@dataclass(frozen=True)
+class QuadTable:
+    """Quads with a dictionary of their own, which can still be rewritten or thrown away."""
+
+    texts: pl.Series
+    columns: tuple[Ints, ...]
+    """Subjects, predicates, objects and graphs, as positions in `texts`. The default graph is ""."""
+
+    @staticmethod
+    def written_by(write: Callable[[IO[bytes]], object], title: str = "Reading") -> QuadTable:
+        with progress(title, "quads") as advance:
+            sink = _Sink(advance)
+            write(cast(IO[bytes], sink))
+            return sink.table()
+
+    @staticmethod
+    def of_quads(quads: Iterable[ox.Quad], title: str = "Reading") -> QuadTable:
+        return QuadTable.written_by(lambda sink: ox.serialize(quads, sink, NQUADS), title)
+
+    @staticmethod
+    def of_lines(data: bytes) -> QuadTable:
+        return QuadTable.written_by(lambda sink: sink.write(data))
+
+    @staticmethod
+    def of_store(store: ox.Store) -> QuadTable:
+        return QuadTable.written_by(lambda sink: store.dump(sink, NQUADS), "Reading the store")
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def with_texts(self, places: Ints, texts: Iterable[str] | pl.Series) -> QuadTable:
+        if not len(places):
+            return self
+        distinct, codes = factorize(self.texts.clone().scatter(places, pl.Series(texts, dtype=pl.String)))
+        return QuadTable(distinct, tuple(codes[column] for column in self.columns))
+
+    def normalised(self) -> QuadTable:
+        """With literals spelled as Oxigraph stores them ("01" as "1"), so that they equal what is read back."""
+        texts = self.texts
+        typed = (texts.str.starts_with('"') & texts.str.ends_with(">")) | texts.str.starts_with("<<")
+        places = typed.arg_true().to_numpy().astype(np.int64)
+        spelled: list[pl.Series] = []
+        for start in range(0, len(places), _CHUNK_QUADS):
+            batch = texts.gather(places[start : start + _CHUNK_QUADS]).to_frame("o").with_row_index("s")
+            lines = batch.select(pl.format("<n:{}> <n:> {} .\n", "s", "o").str.join("")).item()
+            scratch = ox.Store()
+            scratch.extend(ox.parse(lines, NQUADS, lenient=True))
+            back = QuadTable.of_store(scratch)
+            numbers = back.texts.gather(back.columns[0]).str.strip_chars("<n:>").cast(pl.Int64)
+            spelled.append(back.texts.gather(back.columns[2]).gather(numbers.arg_sort()))
+        return self.with_texts(places, pl.concat(spelled)) if spelled else self
+
+    def coded(self, terms: Terms) -> Dataset:
+        ids = terms.encode(self.texts)
+        return Dataset.of(*(ids[column] for column in self.columns))
+
+
+class _Sink(io.RawIOBase):
+    """A file that codes N-Quads as they arrive, so that the whole text is never in memory."""
+
+    def __init__(self, advance: Callable[[int], object]) -> None:
+        self._advance = advance
+        self._pending = bytearray()
+        self._texts: list[pl.Series] = [pl.Series("text", [""])]
+        self._columns: list[list[Ints]] = [[], [], [], []]
+        self._size = 1
+
+    def write(self, data: Any) -> int:
+        self._pending += data
+        if len(self._pending) > _CHUNK_BYTES:
+            self._code()
+        return len(data)
+
+    def _code(self) -> None:
+        end = self._pending.rfind(b"\n") + 1
+        if not end:
+            return
+        chunk, self._pending = bytes(memoryview(self._pending)[:end]), self._pending[end:]
+        lines = pl.read_csv(chunk, has_header=False, separator="\n", quote_char=None, schema={"line": pl.String})
+        subjects, predicates, tails = lines["line"].str.splitn(" ", 3).struct.unnest()
+        for place, column in enumerate((subjects, predicates)):
+            self._keep(place, *factorize(column))
+        tails, codes = factorize(tails)
+        tails = tails.str.strip_suffix(" .")
+        graphs, graph_codes = factorize(tails.str.extract(_GRAPH).fill_null(""))
+        self._keep(2, tails.str.replace(_GRAPH, "") if graphs.to_list() != [""] else tails, codes)
+        self._keep(3, graphs, graph_codes[codes])
+        self._advance(len(lines))
+
+    def _keep(self, place: int, texts: pl.Series, codes: Ints) -> None:
+        self._texts.append((texts + "").alias("text"))  # a copy: a view would keep the whole chunk alive
+        self._columns[place].append(codes + self._size)
+        self._size += len(texts)
+
+    def table(self) -> QuadTable:
+        self._code()
+        texts, codes = factorize(pl.concat(self._texts))
+        return QuadTable(texts, tuple(codes[concat(parts)] for parts in self._columns))
+
+
+def lines(columns: tuple[Ints, ...], terms: Terms, pattern: str = "{} {} {} {} .\n") -> Iterator[str]:
+    """Rows of term ids as text, in chunks."""
+    for start in range(0, len(columns[0]), _CHUNK_QUADS):
+        texts = {str(i): terms.decode(column[start : start + _CHUNK_QUADS]) for i, column in enumerate(columns)}
+        yield pl.DataFrame(texts).select(pl.format(pattern, *texts).str.join("")).item()
+
+
+def quads(columns: tuple[Ints, ...], terms: Terms) -> Iterator[ox.Quad]:
+    for chunk in lines(columns, terms):
+        yield from ox.parse(chunk, NQUADS, lenient=True)
+
+
+def in_memory(dataset: Dataset, terms: Terms) -> ox.Store:
+    store = ox.Store()
+    store.bulk_extend(quads(dataset.columns(), terms))
+    return store

@@ -1,0 +1,96 @@
+"""Working out what a SPARQL update would change, without changing anything.
+
+Oxigraph has no change feed. Knowing the change first lets kpreason check it, follow it incrementally, and send it to
+any kind of store.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pyoxigraph as ox
+
+from kpreason.model.dataset import Change
+from kpreason.model.terms import Terms
+from kpreason.store.nquads import NQUADS, QuadTable
+from kpreason.store.sparql import outline, sparql_errors
+from kpreason.store.transaction import Bindings
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The quads that an update removes and then adds, as N-Quads."""
+
+    removed: bytes
+    added: bytes
+
+    def coded(self, terms: Terms) -> Change:
+        added, removed = (QuadTable.of_lines(data).coded(terms) for data in (self.added, self.removed))
+        return Change(added, removed - added)
+
+
+def effect_of(update: str, store: Callable[[], ox.Store], prefixes: Mapping[str, str]) -> Effect:
+    """`store` is only read, and only if the update depends on it."""
+    operations = _operations(update)
+    shapes = [shape for shape, _, _ in operations]
+    removed, added = ox.Store(), ox.Store()
+    options: dict[str, Any] = {"prefixes": dict(prefixes)}
+    with sparql_errors("update"):
+        if set(shapes) <= {"INSERT DATA { }", "DELETE DATA { }"}:
+            added.update(update, **options)
+            for shape, prologue, (data,) in operations:
+                if shape.startswith("DELETE"):
+                    removed.update(f"{prologue} INSERT DATA {data}", **options)
+        elif len(shapes) == 1 and re.fullmatch(r"(DELETE (\{ \} )?)?(INSERT \{ \} )?WHERE \{ \}", shapes[0]):
+            shape, prologue, blocks = operations[0]
+            if "SERVICE" not in update.upper():
+                ox.Store().update(update, **options)  # so that a syntax error has its true place
+            solutions: Any = store().query(f"{prologue} SELECT * {blocks[-1]}", **options)
+            bindings = Bindings()
+            where = bindings.where([v.value for v in solutions.variables], [tuple(row) for row in solutions])
+            for verb, target, template in (("DELETE", removed, blocks[0]), ("INSERT", added, blocks[-2:][0])):
+                if verb in shape:
+                    text = f"{prologue} INSERT {template} {where}"
+                    target.update(text, custom_functions=bindings.functions, **options)
+        else:
+            return _by_running_on_a_copy(update, store(), options)
+    return Effect(_dump(removed), _dump(added))
+
+
+def _by_running_on_a_copy(update: str, store: ox.Store, options: dict[str, Any]) -> Effect:
+    copy = ox.Store()
+    copy.bulk_extend(store)
+    for graph in store.named_graphs():
+        copy.add_graph(graph)
+    before = set(_dump(copy).splitlines(keepends=True))
+    copy.update(update, **options)
+    after = set(_dump(copy).splitlines(keepends=True))
+    return Effect(b"".join(before - after), b"".join(after - before))
+
+
+def _dump(store: ox.Store) -> bytes:
+    return store.dump(format=NQUADS) or b""
+
+
+def _operations(update: str) -> list[tuple[str, str, list[str]]]:
+    """For each operation: its keywords and braces, the declarations in force, and the text of its blocks."""
+    operations, prologue, start = [], "", 0
+    words: list[str] = []
+    blocks: list[str] = []
+    tokens = iter(outline(update))
+    for token in tokens:
+        word = token[0].upper()
+        if word in ("PREFIX", "BASE") and not words:
+            last = next((t for t in tokens if t.lastgroup == "iri"), token)
+            prologue += update[token.start() : last.end()] + "\n"
+        elif word == ";":
+            operations.append((" ".join(words), prologue, blocks))
+            words, blocks = [], []
+        else:
+            words.append(word)
+            if word == "{":
+                start = token.start()
+            elif word == "}":
+                blocks.append(update[start : token.end()])
+    return [*operations, (" ".join(words), prologue, blocks)] if words else operations

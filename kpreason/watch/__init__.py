@@ -1,0 +1,1 @@
+"""Keeping the derived graphs current while files and the store change."""

@@ -1,0 +1,193 @@
+"""The thread that notices change and asks for an update."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from types import TracebackType
+
+from kpreason.model.errors import KpreasonError, LockedError, StoreError
+from kpreason.model.progress import log
+from kpreason.runs.pipeline import Pipeline
+from kpreason.runs.reports import Report
+from kpreason.watch.sources import Sources
+
+_IDLE_SHARE = 0.002
+"""The share of the time that each kind of looking for changes may take."""
+_QUIET, _LONGEST_DELAY = 0.02, 0.25
+"""An update starts after so many seconds without a write, or so many after the first, whichever comes sooner."""
+_CHEAP_READ = 0.1
+
+
+class Watcher:
+    """Keeps `kp:inferred` and `kp:predicted` current until it is stopped. Made by `Plugin.watch`."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        sources: Sequence[str | os.PathLike[str]],
+        on_change: Callable[[Report], object] | None,
+    ) -> None:
+        self._pipeline, self._connection, self._on_change = pipeline, pipeline.connection, on_change
+        self._sources = Sources(self._connection, sources)
+        self._creates = bool(sources)
+        self._state = threading.Condition()
+        self._asked, self._served = 0, 0  # requests for an update, and how many of them are answered
+        self._reread, self._stopping, self._wrote = True, False, False
+        self._read_cost, self._read_at = 0.0, 0.0
+        self._failure: Exception | None = None
+        self._data: object = None
+        self._thread = threading.Thread(target=self._run, name="kpreason-watcher", daemon=True)
+
+    def start(self) -> Watcher:
+        with self._connection.session(create=self._creates):
+            self._sources.follow()  # here, so that a store that cannot be opened is the caller's error
+        self._connection.listeners.append(self._noticed)
+        self._ask()
+        self._thread.start()
+        return self
+
+    @property
+    def is_current(self) -> bool:
+        """As far as the watcher has noticed."""
+        return self._served == self._asked and self._failure is None
+
+    @property
+    def problems(self) -> list[str]:
+        """Broken source files, and why the last update failed if it did."""
+        return [*self._sources.errors.values(), *([str(self._failure)] if self._failure else [])]
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Block until the derived graphs reflect every write made before this call. False if time runs out first.
+
+        Raises the error of the update, if it failed. After a write through the plugin to a large attached store,
+        a write behind its back that leaves the size unchanged is left to the next periodic check.
+        """
+        with self._state:
+            self._reread |= not self._wrote or self._read_cost < _CHEAP_READ
+            self._wrote = False
+            wanted = self._ask()
+            if not self._state.wait_for(lambda: self._served >= wanted or self._stopping, timeout):
+                return False
+            if self._failure is not None:
+                raise self._failure
+            return self._served >= wanted
+
+    def stop(self, timeout: float | None = None) -> None:
+        """Let an update that is under way finish, and end the thread."""
+        with self._state:
+            self._stopping = True
+            self._state.notify_all()
+        if self._thread.is_alive() and threading.current_thread() is not self._thread:
+            self._thread.join(timeout)
+        if self._noticed in self._connection.listeners:
+            self._connection.listeners.remove(self._noticed)
+
+    def __enter__(self) -> Watcher:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.stop()
+
+    def _ask(self) -> int:
+        with self._state:
+            self._asked += 1
+            self._state.notify_all()
+            return self._asked
+
+    def _noticed(self) -> None:
+        """Another thread has used the plugin. The watcher's own writes never count."""
+        if threading.current_thread() is not self._thread and self._connection.dataset is not self._data:
+            self._data, self._wrote = self._connection.dataset, True
+            self._ask()
+
+    def _run(self) -> None:
+        backend, pause = self._connection.backend, 0.0
+        backend.defer_cache = True
+        while True:
+            with self._state:
+                self._state.wait_for(lambda: self._asked > self._served or self._stopping, pause)
+                if self._stopping:
+                    break
+            began = time.monotonic()
+            if self._asked > self._served or self._look():
+                self._update()
+                pause = backend.least_interval
+            else:
+                pause = max(backend.least_interval, min((time.monotonic() - began) / _IDLE_SHARE, 2 * pause + 0.1))
+                self._save_cache(idle_for=2)
+        self._save_cache(idle_for=0)
+        backend.defer_cache = False
+
+    def _save_cache(self, idle_for: float) -> None:
+        with self._connection.lock, suppress(KpreasonError):
+            self._connection.backend.save_cache(idle_for)
+
+    def _look(self) -> bool:
+        backend = self._connection.backend
+        if not backend.sees_every_write and time.monotonic() > self._read_at + max(self._read_cost / _IDLE_SHARE, 1):
+            self._reread = True
+        with self._connection.lock:
+            try:
+                return self._reread or backend.has_changed() or self._sources.have_changed()
+            except KpreasonError:
+                return True
+
+    def _settle(self) -> int:
+        """Let a burst of writes pass. Returns the number of requests that the coming update answers."""
+        deadline = time.monotonic() + _LONGEST_DELAY
+        while True:
+            state = self._asked, self._sources.listing()
+            time.sleep(_QUIET * (5 if self._sources.have_changed() else 1))
+            if state == (self._asked, self._sources.listing()) or time.monotonic() > deadline:
+                return self._asked
+
+    def _update(self) -> None:
+        asked, failure = self._settle(), None
+        try:
+            report = self._refresh()
+        except Exception as error:  # the watcher outlives any one failure, and `wait` raises it
+            failure, report = error, None
+            if str(error) != str(self._failure):
+                level = logging.INFO if isinstance(error, LockedError) else logging.WARNING
+                log.log(
+                    level,
+                    "The derived graphs are not current: %s",
+                    error,
+                    exc_info=not isinstance(error, KpreasonError),
+                )
+        if report and self._on_change:
+            try:
+                self._on_change(report)
+            except Exception:
+                log.exception("The watcher's callback failed.")
+        with self._state:
+            self._served, self._failure = asked, failure
+            self._state.notify_all()
+            if isinstance(failure, StoreError):  # it may pass by itself, so try again, but not at once
+                self._reread = True
+                self._state.wait_for(lambda: self._stopping or self._asked > asked, 1)
+
+    def _refresh(self) -> Report | None:
+        connection, pipeline, records = self._connection, self._pipeline, self._pipeline.records
+        with connection.lock:
+            backend, began = connection.backend, time.monotonic()
+            reread, self._reread = self._reread or backend.has_changed(), False
+            with connection.session(create=self._creates, trust=not reread):
+                if reread:
+                    self._read_cost, self._read_at = time.monotonic() - began, time.monotonic()
+                self._sources.follow()
+                report = None
+                if not (records.current("reasoning") and records.current("predicting")):
+                    reasoned = pipeline.reason(records.reasoning)
+                    report = Report(None, reasoned, pipeline.predict(records.predicting, incremental=True))
+                elif pipeline.prediction is None:
+                    pipeline.warm_up()
+            self._data = connection.dataset
+            return report
