@@ -129,7 +129,7 @@ class Plugin:
         return UpdateReport(len(change.added), len(change.removed))
 
     def check(self, **options: Unpack[ReasonOptions]) -> CheckReport:
-        """Find contradictions and unused axioms: with these settings if any are given, or else those of the last run."""
+        """Find contradictions and unused axioms: with the settings given, or else those of the last run."""
         from kpreason.explain.logic import Logic
 
         with self.connection.session() as connection:
@@ -247,7 +247,7 @@ class Plugin:
         min_confidence: float = 0.0,
         reify: bool = True,
     ) -> None:
-        """`parts` are any of asserted, inferred, predicted and accepted. TriG and N-Quads default to the whole store."""
+        """`parts` are any of asserted, inferred, predicted and accepted. TriG and N-Quads default to everything."""
         with self.connection.session() as connection:
             maintenance.export(connection, output, format, parts, min_confidence, reify)
 

@@ -42,9 +42,7 @@ def sparql_text(text: str) -> str:
     """The text itself, the content of the file that it names, or standard input for "-"."""
     from kpreason.store.files import read_text
 
-    if text == "-":
-        return click.get_text_stream("stdin", encoding="utf-8-sig").read()
-    names_file = text.lower().endswith((".rq", ".ru", ".sparql")) and "{" not in text
+    names_file = text == "-" or (text.lower().endswith((".rq", ".ru", ".sparql")) and "{" not in text)
     return (
         read_text(Path(text)) if names_file or (len(text) < 250 and "\0" not in text and Path(text).is_file()) else text
     )

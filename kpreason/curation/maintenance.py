@@ -49,9 +49,9 @@ def export(
     columns = chosen.columns()
     rank = np.argsort(terms.ordered(np.arange(len(terms))))
     order = np.lexsort((pack(rank[columns[1]], rank[columns[2]]), pack(rank[columns[3]], rank[columns[0]])))
-    columns = tuple(column[order] for column in columns)
+    ordered = tuple(column[order] for column in columns)
     try:
-        ox.serialize(quads(columns, terms), output, rdf_format, prefixes=connection.prefixes)
+        ox.serialize(quads(ordered, terms), output, rdf_format, prefixes=connection.prefixes)
     except ValueError as error:
         raise InputError(f"The data cannot be written as {syntax}: {error}. Use --format trig.") from None
 

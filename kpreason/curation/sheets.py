@@ -79,7 +79,8 @@ def _body(reader: Any, header: list[str], path: Path) -> list[tuple[int, str, st
         ]
         if stray and not named.get("verdict"):
             raise InputError(
-                f"{path}, line {reader.line_num}: {stray[0]!r} looks like a verdict, but is not in the column named verdict."
+                f"{path}, line {reader.line_num}: {stray[0]!r} looks like a verdict, "
+                "but is not in the column named verdict."
             )
         if (named.get("individual") or named.get("class")) and [cell.lower() for cell in cells] != header:
             found.append(

@@ -46,8 +46,8 @@ def decide(pipeline: Pipeline, accepted: Relation, rejected: Relation, veto: Cal
     known = Taxonomy.of(closure).types.holds(*map(closure.aliases.representative, rejected.columns))
     for x, _, c in Facts({v.TYPE: Relation(rejected.pairs[known])}):
         raise InputError(
-            f"Cannot reject {show(x)} a {show(c)}: it is asserted or deduced, not guessed. See why with kpreason explain, "
-            "and remove the cause with kpreason update."
+            f"Cannot reject {show(x)} a {show(c)}: it is asserted or deduced, not guessed. "
+            "See why with kpreason explain, and remove the cause with kpreason update."
         )
     connection.dataset |= Dataset({v.DECISIONS: Facts({v.NOT_A: rejected})})
 

@@ -54,7 +54,7 @@ def reliability(confidence: Floats, right: Mask) -> tuple[Floats, Floats, Floats
     bins = np.minimum((confidence * 10).astype(np.int64), 9)
     counts, sure, true = (np.bincount(bins, weights, 10) for weights in (np.ones(len(bins)), confidence, right))
     used = counts > 0
-    return counts[used], sure[used] / counts[used], true[used] / counts[used]
+    return counts[used].astype(float), sure[used] / counts[used], true[used] / counts[used]
 
 
 def calibration_error(confidence: Floats, right: Mask) -> float:

@@ -99,7 +99,7 @@ def neighbourhood(fit: Fit, names: Sequence[str], method: str, path: Path) -> No
             linewidths=1.3,
             zorder=2,
         )
-    key = {names[c]: (colour, colour) for c, colour in palette.items()}
+    key: dict[str, tuple[Any, Any]] = {names[c]: (colour, colour) for c, colour in palette.items()}
     key |= {
         "filled: known": ("black", "black"),
         "hollow: predicted": ("white", "black"),

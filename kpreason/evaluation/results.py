@@ -68,14 +68,14 @@ class Figures:
     def of(folds: Sequence[HeldOut], names: Sequence[str], threshold: float, relations: Sequence[Weight]) -> Figures:
         measures = np.full((2, len(folds), len(names)), np.nan)
         for number, fold in enumerate(folds):
-            for c in np.flatnonzero((fold.truth & fold.judged).any(axis=0)):
+            for c in np.flatnonzero((fold.truth & fold.judged).any(axis=0)).tolist():
                 scores, truth = fold.scores[fold.judged[:, c], c], fold.truth[fold.judged[:, c], c]
                 measures[:, number, c] = average_precision(scores, truth), f1(scores >= threshold, truth)
         scores, truth, judged = (
             np.vstack([getattr(fold, part) for fold in folds]) for part in ("scores", "truth", "judged")
         )
         classes = {}
-        for c in np.flatnonzero((truth & judged).any(axis=0)):
+        for c in np.flatnonzero((truth & judged).any(axis=0)).tolist():
             own, true = scores[judged[:, c], c], truth[judged[:, c], c]
             classes[names[c]] = ClassFigures(
                 int(true.sum()),
@@ -102,10 +102,16 @@ class Figures:
         yield table(("confidence ≥", "precision", "coverage", "predictions"), rows)
         largest = sorted(self.classes.items(), key=lambda item: -item[1].examples)[:_MOST_CLASSES]
         by_class = [
-            (name, f"{c.examples:,}", f"{c.f1:.3f} ± {c.f1_sd:.3f}", f"{c.auc_pr:.3f} ± {c.auc_pr_sd:.3f}")
-            + (_number(c.thresholds[0].precision), f"{c.thresholds[0].coverage:.3f}")
+            (
+                name,
+                f"{c.examples:,}",
+                f"{c.f1:.3f} ± {c.f1_sd:.3f}",
+                f"{c.auc_pr:.3f} ± {c.auc_pr_sd:.3f}",
+                _number(c.thresholds[0].precision),
+                f"{c.thresholds[0].coverage:.3f}",
+            )
             for name, c in largest
-        ]  # fmt: skip
+        ]
         more = (
             f"\nand {len(self.classes) - len(largest)} more classes in --format json"
             if len(self.classes) > len(largest)
@@ -151,12 +157,18 @@ class Evaluation:
 
     def __str__(self) -> str:
         rows = [
-            (method, f"{f.f1:.3f} ± {f.f1_sd:.3f}", f"{f.auc_pr:.3f} ± {f.auc_pr_sd:.3f}")
-            + (f"{f.accuracy:.3f} ± {f.accuracy_sd:.3f}", f"{f.calibration_error:.3f}")
+            (
+                method,
+                f"{f.f1:.3f} ± {f.f1_sd:.3f}",
+                f"{f.auc_pr:.3f} ± {f.auc_pr_sd:.3f}",
+                f"{f.accuracy:.3f} ± {f.accuracy_sd:.3f}",
+                f"{f.calibration_error:.3f}",
+            )
             for method, f in self.methods.items()
-        ]  # fmt: skip
+        ]
         parts = [
-            f"{self.individuals:,} typed individuals in {self.folds} folds, each predicted from {self.train_folds} others.",
+            f"{self.individuals:,} typed individuals in {self.folds} folds, "
+            f"each predicted from {self.train_folds} others.",
             table(("method", "F1", "AUC-PR", "accuracy", "calibration error"), rows),
         ]
         for method, figures in self.methods.items():

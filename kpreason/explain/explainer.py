@@ -69,7 +69,8 @@ class Explainer:
         above = concat([ints([c]), exclusions.taxonomy.supers.objects(c)])
         if len(denied := above[exclusions.denied.holds(x, above)]):
             by_user = (x, v.NOT_A, int(denied[0])) not in closure.facts
-            return f"{'it was rejected as' if by_user else 'the reasoner proves that it is not'} a {connection.show(denied[0])}."
+            cause = "it was rejected as" if by_user else "the reasoner proves that it is not"
+            return f"{cause} a {connection.show(denied[0])}."
         supposed = reasoner.assuming(closure, Facts.from_triples([triple]))
         if supposed.violations and (found := Logic(connection, reasoner, supposed).contradictions(beyond=closure)):
             return f"by the rule {found[0].rule}, these cannot all hold: {' . '.join(found[0].triples)} ."

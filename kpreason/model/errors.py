@@ -9,12 +9,28 @@ class InputError(KpreasonError):
     """A file, a query, a rule, a term or a setting cannot be used."""
 
 
+class FormatError(InputError):
+    """An answer cannot be written in any format that was asked for."""
+
+
+class RequestError(InputError):
+    """An HTTP request breaks the protocol."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class ForbiddenError(KpreasonError):
     """The request is well formed, but not allowed."""
 
 
 class LimitError(KpreasonError):
     """The work would pass a stated limit of size or time."""
+
+
+class BusyError(KpreasonError):
+    """The server has no more time or room for the request."""
 
 
 class StoreError(KpreasonError):

@@ -9,15 +9,16 @@ from kpreason.model.arrays import NONE, Ints, Mask, distinct
 from kpreason.model.terms import Kind, Terms
 from kpreason.model.vocabulary import OWL, RDF, RDFS, XSD
 
+_BITS = {"long": 64, "int": 32, "short": 16, "byte": 8}
 _INTEGERS = {
     "integer": (-math.inf, math.inf),
     "nonNegativeInteger": (0, math.inf),
     "positiveInteger": (1, math.inf),
     "nonPositiveInteger": (-math.inf, 0),
     "negativeInteger": (-math.inf, -1),
-    **{name: (-(2 ** (8 * size - 1)), 2 ** (8 * size - 1) - 1) for name, size in [("long", 8), ("int", 4), ("short", 2), ("byte", 1)]},
-    **{f"unsigned{name}": (0, 2 ** (8 * size) - 1) for name, size in [("Long", 8), ("Int", 4), ("Short", 2), ("Byte", 1)]},
-}  # fmt: skip
+    **{name: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for name, bits in _BITS.items()},
+    **{f"unsigned{name.title()}": (0, 2**bits - 1) for name, bits in _BITS.items()},
+}
 _DECIMAL = r"[+-]?(\d+(\.\d*)?|\.\d+)"
 _FLOAT = rf"{_DECIMAL}([eE][+-]?\d+)?|[+-]?INF|NaN"
 _TIME = r"-?\d{4,}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?"

@@ -53,7 +53,7 @@ def column_counts(m: Matrix) -> Ints:
 
 def reciprocal(values: Any) -> Floats:
     """1 / x, and 0 for 0."""
-    return np.divide(1, values, out=np.zeros(np.shape(values), np.float32), where=values > 0)
+    return np.asarray(np.divide(1, values, out=np.zeros(np.shape(values), np.float32), where=values > 0))
 
 
 def unit_rows(m: Matrix) -> Matrix:

@@ -73,7 +73,7 @@ class Terms:
 
     def ordered(self, ids: Ints) -> Ints:
         """The ids by their text: the order to use wherever order could show in a result."""
-        return ids[self.decode(ids).arg_sort().to_numpy()]
+        return np.asarray(ids[self.decode(ids).arg_sort().to_numpy()])
 
     def mask(self, ids: Ints) -> Mask:
         marked = np.zeros(len(self), np.bool_)

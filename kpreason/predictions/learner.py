@@ -56,7 +56,7 @@ class Fit:
     def values(self) -> Floats:
         """rows × places: the confidence, given the parent class."""
         ceilings = np.append(self.ceilings, 0)  # for the class of the unplaced, where there are only positives
-        return np.minimum(self.chances.values, ceilings[self.chances.classes])
+        return np.asarray(np.minimum(self.chances.values, ceilings[self.chances.classes]))
 
     def relation_shares(self) -> list[tuple[str, float, float]]:
         """Name, weight, and share of the examples' similarity, of each relation."""

@@ -96,7 +96,7 @@ def score(
 
 
 def _log_shares(spread: Floats, runs: Runs) -> Floats:
-    return np.log(runs.honest(class_shares(spread, runs)) + np.float32(E("FL", 0.1) / runs.classes))
+    return np.asarray(np.log(runs.honest(class_shares(spread, runs)) + np.float32(E("FL", 0.1) / runs.classes)))
 
 
 def _auto(materials: Materials, runs: Runs, tuning: Tuning, workers: Workers, start: Matrix | None) -> Scores:

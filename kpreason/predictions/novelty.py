@@ -52,4 +52,4 @@ def typicality(has: Matrix, types: Matrix, is_example: Mask, is_unplaced: Mask) 
     highest = np.concatenate([np.full(has.shape[1], np.inf), np.zeros(types.shape[1]), [np.inf]])
     weights = (minimise(loss, np.zeros(len(units)), 40, -np.inf, highest=highest, tolerance=1e-5) * units)[:-1]
     logits = features @ weights
-    return np.clip(3 * np.exp(np.minimum(logits - np.quantile(logits[examples], 0.05), 0)), UNLIKE, 1)
+    return np.asarray(np.clip(3 * np.exp(np.minimum(logits - np.quantile(logits[examples], 0.05), 0)), UNLIKE, 1))

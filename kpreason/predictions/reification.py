@@ -34,7 +34,7 @@ def reified(guesses: Guesses, terms: Terms, earlier: Facts) -> Facts:
     statements[~found] = terms.encode(f"<{v.KP}prediction:" + pl.Series(digests, dtype=pl.String) + ">")
     levels, level_of = np.unique(guesses.values, return_inverse=True)
     confidences = terms.encode(f'"{level:g}"^^<{v.XSD}double>' for level in levels)[level_of]
-    roles = {
+    roles: dict[int, Ints | int] = {
         v.TYPE: v.STATEMENT,
         v.SUBJECT: individuals,
         v.PREDICATE: v.TYPE,

@@ -82,7 +82,7 @@ class Taxonomy:
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.rint(self.signatures.T @ self.signature_sizes).astype(np.int64)
+        return np.asarray(np.rint(self.signatures.T @ self.signature_sizes).astype(np.int64))
 
     @cached_property
     def above(self) -> Matrix:

@@ -133,7 +133,7 @@ class _ByGram:
         """The duals are the whole state."""
 
     def weights(self) -> Floats:
-        return self.features.T @ self.duals
+        return np.asarray(self.features.T @ self.duals)
 
 
 class _ByWeights:
@@ -157,7 +157,7 @@ class _ByWeights:
         proposed = sparse.csr_array((change[row, column], row.astype(np.int32), starts), shape=(width, size))
         self._effect = proposed @ self._batches[rows.start]
         self._owners = entry_rows(self._effect)
-        return np.bincount(self._owners, self._effect.data**2, width)
+        return np.asarray(np.bincount(self._owners, self._effect.data**2, width), np.float64)
 
     def accept(self, step: Floats) -> None:
         places = self._effect.indices * np.int64(len(step)) + self._owners

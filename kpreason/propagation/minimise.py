@@ -21,5 +21,7 @@ def minimise(
     if not len(start):
         return start
     bounds = Bounds(np.broadcast_to(lowest, len(start)), np.broadcast_to(highest, len(start)))
-    options = {"maxiter": most_steps, "ftol": tolerance}
-    return np.asarray(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
+    found = minimize(
+        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": most_steps, "ftol": tolerance}
+    )
+    return np.asarray(found.x)

@@ -63,7 +63,7 @@ class Runs:
     def training(self, columns: Ints, nodes: Ints | slice = slice(None)) -> Mask:
         """nodes × columns: whether the node's label is seen."""
         runs = columns // self.classes
-        return self.labelled[nodes, None] & ((self.folds[nodes, None] != runs) | (runs == self.held_out))
+        return np.asarray(self.labelled[nodes, None] & ((self.folds[nodes, None] != runs) | (runs == self.held_out)))
 
     def members(self, columns: Ints, nodes: Ints | slice = slice(None)) -> Mask:
         """nodes × columns: whether the node is seen to be a member."""

@@ -50,21 +50,23 @@ class Spreading:
         """nodes × runs × classes, as `prior` and `start` are."""
         parts = blocks(runs.count * runs.classes, max(_CELLS // runs.size, 8))
         flat = [None if given is None else given.reshape(runs.size, -1) for given in (prior, start)]
-        items = [(part, *(None if given is None else given[:, part] for given in flat)) for part in parts]
+        items = [(part, [None if given is None else given[:, part] for given in flat]) for part in parts]
         return np.hstack(list(workers.map(_spread_block, (self, runs), items))).reshape(runs.size, runs.count, -1)
 
 
-def _spread_block(shared: tuple[Spreading, Runs], item: tuple[Ints | Floats | None, ...]) -> Floats:
-    (spreading, runs), (columns, prior, start) = shared, item
+def _spread_block(shared: tuple[Spreading, Runs], item: tuple[Ints, list[Floats | None]]) -> Floats:
+    (spreading, runs), (columns, guides) = shared, item
     seen, labels = (mask.astype(np.float32) for mask in (runs.training(columns), runs.members(columns)))
-    return spreading.solve(seen, labels, *(None if x is None else np.ascontiguousarray(x) for x in (prior, start)))
+    return spreading.solve(seen, labels, *(None if x is None else np.ascontiguousarray(x) for x in guides))
 
 
 def _unseen_mean(scores: Floats, runs: Runs) -> Floats:
     """runs × classes: the mean over the nodes whose label the run has not seen."""
     unseen = ~runs.training(np.arange(runs.count) * runs.classes)
     unseen |= ~unseen.any(axis=0)
-    return np.einsum("nrc,nr->rc", scores, unseen.astype(np.float32)) / unseen.sum(axis=0, dtype=np.float32)[:, None]
+    return np.asarray(
+        np.einsum("nrc,nr->rc", scores, unseen.astype(np.float32)) / unseen.sum(axis=0, dtype=np.float32)[:, None]
+    )
 
 
 def class_shares(scores: Floats, runs: Runs, floor: float = 1e-3) -> Floats:
@@ -74,7 +76,7 @@ def class_shares(scores: Floats, runs: Runs, floor: float = 1e-3) -> Floats:
     """
     scores = np.maximum(scores, 0)
     balanced = scores * (reciprocal(_unseen_mean(scores, runs)) * runs.shares) + np.float32(floor) * runs.shares
-    return balanced / balanced.sum(axis=2, keepdims=True)
+    return np.asarray(balanced / balanced.sum(axis=2, keepdims=True))
 
 
 def beliefs(margins: Floats, runs: Runs) -> Floats:
@@ -83,7 +85,7 @@ def beliefs(margins: Floats, runs: Runs) -> Floats:
     centred -= centred.mean(axis=2, keepdims=True)
     scaled = 2 * centred * reciprocal(np.sqrt(_unseen_mean(centred**2, runs).mean(axis=1, keepdims=True)))
     odds = np.exp(scaled - scaled.max(axis=2, keepdims=True)) * runs.shares
-    return odds / odds.sum(axis=2, keepdims=True)
+    return np.asarray(odds / odds.sum(axis=2, keepdims=True))
 
 
 def resemblance(features: Matrix, smoothed: Floats, runs: Runs) -> Floats:
@@ -104,7 +106,7 @@ def resemblance(features: Matrix, smoothed: Floats, runs: Runs) -> Floats:
 
 def standardised(margins: Floats) -> Floats:
     centred = margins - margins.mean(axis=0)
-    return centred * reciprocal(centred.std(axis=(0, 2), keepdims=True))
+    return np.asarray(centred * reciprocal(centred.std(axis=(0, 2), keepdims=True)))
 
 
 def sdtype(has: Matrix, runs: Runs) -> Floats:

@@ -58,8 +58,8 @@ class Votes:
         example, entry = row_entries(links, nodes)
         other, relation = links.indices[entry], relations.link_relation[entry]
         if len(example):
-            agreeing += matrix(example, relation, shape, np.asarray(parts[other, classes[example]]))
-            total += matrix(example, relation, shape, is_labelled[other].astype(np.float32))
+            agreeing = agreeing + matrix(example, relation, shape, np.asarray(parts[other, classes[example]]))
+            total = total + matrix(example, relation, shape, is_labelled[other].astype(np.float32))
         return Votes(abs(agreeing), abs(total), (column_counts(labels) / max(labels.nnz, 1))[classes])
 
     def loss(self, log_weights: Floats) -> tuple[float, Floats]:

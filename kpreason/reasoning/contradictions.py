@@ -53,4 +53,4 @@ def suspects(violations: list[Violations], engine: Engine) -> Ints:
     spelling = (terms.kinds[objects] == Kind.LITERAL) & ~np.isin(objects, clashes.columns()[::2])
     spelling &= np.isin(objects, subjects)
     involved = distinct(concat([subjects[~spelling], objects[predicates != TYPE]]))
-    return involved[terms.kinds[involved] != Kind.LITERAL]
+    return np.asarray(involved[terms.kinds[involved] != Kind.LITERAL])

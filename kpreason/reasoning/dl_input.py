@@ -130,7 +130,7 @@ def _classes(closure: Closure, axioms: Facts, data_properties: Ints) -> Ints:
         [axioms[v.TYPE].subjects(terms.named("rdfs:Datatype")), axioms[v.RANGE].objects(data_properties)]
     )
     classes = np.setdiff1d(concat(found), datatypes)
-    return classes[terms.kinds[classes] == Kind.IRI]
+    return np.asarray(classes[terms.kinds[classes] == Kind.IRI])
 
 
 def _negatable(closure: Closure, axioms: Facts, classes: Ints) -> Ints:

@@ -123,7 +123,7 @@ def _text(node: Any, draft: _Draft) -> str:
                 return str(next(iter(store)).object)
     except (ValueError, TypeError) as error:
         draft.refuse(f"{str(node)!r} is not a valid term: {error}")
-    draft.refuse("a formula { ... } cannot stand here")
+    return draft.refuse("a formula { ... } cannot stand here")
 
 
 def _builtin(predicate: str) -> str | None:

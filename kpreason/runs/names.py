@@ -82,6 +82,12 @@ class Names:
         found = dict(zip(best["owner"].to_list(), best["form"].to_list(), strict=True))
         return [found.get(place, "") for place in range(len(ids))]
 
+    def short(self, ids: Ints) -> list[str]:
+        """The shortest thing to call each term by: its label, its value, or the end of its IRI."""
+        pattern = r'^"(.*)"[^"]*$|^<.*[/#:]([^/#:]+)/?>$'
+        ends = self._terms.decode(ids).str.replace(pattern, "$1$2")
+        return [label or end for label, end in zip(self.labels(ids), ends, strict=True)]
+
     def described(self, ids: Ints) -> list[str]:
         """Short names, each with its label."""
         show = self._connection.show

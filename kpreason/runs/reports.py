@@ -21,7 +21,8 @@ class LoadReport:
 
     def __str__(self) -> str:
         skipped = f" Skipped {count(len(self.skipped), 'bad part')}." if self.skipped else ""
-        return f"Loaded {count(self.added, 'new triple')} from {count(self.files, 'file')}; the store holds {self.asserted:,}.{skipped}"
+        added, files = count(self.added, "new triple"), count(self.files, "file")
+        return f"Loaded {added} from {files}; the store holds {self.asserted:,}.{skipped}"
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,16 @@ class ReasonReport:
         found = []
         if self.contradictions:
             found.append(
-                f"The graph has {count(self.contradictions, 'contradiction')}. The individuals in them supply no labels. "
-                "See them with: kpreason check"
+                f"The graph has {count(self.contradictions, 'contradiction')}. "
+                "The individuals in them supply no labels. See them with: kpreason check"
             )
         if self.missing_imports:
             found.append(f"Imports are never fetched, and these are not in the store: {some(self.missing_imports, 20)}")
         return found
 
     def __str__(self) -> str:
-        return f"Deduced {count(self.inferred, 'triple')} with {self.reasoner}, {self.types:,} of them types, in kp:inferred."
+        triples = count(self.inferred, "triple")
+        return f"Deduced {triples} with {self.reasoner}, {self.types:,} of them types, in kp:inferred."
 
 
 @dataclass(frozen=True)
@@ -94,9 +96,8 @@ class PredictReport:
 
     def __str__(self) -> str:
         verb, place = ("Predicted", ", in kp:predicted") if self.written else ("Would predict", "; nothing was written")
-        lines = [
-            f"{verb} {count(self.predictions, 'type')} for {count(self.individuals, 'individual')} {self.threshold}{place}."
-        ]
+        types, individuals = count(self.predictions, "type"), count(self.individuals, "individual")
+        lines = [f"{verb} {types} for {individuals} {self.threshold}{place}."]
         if self.precision is not None:
             lines.append(f"Estimated precision: about {min(self.precision, 0.99):.0%} of them are true.")
             rows = [(c.name, f"{c.predictions:,}", f"{min(c.precision, 0.99):.0%}") for c in self.classes[:_MOST_ROWS]]

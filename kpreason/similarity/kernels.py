@@ -75,7 +75,7 @@ def _labels(evidence: Evidence, ids: Ints, round_: int) -> Hashes:
 
 def description_logic(members: Matrix, non_members: Matrix) -> Matrix:
     """The mean, over a committee of concepts, of 1 where two individuals provably agree, 0 where they provably
-    differ, and ½ where either is unknown. With v = 1, −1 or 0 that is (1 + v v′) / 2.
+    differ, and ½ where either is unknown. With v and w each 1, −1 or 0 that is (1 + v w) / 2.
     """
     size, concepts = members.shape
     constant = matrix(np.arange(size), np.zeros(size, np.int64), (size, 1)) * np.sqrt(0.5)

@@ -1,5 +1,7 @@
 """The symmetric k-nearest-neighbour graph of a kernel, without the n × n matrix."""
 
+from typing import Any
+
 import numpy as np
 
 from kpreason.model.arrays import Floats, Ints, concat, mix, rank_within
@@ -36,7 +38,7 @@ def symmetric(rows: Ints, columns: Ints, size: int) -> Matrix:
 
 def _preference(similarity: Floats, rows: Ints, columns: Ints, size: int) -> Ints:
     """Similarities are rounded, so that the order of a sum cannot break a tie."""
-    return np.rint(similarity * 1e5).astype(np.int64) * size + (rows - columns) % size
+    return np.asarray(np.rint(similarity * 1e5).astype(np.int64) * size + (rows - columns) % size)
 
 
 def _all_pairs(unit: Matrix, k: int) -> tuple[Ints, Ints, Floats]:
@@ -65,7 +67,7 @@ def _likely_pairs(unit: Matrix, k: int) -> tuple[Ints, Ints, Floats]:
     )
     points = (unit @ projection).toarray()
     cells = max(1, min(int(2 * size**0.5), size // 40))
-    index = faiss.index_factory(_DIMENSIONS, f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(_DIMENSIONS, f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
     index.cp.niter, index.cp.max_points_per_centroid, index.nprobe = 8, 64, 24
     index.train(points)
     index.add(points)

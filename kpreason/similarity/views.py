@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -131,7 +132,7 @@ class Views:
                 bounds = forms.gather(
                     ordered[np.minimum(-(-np.arange(parts + 1) * len(ranks) // parts), len(ranks) - 1)]
                 )
-                names += [f"{low} to {high}" for low, high in zip(bounds[:-1], bounds[1:], strict=True)]
+                names += [f"{low} to {high}" for low, high in pairwise(bounds)]
         at = concat(links)
         return self._view(
             "number", network.rows[at], network.steps[at], concat(codes), pl.Series(names, dtype=pl.String)

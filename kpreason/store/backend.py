@@ -27,8 +27,8 @@ class Backend(ABC):
         self.terms = Terms()
         self.known: Dataset | None = None
         """The content as last read or written. None once it may have changed."""
-        self.defer_cache = False
-        """Set by a watcher, which calls `save_cache` when it is idle rather than pay for that after every change."""
+        self.is_watched = False
+        """A watcher calls `save_cache` when it is idle rather than pay for that after every change."""
 
     @contextmanager
     def hold(self, *, create: bool, trust: bool) -> Iterator[None]:
@@ -53,6 +53,10 @@ class Backend(ABC):
 
     def save_cache(self, idle_for: float) -> None:  # noqa: B027
         """Outside `hold`. Most kinds of store have no cache."""
+
+    def is_free(self) -> bool:
+        """Whether `hold` would not have to wait for another kpreason."""
+        return True
 
     def writable(self, dataset: Dataset) -> Dataset:
         """The part of some derived quads that this kind of store can hold."""

@@ -85,6 +85,9 @@ class Connection:
         change = Change.between(dataset, self.dataset)
         if also:
             change = Change(change.added | also.added, change.removed | also.removed)
+        self._write(change)
+
+    def _write(self, change: Change) -> None:
         if change:
             self.backend.write(change)
         self.dataset = self.backend.read()
@@ -177,6 +180,7 @@ class Connection:
         Oxigraph repeats a triple that is in two graphs of a default graph. So only graphs that share nothing are used
         as they are, and what the others add to them is kept in `kp:view`.
         """
+        self.commit()
         dataset = self.dataset
         wanted = dataset.without({META, VIEW, DECISIONS} | (set() if with_predicted else {PREDICTED})).graphs
         order = sorted(wanted, key=lambda g: (g == PREDICTED, g == INFERRED, -len(wanted[g]), self.terms[g]))
@@ -186,9 +190,8 @@ class Connection:
         view = Facts.union(rest)
         for graph in used:
             view -= wanted[graph]
-        if Change.between(dataset.only([VIEW]), Dataset({VIEW: view})):
-            self.dataset = dataset.without([VIEW]) | Dataset({VIEW: view})
-            self.commit()
+        if change := Change.between(dataset.only([VIEW]), Dataset({VIEW: view})):
+            self._write(change)
         graphs = dict.fromkeys(
             [*used, *([VIEW] if view else []), *([] if DEFAULT_GRAPH in wanted else [DEFAULT_GRAPH])]
         )

@@ -98,8 +98,8 @@ def content_digest(path: Path) -> str | None:
 
 
 def read_text(path: Path) -> str:
-    with _reading(str(path)):
-        return path.read_text(encoding="utf-8-sig")
+    with _reading(str(path)), _seekable(path) as file:
+        return io.TextIOWrapper(file, encoding="utf-8-sig").read()
 
 
 @contextmanager

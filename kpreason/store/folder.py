@@ -100,6 +100,11 @@ class Folder(Backend):
                 raise StoreError(f"Cannot lock {self.name}: {error.strerror}.") from None
             yield
 
+    def is_free(self) -> bool:
+        with suppress(Timeout, OSError), FileLock(self.workspace / "lock", timeout=0):
+            return True
+        return False
+
     def _begin(self) -> None:
         stamp = self.stamp()
         if stamp != self._known_at:
@@ -132,7 +137,7 @@ class Folder(Backend):
         with suppress(OSError):  # the cache is optional, on a full disk too
             if self.known is not None and self.known is not self._cached:
                 self._cache_label = ""
-                if not self.defer_cache:
+                if not self.is_watched:
                     label = os.urandom(8).hex()
                     save_datasets(self.workspace / "cache.npz", {"": self.known}, self.terms, label)
                     self._cached, self._cache_label = self.known, label
@@ -141,12 +146,12 @@ class Folder(Backend):
 
     def save_cache(self, idle_for: float) -> None:
         if self.known is not self._cached and not self.has_changed() and time.monotonic() >= self._used_at + idle_for:
-            deferring, self.defer_cache = self.defer_cache, False
+            deferring, self.is_watched = self.is_watched, False
             try:
                 with self.hold(create=False, trust=True):
                     self._cached = None
             finally:
-                self.defer_cache, self._cached = deferring, self.known
+                self.is_watched, self._cached = deferring, self.known
 
     def _current_manifest(self) -> str:
         return (self.path / "CURRENT").read_text()

@@ -1,12 +1,14 @@
 """Running a query over the right default graph, and writing its answer."""
 
+import codecs
+import csv
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any, TypeAlias
 
 import pyoxigraph as ox
 
-from kpreason.model.errors import InputError
+from kpreason.model.errors import FormatError
 from kpreason.model.tables import table
 from kpreason.model.terms import abbreviate
 from kpreason.model.vocabulary import KP, XSD
@@ -14,6 +16,7 @@ from kpreason.store.sparql import names_its_dataset, sparql_errors
 
 Term: TypeAlias = ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple
 
+_WITH_VALUE = (ox.NamedNode, ox.Literal)
 _TABULAR = {
     "tsv": ox.QueryResultsFormat.TSV,
     "csv": ox.QueryResultsFormat.CSV,
@@ -71,11 +74,13 @@ class Query:
             chosen = next((name for name in formats if name in fitting), None)
             if chosen is None:
                 kind = "CONSTRUCT or DESCRIBE" if is_graph else "SELECT or ASK"
-                raise InputError(f"The answer to {kind} cannot be written in that format. Use: {', '.join(fitting)}.")
+                raise FormatError(f"The answer to {kind} cannot be written in that format. Use: {', '.join(fitting)}.")
             if chosen == "table":
                 output.write(self._table(_collect(result)).encode())
             elif is_graph:
                 ox.serialize(result, output, GRAPH_FORMATS[chosen], prefixes=dict(self.prefixes))
+            elif chosen == "csv" and isinstance(result, ox.QuerySolutions):
+                _write_csv(result, output)
             else:
                 result.serialize(output, _TABULAR[chosen])
             return chosen
@@ -105,6 +110,13 @@ def graph_name(text: str) -> ox.NamedNode | ox.BlankNode | ox.DefaultGraph:
     if not text:
         return ox.DefaultGraph()
     return ox.BlankNode(text[2:]) if text.startswith("_") else ox.NamedNode(text[1:-1])
+
+
+def _write_csv(solutions: ox.QuerySolutions, output: IO[bytes]) -> None:
+    """Oxigraph's own writer leaves an IRI with a comma unquoted, which shifts the columns."""
+    writer = csv.writer(codecs.getwriter("utf-8")(output))
+    writer.writerow(variable.value for variable in solutions.variables)
+    writer.writerows([term.value if isinstance(term, _WITH_VALUE) else term for term in row] for row in solutions)
 
 
 def _collect(result: Any) -> Answer:

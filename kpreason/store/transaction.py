@@ -32,7 +32,7 @@ class Bindings:
 
 def has_blank_node(columns: tuple[Ints, ...], terms: Terms) -> Mask:
     may_hold_one = np.isin(terms.kinds, (Kind.BLANK, Kind.TRIPLE))
-    return np.logical_or.reduce([may_hold_one[column] for column in columns])
+    return np.asarray(np.logical_or.reduce([may_hold_one[column] for column in columns]))
 
 
 def data_operations(verb: str, columns: tuple[Ints, ...], terms: Terms) -> list[str]:

@@ -5,13 +5,14 @@ any kind of store.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyoxigraph as ox
 
 from kpreason.model.dataset import Change
+from kpreason.model.errors import InputError
 from kpreason.model.terms import Terms
 from kpreason.store.nquads import NQUADS, QuadTable
 from kpreason.store.sparql import outline, sparql_errors
@@ -30,6 +31,13 @@ class Effect:
         return Change(added, removed - added)
 
 
+_GRAPH = r"(?!USING|WHERE|DELETE|INSERT)[^ {}]+"
+_MODIFY = re.compile(
+    rf"(?:WITH (?P<with>{_GRAPH}) )?(?P<delete>DELETE (?:\{{ \}} )?)?(?P<insert>INSERT \{{ \}} )?"
+    rf"(?P<using>(?:USING (?:NAMED )?{_GRAPH} )*)WHERE \{{ \}}"
+)
+
+
 def effect_of(update: str, store: Callable[[], ox.Store], prefixes: Mapping[str, str]) -> Effect:
     """`store` is only read, and only if the update depends on it."""
     operations = _operations(update)
@@ -42,20 +50,44 @@ def effect_of(update: str, store: Callable[[], ox.Store], prefixes: Mapping[str,
             for shape, prologue, (data,) in operations:
                 if shape.startswith("DELETE"):
                     removed.update(f"{prologue} INSERT DATA {data}", **options)
-        elif len(shapes) == 1 and re.fullmatch(r"(DELETE (\{ \} )?)?(INSERT \{ \} )?WHERE \{ \}", shapes[0]):
-            shape, prologue, blocks = operations[0]
+        elif len(shapes) == 1 and (parts := _MODIFY.fullmatch(shapes[0])):
+            _, prologue, blocks = operations[0]
             if "SERVICE" not in update.upper():
                 ox.Store().update(update, **options)  # so that a syntax error has its true place
-            solutions: Any = store().query(f"{prologue} SELECT * {blocks[-1]}", **options)
+            solutions = _solutions(store(), prologue, parts, blocks[-1], options)
             bindings = Bindings()
             where = bindings.where([v.value for v in solutions.variables], [tuple(row) for row in solutions])
-            for verb, target, template in (("DELETE", removed, blocks[0]), ("INSERT", added, blocks[-2:][0])):
-                if verb in shape:
-                    text = f"{prologue} INSERT {template} {where}"
+            graph = f"WITH {parts['with']}" if parts["with"] else ""
+            for verb, target, template in (("delete", removed, blocks[0]), ("insert", added, blocks[-2:][0])):
+                if parts[verb]:
+                    text = f"{prologue} {graph} INSERT {template} {where}"
                     target.update(text, custom_functions=bindings.functions, **options)
         else:
             return _by_running_on_a_copy(update, store(), options)
     return Effect(_dump(removed), _dump(added))
+
+
+def _solutions(store: Any, prologue: str, parts: re.Match[str], pattern: str, options: dict[str, Any]) -> Any:
+    if parts["with"] and not parts["using"]:
+        ((graph,),) = store.query(f"{prologue} SELECT ({parts['with']} AS ?g) {{}}", **options)
+        options = {**options, "default_graph": graph}
+    sources = " ".join("FROM" if word == "USING" else word for word in parts["using"].split())
+    return store.query(f"{prologue} SELECT * {sources} {pattern}", **options)
+
+
+def using(update: str, default_graphs: Sequence[str], named_graphs: Sequence[str]) -> str:
+    """The update with the dataset that the protocol's parameters give, as USING clauses."""
+    clauses = " ".join([*(f"USING {g}" for g in default_graphs), *(f"USING NAMED {g}" for g in named_graphs)])
+    if not clauses:
+        return update
+    tokens = outline(update)
+    words = [token[0].upper() for token in tokens]
+    if {"USING", "WITH"} & set(words):
+        raise InputError("An update that says USING or WITH cannot also be given using-graph-uri parameters.")
+    for at in reversed([at for at, word in enumerate(words[:-2]) if word == "WHERE"]):
+        template = update[tokens[at + 1].start() : tokens[at + 2].end()] if words[at - 1] == "DELETE" else ""
+        update = f"{update[: tokens[at].start()]} {template} {clauses} {update[tokens[at].start() :]}"
+    return update
 
 
 def _by_running_on_a_copy(update: str, store: ox.Store, options: dict[str, Any]) -> Effect:
@@ -80,7 +112,7 @@ def _operations(update: str) -> list[tuple[str, str, list[str]]]:
     blocks: list[str] = []
     tokens = iter(outline(update))
     for token in tokens:
-        word = token[0].upper()
+        word = token[0] if token.lastgroup == "iri" or ":" in token[0] else token[0].upper()
         if word in ("PREFIX", "BASE") and not words:
             last = next((t for t in tokens if t.lastgroup == "iri"), token)
             prologue += update[token.start() : last.end()] + "\n"

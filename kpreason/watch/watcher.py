@@ -109,7 +109,7 @@ class Watcher:
 
     def _run(self) -> None:
         backend, pause = self._connection.backend, 0.0
-        backend.defer_cache = True
+        backend.is_watched = True
         while True:
             with self._state:
                 self._state.wait_for(lambda: self._asked > self._served or self._stopping, pause)
@@ -123,7 +123,7 @@ class Watcher:
                 pause = max(backend.least_interval, min((time.monotonic() - began) / _IDLE_SHARE, 2 * pause + 0.1))
                 self._save_cache(idle_for=2)
         self._save_cache(idle_for=0)
-        backend.defer_cache = False
+        backend.is_watched = False
 
     def _save_cache(self, idle_for: float) -> None:
         with self._connection.lock, suppress(KpreasonError):

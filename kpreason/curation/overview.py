@@ -1,0 +1,64 @@
+"""What a reviewer sees around a prediction: the classes at a glance, and an individual's neighbours."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import concat, ints, numbered
+from kpreason.model.terms import Kind
+from kpreason.predictions.guesses import Guesses
+from kpreason.runs.names import Names
+from kpreason.store.connection import Connection
+
+
+@dataclass(frozen=True)
+class ClassSummary:
+    cls: str
+    name: str
+    predictions: int
+    precision: float
+    """Estimated: the mean of the confidences."""
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    property: str
+    backward: bool
+    name: str
+    is_literal: bool
+    classes: list[str]
+    is_like: bool
+    """Whether it is known to have the class in question."""
+
+
+def summarise(connection: Connection, guesses: Guesses) -> list[ClassSummary]:
+    classes, number = numbered(guesses.classes)
+    counts = np.bincount(number, minlength=len(classes))
+    means = (np.bincount(number, guesses.values, len(classes)) / np.maximum(counts, 1)).round(3)
+    columns = connection.terms.values(classes), Names(connection).short(classes), counts.tolist(), means.tolist()
+    return sorted(map(ClassSummary, *columns), key=lambda row: (-row.predictions, row.name))
+
+
+def neighbours(
+    connection: Connection, individual: str, cls: str, telling: Collection[str], most: int
+) -> tuple[list[Neighbour], int]:
+    """A few of the individual's links, and the number of all. Those to `telling` terms and to members come first."""
+    names, terms, asserted = Names(connection), connection.terms, connection.dataset.asserted
+    x, c = int(names.individuals([individual])[0]), int(names.classes([cls])[0])
+    relations = {p: relation for p, relation in asserted.relations.items() if p not in (v.TYPE, v.LABEL)}
+    found = [(p, False, relation.objects(x)) for p, relation in relations.items()]
+    found += [(p, True, relation.subjects(x)) for p, relation in relations.items()]
+    sizes, ends = [len(ends) for _, _, ends in found], concat([ends for _, _, ends in found])
+    link = np.repeat(np.arange(len(found)), sizes)
+    is_like = asserted[v.TYPE].holds(ends, c) | connection.dataset[v.INFERRED][v.TYPE].holds(ends, c)
+    is_telling = terms.values(ends).is_in(list(telling)).to_numpy()
+    rows = np.lexsort((terms.decode(ends).rank("dense"), terms.kinds[ends], ~is_like, ~is_telling))[:most]
+    shown = []
+    for row, name in zip(rows.tolist(), names.short(ends[rows]), strict=True):
+        (p, backward, _), classes = found[link[row]], asserted[v.TYPE].objects(ends[row : row + 1])
+        stated = sorted(names.short(classes[terms.kinds[classes] == Kind.IRI]))
+        is_literal = bool(terms.kinds[ends[row]] == Kind.LITERAL)
+        shown.append(Neighbour(names.short(ints([p]))[0], backward, name, is_literal, stated, bool(is_like[row])))
+    return shown, len(ends)

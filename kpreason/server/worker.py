@@ -1,0 +1,88 @@
+"""The process in which clients' SPARQL runs. Oxigraph cannot interrupt a query, but a process can be ended."""
+
+import faulthandler
+import io
+import os
+import pickle
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pyoxigraph as ox
+
+from kpreason.model.errors import KpreasonError, LimitError
+from kpreason.store.queries import Query
+from kpreason.store.sparql import outline, refuse_network
+from kpreason.store.updates import Effect, effect_of
+
+MAX_ANSWER = 1 << 28
+
+
+@lru_cache(1)
+def _opened(snapshot: Path) -> ox.Store:
+    return ox.Store.read_only(str(snapshot))
+
+
+class _Bounded(io.BytesIO):
+    def write(self, data: Any) -> int:
+        if self.tell() + len(data) > MAX_ANSWER:
+            raise LimitError(f"The answer is larger than {MAX_ANSWER >> 20} MB. Ask for it in parts, with LIMIT.")
+        return super().write(data)
+
+
+@dataclass(frozen=True)
+class Ask:
+    snapshot: Path
+    query: Query
+    formats: Sequence[str]
+
+    def __call__(self) -> tuple[str, bytes]:
+        """The format that was chosen, and the answer."""
+        outline(self.query.text)  # refuses deep nesting
+        refuse_network(self.query.text, self.query.prefixes, is_update=False)
+        output = _Bounded()
+        return self.query.write(_opened(self.snapshot), output, self.formats), output.getvalue()
+
+
+@dataclass(frozen=True)
+class Plan:
+    snapshot: Path
+    update: Query
+
+    def __call__(self) -> tuple[Effect, bool]:
+        """What the update would change, and whether that depends on the store."""
+        reads = []
+
+        def store() -> ox.Store:
+            reads.append(self.snapshot)
+            return _opened(self.snapshot)
+
+        outline(self.update.text)
+        refuse_network(self.update.text, self.update.prefixes, is_update=True)
+        return effect_of(self.update.text, store, self.update.prefixes), bool(reads)
+
+
+def work() -> None:
+    """Answer jobs from standard input until it closes. The time limit is kept here, so it outlives the server."""
+    if sys.platform == "linux":
+        import resource
+
+        most = max(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4, 2 << 30)
+        resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    while True:
+        try:
+            job, seconds = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        try:
+            outcome = job()
+        except KpreasonError as error:
+            outcome = error
+        faulthandler.cancel_dump_traceback_later()
+        pickle.dump(outcome, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
