@@ -1,6 +1,7 @@
 """The values of literals: which are equal, which are ill-typed, and which datatype holds them."""
 
 import math
+from xml.parsers.expat import ExpatError, ParserCreate
 
 import numpy as np
 import polars as pl
@@ -64,6 +65,8 @@ def literal_values(terms: Terms, ids: Ints) -> pl.DataFrame:
     valid = pl.lit(False)
     for present in DATATYPES.keys() & set(frame["datatype"].unique()):
         valid |= (datatype == present) & form.str.contains(f"^({DATATYPES[present][1]})$")
+    if len(fragments := frame.filter(datatype == RDF + "XMLLiteral")["form"]):
+        valid &= (datatype != RDF + "XMLLiteral") | form.is_in([text for text in fragments if _is_xml(text)])
     frame = frame.with_columns(space=pl.when(valid).then(datatype.replace_strict(_SPACES, default=None)))
     frame = frame.with_columns(
         number=pl.when(space.is_in(["number", "double", "float"])).then(form).cast(pl.Float64, strict=False),
@@ -81,6 +84,14 @@ def literal_values(terms: Terms, ids: Ints) -> pl.DataFrame:
     frame = frame.with_columns(key=pl.coalesce(space + ":" + value, "text"))
     rows = pl.Series(literals.searchsorted(ids)).set(pl.Series(terms.kinds[ids] != Kind.LITERAL), None)
     return frame.select(pl.all().gather(rows))
+
+
+def _is_xml(fragment: str) -> bool:
+    try:
+        ParserCreate().Parse(f"<x>{fragment}</x>", True)
+    except ExpatError:
+        return False
+    return True
 
 
 def _seconds(form: pl.Expr) -> pl.Expr:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Ints, Mask, groups
+from kpreason.model.arrays import Ints, Mask, groups, numbered, pack, unpack
 from kpreason.model.errors import InputError
 from kpreason.model.literals import KNOWN_DATATYPES, holds, literal_values, truth
 from kpreason.model.terms import Kind, Terms
@@ -27,9 +27,10 @@ def _numeric(compare: Callable[[Any, Any], Any]) -> Builtin:
 
 def _textual(compare: Callable[[pl.Series, pl.Series], pl.Series]) -> Builtin:
     def test(terms: Terms, left: Ints, right: Ints) -> Mask:
-        a, b = (literal_values(terms, ids)["form"].fill_null(terms.values(ids)) for ids in (left, right))
+        pairs, pair_of = numbered(pack(left, right))
+        a, b = (literal_values(terms, ids)["form"].fill_null(terms.values(ids)) for ids in unpack(pairs))
         try:
-            return truth(compare(a, b))
+            return truth(compare(a, b))[pair_of]
         except pl.exceptions.ComputeError as error:
             raise InputError(f"A rule's regular expression is not valid: {str(error).split('This error')[0]}") from None
 

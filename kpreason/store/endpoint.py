@@ -29,8 +29,7 @@ _VIRTUOSO_GRAPHS = (
     "http://www.w3.org/2002/07/owl#",
     "urn:activitystreams-owl:map",
     "urn:core:services:sparql",
-    "http://localhost:8890/sparql",
-    "http://localhost:8890/DAV/",
+    "http://localuriqaserver/sparql",
 )
 _NAMED = f"GRAPH ?g {{ ?s ?p ?o }} FILTER(?g NOT IN ({', '.join(f'<{graph}>' for graph in _VIRTUOSO_GRAPHS)}))"
 _ABOUT_STORE = f"<{KP}store> ?p ?o"

@@ -40,6 +40,8 @@ _RDF_SUFFIXES = {
     ".omn",
     ".ofn",
 }
+_OPENING = 4096
+_STATEMENT = r'(<\S+>|_:\S+) <\S+> (<\S+>|_:\S+|"([^"\\]|\\.)*"\S*)(?P<graph> <\S+>| _:\S+)? ?\.\s*'
 _OPENINGS = {
     "xml": r"<(\?xml|!--|!DOCTYPE|[\w.:-]+\s)",
     "json": r'(\[\s*)?\{\s*"|\[\s*\]\s*$',
@@ -127,7 +129,7 @@ def open_source(path: Path) -> Iterator[Source]:
         if unpack := _ARCHIVES.get(path.suffix.lower()):
             limit = max(ALWAYS_UNPACKED, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
             stream = io.BufferedReader(_Limited(unpack(file), limit, name), 1 << 16)
-        opening = stream.peek(4096)[:4096]  # type: ignore[attr-defined]
+        opening = stream.peek(_OPENING)[:_OPENING]  # type: ignore[attr-defined]
         base = Path.cwd().as_uri() + "/" if piped else (path.with_suffix("") if unpack else path).resolve().as_uri()
         yield Source(name, base, _syntax(name, _suffix(path), opening), stream)
 
@@ -171,8 +173,11 @@ def _syntax(name: str, suffix: str, opening: bytes) -> str:
             f"{name} is in {syntax}, which kpreason does not read. In Protégé, use File > Save as and choose "
             f"Turtle or RDF/XML, or run: robot convert --input {name} --output converted.ttl"
         )
-    is_quad = re.match(r'(<\S+>|_:\S+) <\S+> (<\S+>|_:\S+|"([^"\\]|\\.)*"\S*) (<\S+>|_:\S+) ?\.', text)
-    return syntax or ("nquads" if is_quad else "trig")
+    lines = [line for line in text.splitlines()[: -1 if len(opening) == _OPENING else None] if line.strip()]
+    statements = [re.fullmatch(_STATEMENT, line) for line in lines]
+    has_graph = any(found and found["graph"] for found in statements)
+    all_lines = len(lines) > 4 and all(statements) and len(opening) == _OPENING and suffix not in _RDF_SUFFIXES
+    return syntax or ("nquads" if has_graph or all_lines else "trig")
 
 
 class _Limited(io.RawIOBase):

@@ -1,0 +1,80 @@
+"""Listing predictions and deciding on them."""
+
+import csv
+import io
+
+import pytest
+
+from kpreason import InputError
+from kpreason.curation.sheets import as_csv
+from tests.support.graphs import EX, communities, loaded, scores, triples
+
+
+def test_listing_filters_and_orders(reserve):
+    assert [p.cls for p in reserve.predictions(individuals=["ex:puddle"])] == [EX + "Duck"]
+    assert {p.cls for p in reserve.predictions(individuals=["ex:puddle"], all_classes=True)} == {
+        EX + "Duck",
+        EX + "Bird",
+    }
+    birds = [p.confidence for p in reserve.predictions(classes=["ex:Bird"], min_confidence=0.8)]
+    assert birds == sorted((p for (_, c), p in scores(reserve).items() if c == ":Bird" and p >= 0.8), reverse=True)
+    assert reserve.predictions(order="ask", limit=1)[0].confidence < 0.8
+
+
+def test_an_accepted_type_is_a_fact_until_it_is_undone(reserve):
+    reserve.accept("ex:puddle", "ex:Duck")
+    assert triples(reserve, "kp:decisions") == {":puddle a :Duck"}
+    assert reserve.query("ASK { ex:puddle a ex:Duck, ex:Bird }") and not reserve.predictions(individuals=["ex:puddle"])
+    reserve.undo("ex:puddle", "ex:Duck")
+    reserve.materialize()
+    assert not reserve.query("ASK { ex:puddle a ex:Bird }") and (":puddle", ":Duck") in scores(reserve)
+
+
+def test_a_rejected_guess_never_returns_and_takes_its_subclasses_along(reserve):
+    reserve.reject("ex:puddle", "ex:Bird")
+    assert not reserve.predictions(individuals=["ex:puddle"])
+    reserve.clear()
+    reserve.materialize(min_confidence=0.01)
+    assert not {(":puddle", ":Bird"), (":puddle", ":Duck")} & scores(reserve).keys()
+    assert triples(reserve, "kp:decisions") == {":puddle kp:notA :Bird"}
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "message"),
+    [
+        (
+            {"accept": [("ex:puddle", "ex:Duck"), ("ex:platypus", "ex:Duck")]},
+            "ex:platypus a ex:Duck: by the rule cls-com",
+        ),
+        ({"accept": [("ex:puddle", "ex:Duck"), ("ex:puddle", "ex:Bat")]}, "cax-dw"),
+        ({"accept": [("ex:puddle", "ex:Duck")], "reject": [("ex:puddle", "ex:Bird")]}, "rejected as a ex:Bird"),
+        ({"reject": [("ex:splash", "ex:Otter")]}, "asserted or deduced"),
+    ],
+)
+def test_verdicts_against_logic_are_refused_whole(reserve, verdicts, message):
+    with pytest.raises(InputError, match=message):
+        reserve.decide(**verdicts)
+    assert not triples(reserve, "kp:decisions")
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "encoding"), [(",", "utf-8"), (";", "utf-8-sig"), ("\t", "utf-16"), (";", "cp1252")]
+)
+def test_verdicts_from_a_sheet_that_was_saved_again(reserve, tmp_path, delimiter, encoding):
+    header, *rows = csv.reader(io.StringIO(as_csv(reserve.predictions(limit=3))))
+    rows[0][-1], rows[1][-1], rows[2][1] = " Accept", "NO", "Zoë"
+    with (tmp_path / "review.csv").open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([["My review"], header, *rows, [""] * 6])
+    reserve.decide_from_csv(tmp_path / "review.csv")
+    expected = {f"{rows[0][0]} a {rows[0][2]}", f"{rows[1][0]} kp:notA {rows[1][2]}"}
+    assert triples(reserve, "kp:decisions") == {triple.replace(EX, ":") for triple in expected}
+
+
+def test_a_formula_stays_text(reserve):
+    reserve.update("INSERT DATA { ex:puddle rdfs:label '=1+1' }")
+    assert ",'=1+1," in as_csv(reserve.predictions(individuals=["ex:puddle"]))
+
+
+def test_suspects_are_the_mislabelled():
+    plugin = loaded(communities(300, loyalty=1)[0] + ":wrong a :C0 ; :in :club1x0, :club1x1 .")
+    assert [(s.individual, s.asserted, s.instead) for s in plugin.suspects()] == [(EX + "wrong", EX + "C0", EX + "C1")]

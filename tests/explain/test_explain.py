@@ -1,0 +1,60 @@
+import random
+
+import pytest
+
+from kpreason import Plugin
+from kpreason.model.settings import METHODS
+from tests.support.graphs import EX, communities, loaded, reasoned, scores, short
+
+
+def test_a_proof_ends_in_asserted_triples():
+    turtle = ":p rdfs:subPropertyOf :q . :q rdfs:range :A . :A rdfs:subClassOf :B . :x :p :y . :y owl:sameAs :z ."
+    proof = reasoned(turtle).explain(":z", ":B").proof
+    leaves = [step for step, after in zip(proof, [*proof[1:], proof[0]], strict=True) if after.depth <= step.depth]
+    assert {step.reason for step in leaves} == {"asserted"}
+    assert {f"{step.triple} ." for step in leaves} == {f"{part.strip()} ." for part in turtle.split(" .")[:-1]}
+
+
+@pytest.mark.parametrize(
+    ("individual", "cls", "status", "words"),
+    [
+        ("ex:tag88", "ex:Duck", "asserted", "that is asserted"),
+        ("ex:splash", "ex:Mammal", "deduced", "ex:splash ex:hasHolt ex:willowRoots"),
+        ("ex:puddle", "ex:Duck", "predicted", 'ex:tag88 "Tag 88", a ex:Duck'),
+        ("puddle", "Bird", "predicted", "its subclass ex:Duck"),
+        ("ex:platypus", "ex:Duck", "ruled out", "cls-com"),
+        ("ex:puddle", "ex:Bat", "not predicted", "Evidence against"),
+    ],
+)
+def test_every_outcome_has_its_explanation(reserve, individual, cls, status, words):
+    explanation = reserve.explain(individual, cls)
+    assert explanation.status == status and words in str(explanation)
+
+
+@pytest.mark.parametrize("method", [method for method in METHODS if method != "sdtype"])
+def test_every_method_points_to_members_of_the_class(store, method):
+    Plugin(store).predict(method=method)
+    assert Plugin(store).explain("ex:puddle", "ex:Duck").examples[0].text.endswith("a ex:Duck")
+
+
+def test_removing_the_first_clue_hurts_more_than_removing_any_link():
+    turtle, truth = communities(150, loyalty=0.7)
+    rng = random.Random(0)
+    turtle += "".join(
+        f"{x} :colour :c{rng.randrange(5)} .\n" for x in sorted({line.split()[0] for line in turtle.splitlines()})
+    )
+    plugin, lines = loaded(turtle), turtle.splitlines()
+    plugin.materialize()
+    found = [pair for pair in scores(plugin) if pair[0] in truth][:20]
+    clues = {x: next(clue for clue in plugin.explain(x, c).clues if clue.value.startswith(EX)) for x, c in found}
+    first = {f"{x} {short(f'<{clue.property}>')} {short(f'<{clue.value}>')} ." for x, clue in clues.items()}
+    by_chance = {rng.choice([line for line in lines if line.startswith(f"{x} ")]) for x, _ in found}
+
+    def mean_without(removed):
+        reduced = loaded("\n".join(line for line in lines if line not in removed))
+        reduced.materialize(min_confidence=0.01)
+        after = scores(reduced)
+        return sum(after.get(pair, 0) for pair in found) / len(found)
+
+    assert first <= set(lines)
+    assert mean_without(first) < mean_without(by_chance) - 0.05

@@ -1,0 +1,84 @@
+"""Tokens, runaways, load, and how it ends."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
+
+import httpx
+import pytest
+
+from kpreason import InputError, Plugin, serve
+from tests.support.processes import eventually, serving
+
+RUNAWAY = {"query": "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"}
+
+
+def test_beyond_loopback_it_needs_a_token(reserve):
+    with pytest.raises(InputError, match="needs a token"):
+        serve(reserve, host="0.0.0.0")
+
+
+def test_the_token_as_bearer_or_as_password(store):
+    with serving(store, "--token", "s3cret") as client:
+        ways = [
+            {},
+            {"auth": ("me", "wrong")},
+            {"auth": ("me", "s3cret")},
+            {"headers": {"Authorization": "Bearer s3cret"}},
+        ]
+        assert [client.get("status", **way).status_code for way in ways] == [401, 401, 200, 200]
+
+
+def test_a_runaway_blocks_nobody_and_is_ended(store):
+    with serving(store, "--query-timeout", 3) as client, ThreadPoolExecutor() as pool:
+        runaway = pool.submit(client.post, "sparql", data=RUNAWAY)
+        assert client.post("sparql", data={"update": "INSERT DATA { ex:a ex:b ex:c }"}).is_success
+        assert client.post("sparql", data={"query": "ASK { ex:a ex:b ex:c }"}).json()["boolean"]
+        assert runaway.result().status_code == 503 and "time limit" in runaway.result().text
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_cleanly(tmp_path, ending):
+    with serving(tmp_path / "new") as client:
+        assert client.post("sparql", data={"update": "INSERT DATA { <urn:a> <urn:b> <urn:c> }"}).is_success
+        client.process.send_signal(ending)
+        assert client.process.wait(30) == 0
+    assert not list((tmp_path / "new").glob("kpreason/snapshots-*")) and Plugin(tmp_path / "new").status().asserted == 1
+
+
+MIXED = """ASK { { ?x ex:left ?n FILTER NOT EXISTS { ?x ex:right ?n } }
+  UNION { GRAPH kp:predicted { ?s rdf:subject ?x ; rdf:object ?c FILTER NOT EXISTS { ?x a ?c . ?s kp:confidence ?p } } } }"""
+
+
+def test_readers_see_nothing_mixed_and_no_acknowledged_write_is_lost_to_a_kill(store):
+    acknowledged, numbers = [], count()
+
+    def write():
+        n = next(numbers)
+        update = f"INSERT DATA {{ ex:w{n} ex:left {n} ; ex:right {n} ; ex:seenAt ex:barn }}"
+        assert client.post("sparql", data={"update": update}).status_code == 204
+        acknowledged.append(n)
+
+    def read():
+        assert client.post("sparql", data={"query": MIXED}).json()["boolean"] is False
+
+    def until_killed(action):
+        with suppress(httpx.TransportError):
+            while True:
+                action()
+
+    with serving(store) as client, ThreadPoolExecutor(10) as pool:
+        loops = [pool.submit(until_killed, action) for action in [read] * 8 + [write] * 2]
+        try:
+            eventually(lambda: len(acknowledged) >= 25 or any(loop.done() for loop in loops))
+        finally:
+            client.process.kill()
+        for loop in loops:
+            loop.result()
+    with serving(store) as client:
+        assert not client.get("status?wait=true").json()["stale"]
+        assert len(list(store.glob("kpreason/snapshots-*"))) == 1
+    assert {int(row["n"].value) for row in Plugin(store).query("SELECT ?n { ?x ex:left ?n ; a ex:Animal }")} >= set(
+        acknowledged
+    )
