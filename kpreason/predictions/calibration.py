@@ -29,11 +29,17 @@ class Shortlist:
 
 
 def shortlist(channels: list[Floats], places: int) -> Shortlist:
-    """Each channel is rows × classes. Their sum, each in units of its own spread, chooses the classes."""
+    """Each channel is rows × classes. The classes that come nearest to the top of any channel are chosen."""
     size, classes = channels[0].shape
     if classes <= places:
         return Shortlist(np.tile(np.arange(classes), (size, 1)), np.dstack(channels))
-    total = channels[0] if len(channels) == 1 else sum(channel / (channel[:2000].std() + 1e-9) for channel in channels)
+    total = channels[0]
+    if len(channels) > 1:
+        gaps = [channel.max(axis=1, keepdims=True) - channel for channel in channels]
+        total = -np.min(
+            [gap / (gap.mean(axis=1, keepdims=True) + 1e-9) + (gap.max(axis=1, keepdims=True) == 0) for gap in gaps],
+            axis=0,
+        )
     chunks = np.array_split(total, -(-size // 8192))
     best = np.vstack([np.sort(np.argpartition(chunk, -places, axis=1)[:, -places:], axis=1) for chunk in chunks])
     return Shortlist(best, np.dstack([np.take_along_axis(channel, best, 1) for channel in channels]))

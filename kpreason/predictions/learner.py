@@ -18,6 +18,7 @@ from kpreason.predictions.labels import Examples, Knowledge
 from kpreason.predictions.materials import Materials
 from kpreason.predictions.methods import CHANNELS, Scores, Tuning, score, tunings
 from kpreason.predictions.novelty import familiarity, typicality
+from kpreason.predictions.shift import prior_shift, shifted
 from kpreason.propagation.runs import Runs
 from kpreason.propagation.workers import Workers
 
@@ -45,6 +46,8 @@ class Fit:
     chances: Chances
     discount: Floats
     """For each row, from 0 to 1: how far the calibration can be trusted for it."""
+    shift: Floats
+    """For each class, how much commoner it is among the candidates than among the examples."""
 
     @property
     def ceilings(self) -> Floats:
@@ -119,7 +122,7 @@ class Learner:
         asks_examples = self.every_fold or positives_only or not family.exclusive
         held_out = FOLDS if asks_examples else int(np.clip(-(-_HELD_OUT * FOLDS // len(sample)), 1, FOLDS))
         runs = Runs(labels, negatives, folds, held_out if earlier is None or asks_examples else 0)
-        materials = Materials(knowledge, family, individuals, labels, self.settings, self.pairs, self.channels)
+        materials = Materials(knowledge, family, individuals, runs, self.settings, self.pairs, self.channels)
 
         if earlier is None:
             tried = (
@@ -133,7 +136,14 @@ class Learner:
             confidence = earlier.confidence
         chances = confidence(scores.channels, runs, held, counts)
         discount = familiar[everyone.searchsorted(individuals)] * self._discount(materials, runs, unplaced)
-        return Fit(family, classes, individuals, materials, runs, each, counts, scores, confidence, chances, discount)
+        shift: Floats = np.ones(runs.classes) if earlier is None else earlier.shift
+        if family.exclusive and not positives_only:
+            if earlier is None:
+                shift = prior_shift(chances, counts * runs.scored, unplaced & (discount > 0.9), runs.classes)
+            chances = shifted(chances, shift, unplaced)
+        return Fit(
+            family, classes, individuals, materials, runs, each, counts, scores, confidence, chances, discount, shift
+        )
 
     def _try(
         self, materials: Materials, runs: Runs, tuning: Tuning, held: Matrix, counts: Floats, family: Family

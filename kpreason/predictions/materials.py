@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -16,12 +15,14 @@ from kpreason.predictions.families import Family
 from kpreason.predictions.labels import Knowledge
 from kpreason.propagation.blending import SAMPLE, Blend, blend, learn_blend, weigh
 from kpreason.propagation.graph import Graph, Relations
+from kpreason.propagation.refinement import refined
+from kpreason.propagation.runs import Runs
 from kpreason.propagation.weights import Votes, learn_weights
 from kpreason.similarity import kernels
 from kpreason.similarity.neighbours import nearest, symmetric
 from kpreason.similarity.views import View, Views, together
 
-_EXPECTED = {"nearby values": 0.2, "nearby words": 0.3, "name": float(os.environ.get("NAME", 2))}
+_EXPECTED = {"nearby values": 0.2, "nearby words": 0.3, "name": 2.0}
 """The weight of a group of views before any is learned, where it is not 1."""
 _MOST_NEIGHBOURS = 25
 
@@ -32,17 +33,18 @@ class Materials:
         knowledge: Knowledge,
         family: Family,
         individuals: Ints,
-        labels: Matrix,
+        runs: Runs,
         settings: Predicting,
         pairs: Sequence[Relation],
         channels: tuple[str, ...],
     ) -> None:
         taxonomy = knowledge.taxonomy
         self.settings, self.channels = settings, channels
-        self._knowledge, self._family, self._labels, self._pairs = knowledge, family, labels, pairs
+        self._knowledge, self._family, self._labels, self._pairs = knowledge, family, runs.labels, pairs
+        self._runs = runs
         self.network = knowledge.evidence_for(family).around(individuals)
         self.views = Views(self.network, knowledge.other_types(family, taxonomy.stated_types))
-        self._examples = np.flatnonzero(row_sums(labels))
+        self._examples = np.flatnonzero(row_sums(runs.labels))
         self._relations: tuple[Relations, list[str]] | None = None
         self._learned: Floats | None = None
         self._nearest: dict[tuple[str, ...], tuple[Ints, Ints, Ints]] = {}
@@ -115,7 +117,8 @@ class Materials:
         if known:
             weights: Floats = np.array([known.get(name, 0) for name in names], np.float32)
         else:
-            self._learned = learn_weights(relations, self._labels) if self._learned is None else self._learned
+            if self._learned is None:
+                self._learned = refined(learn_weights(relations, self._labels), relations, self._runs)
             weights = self._learned
         used = distinct(concat([relations.share_relation[relations.share_strength > 0], relations.link_relation]))
         return relations.weighted(weights), {names[i]: float(weights[i]) for i in used.tolist()}

@@ -31,9 +31,6 @@ _GRIDS: dict[str, dict[str, tuple[float, ...]]] = {
     "hmrw": {"epsilon": (0.05, 0.5, 3)},
     "svm": {"cost": (1, 0.1, 10)},
 }
-import os
-
-E = lambda k, d: float(os.environ.get(k, d))
 
 
 @dataclass(frozen=True)
@@ -96,7 +93,7 @@ def score(
 
 
 def _log_shares(spread: Floats, runs: Runs) -> Floats:
-    return np.asarray(np.log(runs.honest(class_shares(spread, runs)) + np.float32(E("FL", 0.1) / runs.classes)))
+    return np.asarray(np.log(runs.honest(class_shares(spread, runs)) + 0.1 / runs.classes))
 
 
 def _auto(materials: Materials, runs: Runs, tuning: Tuning, workers: Workers, start: Matrix | None) -> Scores:
@@ -129,12 +126,11 @@ def _auto(materials: Materials, runs: Runs, tuning: Tuning, workers: Workers, st
     )
     found["propagated"] = _log_shares(spread, runs)
     if "smoothed" in channels:
-        smoothing = Spreading(graph, "mrw", epsilon=E("KAP", 0.5), tolerance=3e-2)
+        smoothing = Spreading(graph, "mrw", epsilon=0.5, tolerance=3e-2)
         prior = beliefs(fit.scores, runs)
         spread = smoothing.spread(runs, workers, prior, prior)
-        for _ in range(int(E("ST", 1))):
-            margins = standardised(resemblance(features, spread, runs)) + standardised(fit.scores) * E("LW", 0.5)
-            spread = smoothing.spread(runs, workers, beliefs(margins, runs), spread)
+        margins = standardised(resemblance(features, spread, runs)) + standardised(fit.scores) / 2
+        spread = smoothing.spread(runs, workers, beliefs(margins, runs), spread)
         found["smoothed"] = _log_shares(spread, runs)
     return Scores(
         [found[name] for name in channels],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kpreason.model.arrays import Mask
+from kpreason.model.arrays import Floats, Mask
 from kpreason.model.settings import Predicting
 from kpreason.predictions.guesses import Guesses
 from kpreason.predictions.learner import Fit
@@ -14,8 +14,17 @@ def passing(guesses: Guesses, fits: list[Fit], settings: Predicting, taxonomy: T
         return guesses.values >= settings.min_confidence
     thresholds = np.full(len(taxonomy.terms), np.inf)
     for fit in fits:
-        thresholds[fit.classes] = np.minimum(thresholds[fit.classes], threshold_for(fit, settings.target_precision))
+        own = guesses[np.isin(guesses.classes, fit.classes)]
+        values = own.values[~taxonomy.types.holds(own.individuals, own.classes)]
+        least = max(threshold_for(fit, settings.target_precision), _expected_from(values, settings.target_precision))
+        thresholds[fit.classes] = np.minimum(thresholds[fit.classes], least)
     return np.asarray(guesses.values >= thresholds[guesses.classes])
+
+
+def _expected_from(values: Floats, precision: float) -> float:
+    """The lowest confidence from which on the mean reaches the precision. Candidates may be harder than examples."""
+    levels, counts = (column[::-1] for column in np.unique(values, return_counts=True))
+    return float(levels[np.cumsum(levels * counts) >= precision * np.cumsum(counts)].min(initial=np.inf))
 
 
 def threshold_for(fit: Fit, precision: float) -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +13,8 @@ from kpreason.model.matrices import (
     beside,
     column_counts,
     gram,
-    reciprocal,
-    row_sums,
     scale_columns,
-    scale_rows,
+    unit_rows,
     with_values,
 )
 from kpreason.propagation.minimise import minimise
@@ -25,10 +22,8 @@ from kpreason.propagation.minimise import minimise
 SAMPLE = 400
 """Weights are learned on at most this many examples, at a cost cubic in their number."""
 _DEVIATION = 1.5
-IDF = float(os.environ.get("IDF", 0.3))
-NRM = float(os.environ.get("NRM", 1))
-FIN = float(os.environ.get("FIN", 1))
-COST = float(os.environ.get("COST", 0.6))
+_RARITY = 0.3
+"""The power of the inverse document frequency. At 1, rare features drown the common ones that tell roles apart."""
 
 
 @dataclass(frozen=True)
@@ -39,24 +34,18 @@ class Blend:
     """For the hinge loss: high where the features explain the labels well."""
 
 
-def _lengths(m: Matrix) -> Floats:
-    return np.sqrt(row_sums(with_values(m, m.data**2)))
-
-
 def weigh(counts: Matrix, examples: Ints) -> Matrix:
     """Damped counts, with rare features raised and long rows shortened, scaled so that examples have unit length
     on average."""
-    rarity = (np.log((1 + counts.shape[0]) / (1 + column_counts(counts))) + 1) ** IDF
+    rarity = (np.log((1 + counts.shape[0]) / (1 + column_counts(counts))) + 1) ** _RARITY
     weighted = scale_columns(with_values(counts, 1 + np.log(np.maximum(counts.data, 1))), rarity)
-    lengths = _lengths(weighted)
-    factors = reciprocal(lengths**NRM)
-    typical = (lengths * factors)[examples]
-    return scale_rows(weighted, factors / np.sqrt((typical**2).mean())) if typical.any() else weighted
+    present = float((np.diff(counts.indptr)[examples] > 0).mean())
+    return unit_rows(weighted) / np.float32(np.sqrt(present)) if present else weighted
 
 
 def blend(groups: list[Matrix], weights: Floats) -> Matrix:
     features = beside([group * np.float32(np.sqrt(weight)) for group, weight in zip(groups, weights, strict=True)])
-    return scale_rows(features, reciprocal(_lengths(features) ** FIN))
+    return unit_rows(features)
 
 
 def learn_blend(groups: list[Matrix], expected: Floats, labels: Matrix, sample: Ints, examples: int) -> Blend:
@@ -77,7 +66,7 @@ def learn_blend(groups: list[Matrix], expected: Floats, labels: Matrix, sample: 
         learned = minimise(likelihood.loss, centre, 12, [-7.0] * len(centre), highest=3.0, tolerance=1e-4)
     values = np.exp(centre + (learned - centre) * np.sqrt(trust))
     signal = values[:-1].sum()
-    return Blend(values[:-1] / signal, float(np.clip(COST * signal / values[-1] / 2, 0.1, 20)) if trust > 0.05 else 0.7)
+    return Blend(values[:-1] / signal, float(np.clip(0.3 * signal / values[-1], 0.1, 20)) if trust > 0.05 else 0.7)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from kpreason.propagation.workers import Workers, blocks
 _WIDTH = 128
 _NEGLIGIBLE = 2e-3
 _GRAM_UP_TO = 4000
-import os
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def fit_linear(
     (node, class) pair stays inactive and costs no update.
     """
     rows = np.random.default_rng(0).permutation(np.flatnonzero(runs.labelled | (row_sums(runs.negatives) > 0)))
-    epochs = epochs or int(np.clip(int(os.environ.get("EP", 15_000)) // len(rows), 5, 20))
+    epochs = epochs or int(np.clip(15_000 // len(rows), 5, 20))
     kernel = gram(features[rows]) if len(rows) <= _GRAM_UP_TO else None
     effort = epochs if start is None else max(1, epochs // 4)
     problem = _Problem(features, runs, rows, kernel, np.float32(0.5 / cost), effort, start, every_run)

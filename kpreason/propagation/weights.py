@@ -71,8 +71,12 @@ class Votes:
 
 
 def learn_weights(relations: Relations, labels: Matrix) -> Floats:
-    """Scaled so that a labelled node's links weigh TYPICAL_DEGREE in all, which fixes the meaning of ε and μ."""
     votes = Votes.count(relations, labels)
-    weights = np.exp(minimise(votes.loss, np.full(relations.count, PRIOR_MEAN), 60)).astype(np.float32)
+    return normalised(np.exp(minimise(votes.loss, np.full(relations.count, PRIOR_MEAN), 60)), relations, labels)
+
+
+def normalised(weights: Floats, relations: Relations, labels: Matrix) -> Floats:
+    """Scaled so that a labelled node's links weigh TYPICAL_DEGREE in all, which fixes the meaning of ε and μ."""
+    weights = weights.astype(np.float32)
     degrees = relations.weighted(weights).degrees[row_sums(labels) > 0]
     return weights * TYPICAL_DEGREE / degrees[degrees > 0].mean() if degrees.any() else weights

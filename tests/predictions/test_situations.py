@@ -31,7 +31,7 @@ EVIDENCE = {
     "chinese": lambda x, c, rng, _: (
         f"{x} :text '{rng.choice('大小新老')}{'河山'[c]}{chr(0x4E00 + rng.randrange(999))}' ."
     ),
-    "russian": lambda x, c, rng, _: f"{x} :text '{('Река', 'гора')[c]} {rng.random()}'@ru .",
+    "russian": lambda x, c, rng, _: f"{x} :text '{('Река', 'лёд')[c]} {rng.random()}'@ru .",
     "numbers": lambda x, c, rng, _: f"{x} :size {rng.random() + c:.6f} .",
     "dates": lambda x, c, rng, _: (
         f"{x} :born '{rng.randrange(1500, 1700) + 200 * c}-0{rng.randint(1, 9)}-11'^^xsd:date ."
@@ -69,12 +69,13 @@ def test_a_partly_typed_individual_gets_a_more_specific_class_and_its_equivalent
 def test_a_typed_individual_gets_the_second_class_that_it_lacks():
     rng, lines = random.Random(0), []
     for i in range(400):
-        jobs = rng.sample(range(4), rng.choice((1, 2))) if i > 4 else [0, 1]
+        jobs = rng.sample(range(4), rng.choice((1, 2))) if i % 80 != 79 else [0, 1]
         lines += [
-            f":n{i} :does{job} :work{rng.randrange(99)} {f'; a :Job{job}' * (i > 4 or job == 0)} ." for job in jobs
+            f":n{i} :does{job} :work{rng.randrange(99)} {f'; a :Job{job}' * (i % 80 != 79 or job == 0)} ."
+            for job in jobs
         ]
     found = scores(predicted("\n".join(lines)))
-    assert {pair for pair in found if pair[0].startswith(":n")} == {(f":n{i}", ":Job1") for i in range(5)}
+    assert {pair for pair in found if pair[0].startswith(":n")} == {(f":n{i}", ":Job1") for i in range(79, 400, 80)}
 
 
 def test_three_examples_give_a_reason_and_no_confident_guess():
@@ -87,6 +88,17 @@ def test_positives_alone_give_a_cautious_answer():
     lines = [f":n{i} :kind :k{i % 2} ; :near :m{i % 7} {'; a :Only' * (i % 2 == 0 and i < 60)} ." for i in range(120)]
     found = scores(predicted("\n".join(lines), min_confidence=0.2))
     assert all(int(x[2:]) % 2 == 0 and p < 0.9 for (x, _), p in found.items())
+
+
+def test_confidence_holds_where_the_typed_are_no_fair_sample():
+    turtle, truth = communities(4000, 2, typed=0.2, loyalty=0.4)
+    rare = [x for x, c in truth.items() if c == ":C1"][300:]
+    gone = set(rare)
+    found = scores(
+        predicted("\n".join(line for line in turtle.splitlines() if line.split()[0] not in gone), min_confidence=0.01)
+    )
+    expected = sum(p for (x, c), p in found.items() if c == ":C1" and x in truth)
+    assert 200 < expected < 450, "300 are left, and an even prior would expect about 700"
 
 
 def test_target_precision_holds_on_hidden_types():

@@ -29,7 +29,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, reserve, monkeypatch, t
             mark.touch(exist_ok=False)
         except FileExistsError:
             return arguments[0](arguments[1], arguments[2].value)
-        os.kill(os.getpid(), signal.SIGKILL)
+        return os.kill(os.getpid(), signal.SIGKILL)
 
     monkeypatch.setattr(workers, "_run", dying_once)
     plugin = Plugin(scheduler=cluster.scheduler_address)

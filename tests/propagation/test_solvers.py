@@ -9,6 +9,7 @@ from kpreason.predictions.calibration import Fitting, Shortlist
 from kpreason.propagation import linear
 from kpreason.propagation.blending import Likelihood
 from kpreason.propagation.graph import Graph, Relations
+from kpreason.propagation.refinement import HeldOutLoss
 from kpreason.propagation.runs import Runs
 from kpreason.propagation.spreading import Spreading
 from kpreason.propagation.weights import Votes
@@ -68,10 +69,9 @@ def test_a_path_of_six_nodes_as_worked_out_on_paper():
     np.testing.assert_allclose(found[:, 0], np.array([5, 3, 1, -1, -3, -5]) / 7, atol=1e-5)
 
 
-def assert_gradient(loss, point):
-    steps = np.eye(len(point)) * 1e-5
-    differences = [(loss(point + step)[0] - loss(point - step)[0]) / 2e-5 for step in steps]
-    np.testing.assert_allclose(loss(point)[1], differences, rtol=1e-4, atol=1e-5)
+def assert_gradient(loss, point, step=1e-5, within=1e-5):
+    differences = [(loss(point + move)[0] - loss(point - move)[0]) / (2 * step) for move in np.eye(len(point)) * step]
+    np.testing.assert_allclose(loss(point)[1], differences, rtol=1e-4, atol=within)
 
 
 def test_the_votes_of_relations_and_their_gradient():
@@ -80,6 +80,11 @@ def test_the_votes_of_relations_and_their_gradient():
     np.testing.assert_allclose(votes.agreeing.toarray(), (dense * (y @ y.T)).sum(axis=2).T[runs.labelled], atol=1e-5)
     np.testing.assert_allclose(votes.total.toarray(), (dense @ runs.labelled).T[runs.labelled], atol=1e-5)
     assert_gradient(votes.loss, np.array([-1.0, 0.3, 0.5]))
+
+
+def test_the_adjoint_gradient():
+    loss = HeldOutLoss(random_relations(0)[0], random_runs(0), np.zeros(4), tolerance=1e-6).loss
+    assert_gradient(loss, np.array([-1.0, 0.3, 0.5, 0.2]), step=1e-2, within=5e-3)  # the solves are in single precision
 
 
 def test_the_gradient_of_the_view_weights():

@@ -3,7 +3,6 @@
 Entailment is checked on the whole closure, since `kp:inferred` leaves trivia out.
 """
 
-import pyoxigraph as ox
 import pytest
 
 from kpreason import Plugin

@@ -48,7 +48,8 @@ def test_a_signal_ends_it_cleanly(tmp_path, ending):
 
 
 MIXED = """ASK { { ?x ex:left ?n FILTER NOT EXISTS { ?x ex:right ?n } }
-  UNION { GRAPH kp:predicted { ?s rdf:subject ?x ; rdf:object ?c FILTER NOT EXISTS { ?x a ?c . ?s kp:confidence ?p } } } }"""
+  UNION { GRAPH kp:predicted { ?s rdf:subject ?x ; rdf:object ?c
+    FILTER NOT EXISTS { ?x a ?c . ?s kp:confidence ?p } } } }"""
 
 
 def test_readers_see_nothing_mixed_and_no_acknowledged_write_is_lost_to_a_kill(store):

@@ -7,11 +7,12 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 from tests.support.graphs import communities, loaded, scores, triples
 from tests.support.ontologies import DATA, PLAIN_AXIOMS, statement
 
-TOLERANCE = 0.15
-"""On a confidence, as docs/watching.md states it."""
+AT_MOST, ON_AVERAGE = 0.25, 0.05
+"""How far a confidence may be from a rebuild's, as docs/watching.md states it."""
 RESTRICTIONS = """
 :R0 owl:onProperty :p0 ; owl:someValuesFrom :C0 . :R1 owl:onProperty :p1 ; owl:hasValue :x0 .
-:R2 owl:onProperty :p2 ; owl:allValuesFrom :C3 . :R3 owl:intersectionOf (:C3 :C4) . :p2 owl:propertyChainAxiom (:p0 :p1) .
+:R2 owl:onProperty :p2 ; owl:allValuesFrom :C3 . :R3 owl:intersectionOf (:C3 :C4) .
+:p2 owl:propertyChainAxiom (:p0 :p1) .
 """
 TEMPLATES = [*DATA, *DATA, *PLAIN_AXIOMS, ":R0 rdfs:subClassOf {C}", "{C} owl:equivalentClass :R1", "{x} a :R2"]
 BASE, HIDDEN = communities(240)
@@ -46,7 +47,8 @@ class Watched(RuleBasedStateMachine):
         ours, theirs = ({t for t in triples(p, "kp:inferred") if "_:" not in t} for p in (self.plugin, rebuilt))
         assert ours == theirs
         ours, theirs = scores(self.plugin), scores(rebuilt)
-        assert all(abs(ours.get(pair, 0) - theirs.get(pair, 0)) <= TOLERANCE for pair in {*ours, *theirs})
+        gaps = [abs(ours.get(pair, 0) - theirs.get(pair, 0)) for pair in {*ours, *theirs}]
+        assert max(gaps, default=0) <= AT_MOST and sum(gaps) <= ON_AVERAGE * len(gaps)
 
 
 class Deductions(Watched):
