@@ -25,6 +25,7 @@ _PHRASES = {  # forward, and backward where it differs
     "number": ("its {step} is from {thing}",),
     "name": ('its IRI has the word "{thing}"',),
     "name form": ("its IRI {thing}",),
+    "namesake": ("its IRI or text has words of the name {thing}",),
     "link": ("is linked to, or most like, {thing}",),
 }
 
@@ -73,6 +74,10 @@ class Clues:
                 linked.indices, self._propagated(linked.data * lean[linked.indices]).tolist(), strict=True
             ):
                 effects["link", "", dossier.individuals[int(other)]] += value
+        if dossier.namesakes.shape[1]:
+            for column in np.flatnonzero(self._contrast[: len(dossier.classes)]).tolist():
+                effect = dossier.namesakes[row, column] * self._contrast[column] * dossier.strengths[2]
+                effects["namesake", "", dossier.classes[column]] = float(effect)
         keys, values = list(effects), np.array(list(effects.values()))
         return [self._clue(*keys[place], float(values[place])) for place in _extremes(values)]
 

@@ -32,7 +32,8 @@ class Dossier:
     """With `listed`: each row's shortlist of classes, and their confidences given the parent class."""
     discount: Floats
     strengths: Floats
-    """The weights, in the log-odds, of the linear model and of propagation."""
+    """The weights, in the log-odds, of the linear model, of propagation and of `namesakes`."""
+    namesakes: Floats
     features: Matrix
     duals: Matrix
     root: Matrix
@@ -49,6 +50,7 @@ class Dossier:
         empty = matrix(NONE, NONE, (size, 0))
         weights = dict(zip(scores.tuning.channels, fit.confidence.choice.weights.tolist(), strict=False))
         linear = weights.pop("linear", 0.0) + weights.pop("vote", 0.0)
+        named = weights.pop("named", 0.0)
         described = _describe(scores.views, terms)
         if scores.graph is not None and len(scores.graph.things):
             described = pl.concat([described, _describe(fit.materials.shared, terms)[scores.graph.things]])
@@ -59,7 +61,8 @@ class Dossier:
             fit.chances.classes.astype(np.int32),
             fit.values.astype(np.float32),
             fit.discount,
-            np.array([linear + fit.confidence.bend, sum(weights.values())]),
+            np.array([linear + fit.confidence.bend, sum(weights.values()), named]),
+            fit.materials.namesakes if named else np.empty((size, 0)),
             empty if scores.features is None else scores.features,
             empty if scores.duals is None else scores.duals,
             empty if scores.graph is None else scores.graph.root,

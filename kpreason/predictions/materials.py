@@ -19,6 +19,7 @@ from kpreason.propagation.refinement import refined
 from kpreason.propagation.runs import Runs
 from kpreason.propagation.weights import Votes, learn_weights
 from kpreason.similarity import kernels
+from kpreason.similarity.namesakes import name_overlap
 from kpreason.similarity.neighbours import nearest, symmetric
 from kpreason.similarity.views import View, Views, together
 
@@ -76,6 +77,15 @@ class Materials:
                 sample = examples[np.linspace(0, len(examples) - 1, min(SAMPLE, len(examples))).astype(np.int64)]
                 known = learn_blend(self._weighed, expected, self._labels, sample, len(examples))
         return blend(self._weighed, known.weights), known
+
+    @cached_property
+    def namesakes(self) -> Floats:
+        """Individuals × classes: how much of the class's name occurs in the individual's name or text."""
+        taxonomy = self._knowledge.taxonomy
+        found = np.zeros(self._labels.shape, np.float32)
+        classes = taxonomy.classes[self._family.classes]
+        found[:, : len(classes)] = name_overlap(self.views, classes)
+        return found
 
     def kernel(self, parameters: Mapping[str, float], names: Sequence[str] = ()) -> Matrix:
         """The feature map of the sum of some kernels: by default, of those in the settings."""

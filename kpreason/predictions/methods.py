@@ -19,7 +19,7 @@ from kpreason.propagation.spreading import Spreading, beliefs, class_shares, res
 from kpreason.propagation.workers import Workers
 from kpreason.similarity.views import View
 
-CHANNELS = ("linear", "propagated", "smoothed")
+CHANNELS = ("linear", "propagated", "smoothed", "named")
 """Of `auto`."""
 _CHEAP = 1_000_000
 _AFFORDABLE = 30_000_000
@@ -120,7 +120,7 @@ def _auto(materials: Materials, runs: Runs, tuning: Tuning, workers: Workers, st
         return Scores([fit.scores], tuning, features, fit.duals, views=materials.feature_views)
 
     graph, weights = materials.graph(tuning.relations, tuning.parameters)
-    found = {"linear": runs.honest(fit.scores)}
+    found = {"linear": runs.honest(fit.scores), "named": materials.namesakes}
     spread = Spreading(graph, "mrw", epsilon=tuning.parameters.get("epsilon", 0.05), tolerance=1e-2).spread(
         runs, workers
     )

@@ -28,6 +28,7 @@ from kpreason.propagation.workers import workers
 from kpreason.reasoning.closure import Closure
 from kpreason.runs.names import Names
 from kpreason.runs.reports import ClassCount, PredictReport, Skipped
+from kpreason.similarity.network import describes
 from kpreason.store.connection import Connection
 from kpreason.store.sparql import refuse_network
 
@@ -104,12 +105,9 @@ def predict(
         before = earlier.model.knowledge.taxonomy.closure
         old, new = before.facts | earlier.rejected, closure.facts | rejected
         changed = (new - old) | (old - new) | (closure.stated - before.stated) | (before.stated - closure.stated)
-        subjects, predicates, objects = changed.columns()
+        subjects, _, objects = changed.columns()
         touched = distinct(concat([subjects, objects]))
-        of_schema = (closure.terms.kinds[predicates] > 0) & ~np.isin(
-            predicates, (v.TYPE, v.NOT_A, v.LABEL, v.COMMENT, v.SEE_ALSO)
-        )
-        if of_schema.any():
+        if not all(p in (v.TYPE, v.NOT_A) or describes(p, closure.terms) for p in changed.predicates):
             earlier = None
     else:
         earlier = None

@@ -13,7 +13,10 @@ from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, follow, pa
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Kind, Terms
 
-_DESCRIPTIVE = (v.LABEL, v.COMMENT, v.SEE_ALSO, v.VALUE)
+_LOGICAL = (
+    *("type", "first", "rest", "subject", "predicate", "object", "reifies"),
+    *("subClassOf", "subPropertyOf", "domain", "range", "isDefinedBy"),
+)
 _SAYS_NOTHING = (v.THING, v.NAMED_INDIVIDUAL, v.RESOURCE)
 _BETWEEN_SCHEMA_TERMS = (
     *(v.SUBCLASS_OF, v.EQUIVALENT_CLASS, v.DISJOINT_WITH, v.COMPLEMENT_OF, v.DOMAIN, v.RANGE, v.REST),
@@ -22,11 +25,19 @@ _BETWEEN_SCHEMA_TERMS = (
 )
 
 
+def describes(predicate: int, terms: Terms) -> bool:
+    """Whether it is no logical vocabulary. Real data has properties of its own in `rdf:` and `rdfs:`, by mistake."""
+    if terms.kinds[predicate] != Kind.RESERVED:
+        return bool(terms.kinds[predicate] == Kind.IRI)
+    namespace, _, name = terms[predicate][1:-1].partition("#")
+    return f"{namespace}#" in (v.RDF, v.RDFS) and name not in _LOGICAL
+
+
 def find_individuals(facts: Facts, terms: Terms) -> Mask:
     """By term id: what the data speaks of, other than classes, properties, list cells and built-in terms."""
     found = np.zeros(len(terms), np.bool_)
     for p, relation in facts.relations.items():
-        if terms.kinds[p] == Kind.IRI or p in (v.TYPE, *_DESCRIPTIVE):
+        if p == v.TYPE or describes(p, terms):
             for column in relation.columns:
                 found[column] = True
     subjects, classes = facts[v.TYPE].columns
@@ -61,7 +72,7 @@ class Evidence:
 
     @staticmethod
     def of(facts: Facts, terms: Terms, is_individual: Mask, types: Relation, ignored: Collection[int]) -> Evidence:
-        usable = [p for p in facts.predicates if (terms.kinds[p] == Kind.IRI or p in _DESCRIPTIVE) and p not in ignored]
+        usable = [p for p in facts.predicates if describes(p, terms) and p not in ignored]
         subjects, predicates, objects = facts.only(usable).columns()
         own, back = (np.flatnonzero(is_individual[end] & (subjects != objects)) for end in (subjects, objects))
         steps = concat([step_of(predicates[own], backward=False), step_of(predicates[back], backward=True)])
