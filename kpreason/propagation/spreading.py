@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpreason.model.arrays import Floats, Ints
-from kpreason.model.matrices import Matrix, reciprocal, row_sums, with_values
+from kpreason.model.matrices import Matrix, reciprocal, row_sums, scale_columns, unit_rows, with_values
 from kpreason.propagation.graph import Graph
 from kpreason.propagation.runs import Runs
 from kpreason.propagation.solver import propagate
@@ -99,6 +99,9 @@ def resemblance(features: Matrix, smoothed: Floats, runs: Runs) -> Floats:
     columns = np.arange(runs.count * runs.classes)
     labels = np.where(runs.training(columns), runs.members(columns), sure.reshape(runs.size, -1))
     labels -= labels.mean(axis=0)
+    energy = np.bincount(features.indices, features.data**2, features.shape[1])
+    if energy.any():  # a centroid, unlike a fitted model, would be ruled by the commonest features
+        features = unit_rows(scale_columns(features, (energy + 3 * np.median(energy[energy > 0])) ** -0.25))
     own = row_sums(with_values(features, features.data**2))[:, None]
     margins = (features @ (features.T @ labels) - own * labels) * reciprocal(np.sqrt((labels**2).sum(axis=0)))
     return np.asarray(margins).reshape(smoothed.shape)

@@ -1,0 +1,1 @@
+"""Every figure that the docs state. Run: python -m benchmarks"""
