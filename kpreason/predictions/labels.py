@@ -130,6 +130,10 @@ class Examples:
             self.strata[kept]
         ]
 
+    def quota(self, total: int) -> int:
+        """The most of each stratum that keeps a sample within a total."""
+        return max(int(np.cumsum(np.bincount(self.ranks)).searchsorted(total, "right")), _ENOUGH)
+
     def folds(self, count: int) -> Ints:
         """Stratified, and even in size."""
         counts = np.bincount(self.strata)

@@ -26,6 +26,7 @@ FOLDS = 5
 LEAST_EXAMPLES = 4
 _PILOT, _MOST = 300, 6000
 """Examples of each class: tried first where there are many more, and used at most."""
+_MOST_IN_ALL = 50_000
 _HELD_OUT = 4000
 """So many held-out examples are enough to calibrate on."""
 
@@ -93,7 +94,9 @@ class Learner:
             pilot = self._fit(family, examples, asked, _PILOT)
             if pilot.accuracy_of_sampled >= 0.99:
                 return pilot
-        return self._fit(family, examples, asked, len(examples) if self.every_fold else _MOST)
+        return self._fit(
+            family, examples, asked, len(examples) if self.every_fold else min(_MOST, examples.quota(_MOST_IN_ALL))
+        )
 
     def _fit(self, family: Family, examples: Examples, asked: Ints, each: int, earlier: Fit | None = None) -> Fit:
         knowledge, taxonomy = self.knowledge, self.knowledge.taxonomy
@@ -121,7 +124,9 @@ class Learner:
             )
         asks_examples = self.every_fold or positives_only or not family.exclusive
         held_out = FOLDS if asks_examples else int(np.clip(-(-_HELD_OUT * FOLDS // len(sample)), 1, FOLDS))
-        runs = Runs(labels, negatives, folds, held_out if earlier is None or asks_examples else 0)
+        runs = Runs(
+            labels, negatives, folds, held_out if earlier is None or asks_examples else 0, len(sample) < len(examples)
+        )
         materials = Materials(knowledge, family, individuals, runs, self.settings, self.pairs, self.channels)
 
         if earlier is None:

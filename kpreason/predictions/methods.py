@@ -100,7 +100,7 @@ def _auto(materials: Materials, runs: Runs, tuning: Tuning, workers: Workers, st
     cells = runs.size * runs.classes * runs.count
     # Where many neighbours are labelled, the linear model has their classes among its features, and propagating
     # further adds next to nothing.
-    propagates = cells <= (_AFFORDABLE if runs.labelled.mean() < 0.25 else _CHEAP)
+    propagates = cells <= (_AFFORDABLE if runs.are_scarce else _CHEAP)
     channels = (
         tuning.channels
         or tuple(name for name in materials.channels if propagates or name == "linear")

@@ -22,7 +22,6 @@ from kpreason.propagation.weights import normalised
 
 _EPSILON, _FLOOR = 0.05, 0.01
 _DEVIATION = 1.0
-_SCARCE = 0.25
 _AFFORDABLE = 20_000_000
 """Entries of the relations × columns."""
 
@@ -73,7 +72,7 @@ class HeldOutLoss:
 def refined(weights: Floats, relations: Relations, runs: Runs) -> Floats:
     """`weights` are those of one step, which stand where labels are plenty or solves are dear."""
     cost = (relations.shares.nnz + relations.links.nnz + runs.size) * runs.held_out * runs.classes
-    if runs.labelled.mean() > _SCARCE or not 0 < cost <= _AFFORDABLE:
+    if not runs.are_scarce or not 0 < cost <= _AFFORDABLE:
         return weights
     even = normalised(np.ones_like(weights), relations, runs.labels)
     centre = np.append(np.log(normalised(np.sqrt(weights * even), relations, runs.labels)), 1.0).astype(np.float64)

@@ -26,6 +26,8 @@ class Runs:
     """For each node; -1 where it is unlabelled."""
     held_out: int
     """The number of folds that get a run."""
+    is_sample: bool = False
+    """Whether there were more labels than these."""
 
     @property
     def size(self) -> int:
@@ -42,6 +44,11 @@ class Runs:
     @cached_property
     def labelled(self) -> Mask:
         return self.folds >= 0
+
+    @property
+    def are_scarce(self) -> bool:
+        """Whether few neighbours have a label, so that it pays to look further."""
+        return not self.is_sample and bool(self.labelled.mean() < 0.25)
 
     @cached_property
     def scored(self) -> Mask:

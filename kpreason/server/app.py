@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from importlib.resources import files
 
+from anyio import to_thread
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
@@ -45,11 +46,11 @@ def application(plugin: Plugin, watcher: Watcher, sparql: Sparql) -> Starlette:
         return {"current": watcher.is_current, "problems": watcher.problems}
 
     async def health(request: Request) -> Response:
+        if request.query_params.get("wait") in ("true", "1"):
+            await to_thread.run_sync(watcher.wait, 60)
         return JSONResponse({"status": "ok", **state()})
 
     def status(request: Request) -> Response:
-        if request.query_params.get("wait") in ("true", "1"):
-            watcher.wait(60)
         with plugin.connection.session(trust=True):
             return JSONResponse({**asdict(plugin.status()), **state()})
 

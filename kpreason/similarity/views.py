@@ -18,7 +18,8 @@ from kpreason.similarity.network import Network
 from kpreason.similarity.words import local_names, words
 
 NO_STEP = -1
-_BORROWED = 128  # about how many links of its neighbours lend an individual features
+_BORROWED, _BORROWED_IN_ALL = 128, 500_000
+"""About how many links of its neighbours lend an individual features, and how many lend all individuals theirs."""
 _QUANTILES = (2, 4, 8, 16)
 
 
@@ -177,7 +178,10 @@ class Views:
         ]
         rows, costs = network.rows[links], degrees[network.targets[links]] + 4
         spent = np.cumsum(costs) - costs
-        links = links[spent - np.maximum.accumulate(spent * run_starts(rows)) < _BORROWED]
+        before = spent - np.maximum.accumulate(spent * run_starts(rows))
+        links, costs, before = (column[before < _BORROWED] for column in (links, costs, before))
+        totals = np.cumsum(np.bincount(before + costs, costs - 4))
+        links = links[before + costs < totals.searchsorted(_BORROWED_IN_ALL, "right")]
         places, columns = numbered(network.targets[links])
         adjacency = matrix(network.rows[links], columns, (len(network), len(places)))
         return adjacency, Views(evidence.around(network.things[places]), Relation(NONE))

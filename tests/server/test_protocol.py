@@ -66,14 +66,14 @@ def test_an_update_is_read_at_once_and_followed(client):
         client.post("sparql", content=update, headers={"Content-Type": "application/sparql-update"}).status_code == 204
     )
     assert ask(client, "ex:new ex:eats ex:moths")
-    assert client.get("status?wait=true").json()["stale"] is False
+    assert client.get("health?wait=true").json()["current"] and not client.get("status").json()["stale"]
     assert ask(client, "ex:new a ex:Animal . GRAPH kp:predicted { ex:new a ex:Bat }")
     assert client.get("health").json()["problems"] == []
 
 
 def test_other_commands_work_beside_it(client):
     Plugin(client.folder).update("INSERT DATA { ex:outsider ex:hasHolt ex:bank }")
-    client.get("status?wait=true")
+    client.get("health?wait=true")
     assert ask(client, "ex:outsider a ex:Otter")
 
 

@@ -78,7 +78,7 @@ def test_readers_see_nothing_mixed_and_no_acknowledged_write_is_lost_to_a_kill(s
         for loop in loops:
             loop.result()
     with serving(store) as client:
-        assert not client.get("status?wait=true").json()["stale"]
+        assert client.get("health?wait=true").json()["current"]
         assert len(list(store.glob("kpreason/snapshots-*"))) == 1
     assert {int(row["n"].value) for row in Plugin(store).query("SELECT ?n { ?x ex:left ?n ; a ex:Animal }")} >= set(
         acknowledged
