@@ -1,0 +1,26 @@
+"""Whole commands, each in a fresh process."""
+
+from pathlib import Path
+
+from benchmarks.measuring import DATA, heading, kpreason, python, row
+from benchmarks.tasks import Task
+from kpreason import Plugin
+
+
+def run(scratch: Path) -> None:
+    heading("Commands", "command", "cost")
+    row("`--help`", min((kpreason("--help") for _ in range(5)), key=lambda cost: cost.seconds))
+    for name in ("aifb-groups", "dbpedia"):
+        task = Task.public(name)
+        named = [word for cls in task.named for word in ("--class", cls)]
+        row(f"{name}: `materialize`", kpreason("materialize", scratch / name, task.graph, *named))
+    (first,) = Plugin(store := scratch / "dbpedia").predictions(limit=1)
+    for command in (["explain", store, first.individual, first.cls], ["predictions", store], ["status", store]):
+        row(f"dbpedia: `{command[0]}`", kpreason(*command))
+
+    store, file = scratch / "lubm", DATA / "lubm/lubm10.nt.gz"
+    row("LUBM-10: `materialize`", kpreason("materialize", store, file))
+    row("LUBM-10: the same again", kpreason("materialize", store, file))
+    kpreason("export", store, "--part", "inferred", "--part", "predicted", "-o", scratch / "derived.nq")
+    bare = python("-m", "benchmarks.peers", "bare", scratch / "bare", file, scratch / "derived.nq")
+    row("LUBM-10: pyoxigraph alone, loading input and output", bare)
