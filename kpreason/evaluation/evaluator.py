@@ -19,7 +19,7 @@ from kpreason.model.progress import progress
 from kpreason.model.settings import Predicting, require
 from kpreason.model.terms import abbreviate
 from kpreason.predictions.labels import Knowledge
-from kpreason.predictions.methods import CHANNELS
+from kpreason.predictions.learner import Fit
 from kpreason.predictions.predictor import Model
 from kpreason.runs.pipeline import Pipeline
 from kpreason.runs.predicting import Request
@@ -35,13 +35,11 @@ _MEANINGS = {
 
 
 class Evaluator:
-    """Works within a session. `channels` limits those of `auto`, for ablations."""
+    """Works within a session."""
 
-    def __init__(
-        self, pipeline: Pipeline, methods: Sequence[Predicting], folds: int, channels: tuple[str, ...] = CHANNELS
-    ) -> None:
+    def __init__(self, pipeline: Pipeline, methods: Sequence[Predicting], folds: int) -> None:
         require(2 <= folds <= 1000, f"The number of folds must be from 2 to 1000, not {folds}.")
-        self._pipeline, self._count, self._channels = pipeline, folds, channels
+        self._pipeline, self._count = pipeline, folds
         self._closure, self._rejected = pipeline.closure(), pipeline.connection.dataset.rejected
         self.requests = {m.method: Request.of(pipeline.connection, self._closure, m) for m in methods}
         self._first = next(iter(self.requests.values()))
@@ -49,8 +47,12 @@ class Evaluator:
 
     def model(self, method: str, knowledge: Knowledge) -> Model:
         with self.requests[method].predictor(self._pipeline, knowledge) as predictor:
-            learner = replace(predictor.learner, channels=self._channels)
-            return replace(predictor, learner=learner, must_have_skill=False).predict()
+            return replace(predictor, must_have_skill=False).predict()
+
+    def _fits(self, model: Model) -> list[Fit]:
+        """Of the families that have a class under evaluation."""
+        evaluated = self.folds.knowledge.taxonomy.classes[self.folds.classes]
+        return [o.fit for o in model.outcomes if o.fit and np.isin(o.classes, evaluated).any()]
 
     def run(self, train_folds: int) -> tuple[Evaluation, dict[str, list[HeldOut]]]:
         count = self._count
@@ -65,9 +67,11 @@ class Evaluator:
                 for method in self.requests:
                     model = self.model(method, knowledge)
                     results[method].append(self.folds.held_out(fold, closure, knowledge.taxonomy.types, model.guesses))
-                    if fits := [o.fit for o in model.outcomes if o.fit and o.fit.scores.tuning.relations]:
-                        for name, weight, share in max(fits, key=lambda fit: fit.runs.labels.nnz).relation_shares():
-                            weights[method][name].append((weight, share))
+                    fits = self._fits(model)
+                    for fit in fits:
+                        part = fit.runs.labels.nnz / sum(other.runs.labels.nnz for other in fits)
+                        for name, weight, share in fit.relation_shares():
+                            weights[method][name].append((weight * part, share * part))
                     advance(1)
         if not any(len(fold.hits) for folds in results.values() for fold in folds):
             raise InputError(
@@ -102,9 +106,8 @@ class Evaluator:
         # Half of the labels are hidden, so that there is something to propagate even in a fully typed graph.
         method, connection = next(iter(self.requests)), self._pipeline.connection
         closure = self._pipeline.reasoner().update(self._closure, self.folds.without(list(range(self._count // 2))))
-        fits = [o.fit for o in self.model(method, self._first.knowledge(closure, self._rejected)).outcomes if o.fit]
-        if fits:
-            fit = max(fits, key=lambda fit: (np.isin(fit.classes, self._first.named).any(), len(fit.classes)))
+        if fits := self._fits(self.model(method, self._first.knowledge(closure, self._rejected))):
+            fit = max(fits, key=lambda fit: len(fit.classes))
             names = [re.split("[/#]", connection.show(c).strip("<>"))[-1] for c in fit.classes.tolist()]
             plots.neighbourhood(fit, names, method, folder / "neighbourhood.png")
 

@@ -80,7 +80,7 @@ class Calibrator:
         if len(truth) > _MOST_ROWS:
             rows = np.linspace(0, len(truth) - 1, _MOST_ROWS).astype(np.int64)
             shortlist, truth, counts = shortlist[rows], truth[rows], counts[rows]
-        problem = Fitting.of(shortlist, truth, counts, biases, softmax=softmax)
+        problem = Fitting.of(shortlist, truth, counts, biases, rising, softmax=softmax)
         width = shortlist.features.shape[2]
         lowest = np.full(width + len(biases) + 1, -30.0)
         lowest[:rising] = 0
@@ -107,9 +107,13 @@ class Fitting:
     """The scale of each parameter at which the loss curves alike in all, which speeds the optimiser up."""
 
     @staticmethod
-    def of(shortlist: Shortlist, truth: Mask, counts: Floats, biases: Floats, *, softmax: bool) -> Fitting:
+    def of(
+        shortlist: Shortlist, truth: Mask, counts: Floats, biases: Floats, channels: int, *, softmax: bool
+    ) -> Fitting:
         features = shortlist.features.astype(np.float64)
         means, spreads = features.mean(axis=(0, 1)), features.std(axis=(0, 1)) + 1e-6
+        # The frequencies of balanced classes hardly differ. Blown up, they would make one more label change all.
+        spreads[channels:] = np.maximum(spreads[channels:], 0.1)
         targets = truth / np.maximum(truth.sum(axis=1, keepdims=True), 1) if softmax else truth.astype(np.float64)
         counts = counts / counts[counts > 0].mean() if counts.any() else counts
         width = features.shape[2]

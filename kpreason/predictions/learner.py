@@ -64,7 +64,9 @@ class Fit:
 
     def relation_shares(self) -> list[tuple[str, float, float]]:
         """Name, weight, and share of the examples' similarity, of each relation."""
-        weights, volumes = self.scores.tuning.relations or {}, self.materials.volumes()
+        if not (weights := self.scores.tuning.relations):
+            return []
+        volumes = self.materials.volumes()
         total = sum(weight * volumes[name] for name, weight in weights.items()) or 1
         return [(name, weight, weight * volumes[name] / total) for name, weight in weights.items()]
 

@@ -15,7 +15,15 @@ from kpreason.propagation.blending import Blend
 from kpreason.propagation.graph import Graph
 from kpreason.propagation.linear import fit_linear
 from kpreason.propagation.runs import Runs
-from kpreason.propagation.spreading import Spreading, beliefs, class_shares, resemblance, sdtype, standardised
+from kpreason.propagation.spreading import (
+    Spreading,
+    beliefs,
+    class_shares,
+    resemblance,
+    sdtype,
+    sharpening,
+    standardised,
+)
 from kpreason.propagation.workers import Workers
 from kpreason.similarity.views import View
 
@@ -42,6 +50,7 @@ class Tuning:
     relations: Mapping[str, float] | None = None
     """The weight of each relation, by name."""
     channels: tuple[str, ...] = ()
+    sharpenings: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -87,13 +96,17 @@ def score(
     else:
         graph, form = materials.neighbour_graph(parameters), method
     spread = Spreading(graph, form, parameters.get("mu", 1), parameters.get("epsilon", 0.01)).spread(runs, workers)
-    return Scores(
-        [_log_shares(spread, runs)], replace(tuning, channels=("propagated",)), graph=graph, spread=spread[:, -1]
-    )
+    shares, tuning = _log_shares(spread, runs, tuning, "propagated")
+    return Scores([shares], replace(tuning, channels=("propagated",)), graph=graph, spread=spread[:, -1])
 
 
-def _log_shares(spread: Floats, runs: Runs) -> Floats:
-    return np.asarray(np.log(runs.honest(class_shares(spread, runs)) + 0.1 / runs.classes))
+def _log_shares(spread: Floats, runs: Runs, tuning: Tuning, channel: str) -> tuple[Floats, Tuning]:
+    """Honest, and on one scale whichever run they come from."""
+    logs = np.log(class_shares(spread, runs) + 0.1 / runs.classes)
+    factor = tuning.sharpenings.get(channel) or sharpening(logs, runs)
+    centre = logs[:, -1].mean(axis=1, keepdims=True)
+    logs[:, -1] = centre + (logs[:, -1] - centre) / factor
+    return runs.honest(logs), replace(tuning, sharpenings={**tuning.sharpenings, channel: factor})
 
 
 def _auto(materials: Materials, runs: Runs, tuning: Tuning, workers: Workers, start: Matrix | None) -> Scores:
@@ -124,14 +137,14 @@ def _auto(materials: Materials, runs: Runs, tuning: Tuning, workers: Workers, st
     spread = Spreading(graph, "mrw", epsilon=tuning.parameters.get("epsilon", 0.05), tolerance=1e-2).spread(
         runs, workers
     )
-    found["propagated"] = _log_shares(spread, runs)
+    found["propagated"], tuning = _log_shares(spread, runs, tuning, "propagated")
     if "smoothed" in channels:
         smoothing = Spreading(graph, "mrw", epsilon=0.5, tolerance=3e-2)
         prior = beliefs(fit.scores, runs)
         spread = smoothing.spread(runs, workers, prior, prior)
         margins = standardised(resemblance(features, spread, runs)) + standardised(fit.scores) / 2
         spread = smoothing.spread(runs, workers, beliefs(margins, runs), spread)
-        found["smoothed"] = _log_shares(spread, runs)
+        found["smoothed"], tuning = _log_shares(spread, runs, tuning, "smoothed")
     return Scores(
         [found[name] for name in channels],
         replace(tuning, relations=weights),

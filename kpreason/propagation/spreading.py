@@ -79,6 +79,17 @@ def class_shares(scores: Floats, runs: Runs, floor: float = 1e-3) -> Floats:
     return np.asarray(balanced / balanced.sum(axis=2, keepdims=True))
 
 
+def sharpening(scores: Floats, runs: Runs) -> float:
+    """By what factor the last run's scores of the unlabelled nodes lie further apart than those of the other runs.
+
+    The last run has more labels, so its scores are bolder than the held-out ones that they are calibrated on.
+    """
+    if runs.labelled.all() or not runs.held_out:
+        return 1.0
+    contrasts = scores[~runs.labelled].std(axis=2).mean(axis=0)
+    return float(np.clip(contrasts[-1] / max(contrasts[:-1].mean(), 1e-9), 1, 2))
+
+
 def beliefs(margins: Floats, runs: Runs) -> Floats:
     """Margins as rough probabilities, to be smoothed; the calibration comes later."""
     centred = margins - _unseen_mean(margins, runs)

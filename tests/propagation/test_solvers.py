@@ -99,7 +99,7 @@ def test_the_gradient_of_the_calibration(softmax):
     rng = np.random.default_rng(0)
     listed = Shortlist(np.argsort(rng.random((30, 5)))[:, :3], rng.normal(size=(30, 3, 2)))
     truth = listed.classes == rng.integers(0, 5, (30, 1))
-    fitting = Fitting.of(listed, truth, rng.random((30, 1)), np.zeros(5), softmax=softmax)
+    fitting = Fitting.of(listed, truth, rng.random((30, 1)), np.zeros(5), 1, softmax=softmax)
     assert_gradient(fitting.loss, rng.normal(size=8))
 
 

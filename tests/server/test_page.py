@@ -35,6 +35,7 @@ def opened(browser, store):
 def test_reviewing_by_keyboard(browser, store):
     with opened(browser, store) as page:
         page.locator("#classes button", has_text="Duck").click()
+        expect(page.locator("#classes [aria-pressed=true]")).to_contain_text("Duck")
         expect(page.locator("#evidence h2")).to_contain_text("is a Duck?")
         expect(page.locator("#evidence svg circle.like, #evidence svg circle.other").first).to_be_visible()
         for key in "ara":

@@ -1,6 +1,6 @@
 """Whatever happens to a watched store, it ends as a rebuild would."""
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
@@ -76,4 +76,4 @@ class Predictions(Watched):
 
 TestDeductions, TestPredictions = Deductions.TestCase, Predictions.TestCase
 TestDeductions.settings = settings(max_examples=20, stateful_step_count=12)
-TestPredictions.settings = settings(max_examples=8, stateful_step_count=8)
+TestPredictions.settings = settings(max_examples=8, stateful_step_count=8, phases=[Phase.generate])

@@ -143,5 +143,4 @@ for (const [id, action] of Object.entries({ accept: keys.a, reject: keys.r, undo
 }
 byId("least").addEventListener("input", () => (byId("least-shown").textContent = Number(byId("least").value).toFixed(2)));
 for (const id of ["least", "order"]) byId(id).addEventListener("change", () => load().catch(complain));
-watch();
-load().catch(complain);
+load().catch(complain).then(watch);
