@@ -11,6 +11,14 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 DATA = Path(os.environ.get("KPREASON_DATA", Path(__file__).parents[2] / "shared/data"))
+# A child's peak memory starts at its parent's size, so a small parent has to stand in between.
+_LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - began} {usage.ru_maxrss}", end="")
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -25,14 +33,10 @@ class Cost:
 
 def python(*arguments: object) -> Cost:
     """Of a fresh process: wall time and peak resident memory."""
-    began = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"This failed: {arguments}")
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024, output)
+    command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    *lines, figures = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split("\n")
+    seconds, kilobytes = map(float, figures.split())
+    return Cost(seconds, kilobytes / 1024, "\n".join(lines))
 
 
 def kpreason(*arguments: object) -> Cost:

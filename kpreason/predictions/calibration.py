@@ -25,7 +25,8 @@ class Shortlist:
         return Shortlist(self.classes[rows], self.features[rows])
 
     def extended(self, *features: Floats) -> Shortlist:
-        return Shortlist(self.classes, np.dstack([self.features, *features]).astype(np.float32))
+        more = [feature[:, :, None] for feature in features]
+        return Shortlist(self.classes, np.concatenate([self.features, *more], axis=2, dtype=np.float32))
 
 
 def shortlist(channels: list[Floats], places: int) -> Shortlist:

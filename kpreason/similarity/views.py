@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -196,14 +197,16 @@ class Views:
 
     def grouped(self) -> dict[str, list[View]]:
         """All that the linear model sees, in the groups that are weighted as one."""
-        found = {
-            "properties": [self.has, self.count, self.type],
-            "values": [self.value],
-            "name": [self.name, self.name_form],
-            "words": [self.word],
-            "numbers": [self.number, self.nearby("number")],
-            "linked types": [self.linked_type],
-            "nearby values": [self.nearby("value")],
-            "nearby words": [self.nearby("name"), self.nearby("word")],
+        makers = {
+            "properties": lambda: [self.has, self.count, self.type],
+            "values": lambda: [self.value],
+            "name": lambda: [self.name, self.name_form],
+            "words": lambda: [self.word],
+            "numbers": lambda: [self.number, self.nearby("number")],
+            "linked types": lambda: [self.linked_type],
+            "nearby values": lambda: [self.nearby("value")],
+            "nearby words": lambda: [self.nearby("name"), self.nearby("word")],
         }
-        return {name: [view.shared() for view in views] for name, views in found.items()}
+        with ThreadPoolExecutor(2) as pool:
+            found = pool.map(lambda make: [view.shared() for view in make()], makers.values())
+            return dict(zip(makers, found, strict=True))

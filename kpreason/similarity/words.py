@@ -14,7 +14,11 @@ _MAX_CHARACTERS = 2000
 
 def local_names(iris: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Namespace and decoded local name of IRIs in N-Triples syntax. Both are null for other terms."""
-    namespaces, names = iris.str.extract_groups(r"^<(.*[/#:])([^/#:]+)/?>$").struct.unnest()
+    bare = iris.str.strip_suffix(">").str.strip_suffix("/").set(~iris.str.starts_with("<"), None)
+    lengths = bare.str.len_chars()
+    namespaces = bare.str.replace(r"[^/#:]+$", "")
+    names = bare.str.slice(cut := namespaces.str.len_chars()).set(cut == lengths, None)
+    namespaces = namespaces.str.slice(1).set(cut == lengths, None)
     escaped = names.str.contains("%", literal=True).arg_true()
     if len(escaped):
         names = names.scatter(escaped, [unquote(name) for name in names.gather(escaped)])

@@ -16,8 +16,8 @@ from kpreason.model.terms import Terms
 from kpreason.store.files import replacing
 
 
-def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    with replacing(path) as file:
+def save_arrays(path: Path, arrays: Mapping[str, Any], *, durable: bool = False) -> None:
+    with replacing(path, durable=durable) as file:
         np.savez(file, **arrays)
 
 
@@ -40,7 +40,9 @@ def unpack_texts(packed: Any) -> pl.Series:
     return pl.read_ipc(packed.tobytes())["text"]
 
 
-def save_datasets(path: Path, datasets: Mapping[str, Dataset], terms: Terms, label: str = "") -> None:
+def save_datasets(
+    path: Path, datasets: Mapping[str, Dataset], terms: Terms, label: str = "", *, durable: bool = False
+) -> None:
     relations = [
         (number, graph, p, relation.pairs)
         for number, dataset in enumerate(datasets.values())
@@ -54,7 +56,7 @@ def save_datasets(path: Path, datasets: Mapping[str, Dataset], terms: Terms, lab
         "index": ints([(*key, len(pairs)) for *key, pairs in relations]).reshape(-1, 4),
         "pairs": concat([pairs for *_, pairs in relations]),
     }
-    save_arrays(path, arrays)
+    save_arrays(path, arrays, durable=durable)
 
 
 def load_datasets(path: Path, terms: Terms, label: str = "") -> dict[str, Dataset] | None:

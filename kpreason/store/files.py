@@ -105,8 +105,8 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file that appears whole or not at all."""
+def replacing(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
+    """Write a file that appears whole or not at all. A `durable` one is on the disk before it appears."""
     if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
         with path.open("wb") as file:
             yield file
@@ -115,6 +115,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         with partial.open("wb") as file:
             yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -119,7 +119,7 @@ class Folder(Backend):
             log.warning("Finishing a write to %s that was interrupted.", self.name)
             self.known, self._cache_label = None, ""
             try:
-                journal.apply(self.workspace / "journal", self.engine())
+                journal.finish(self.workspace / "journal", self.engine())
             except OSError as error:
                 self._store = None
                 raise StoreError(f"Cannot finish an interrupted write to {self.name}: {error}") from None
@@ -209,8 +209,7 @@ class Folder(Backend):
         if len(change) < LARGE_CHANGE:
             super()._write(change)
         else:
-            journal.record(self.workspace / "journal", change, self.terms)
-            journal.apply(self.workspace / "journal", self.engine())
+            journal.write(self.workspace / "journal", self.engine(), change, self.terms)
 
 
 def _patience(default: float) -> float:

@@ -1,72 +1,63 @@
 """Large changes to a store on disk.
 
-A transaction is several times slower than the bulk loader, so a large change is first written out whole and then
-applied in steps. Applying it again is harmless, and whoever opens the store next finishes an interrupted one.
+A transaction is several times slower than the bulk loader, so a large change is first saved whole and then applied in
+steps. Applying it again is harmless, and whoever opens the store next finishes an interrupted one.
 """
 
-import os
-import shutil
-from itertools import islice
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyoxigraph as ox
 
+from kpreason.model.arrays import Ints
 from kpreason.model.dataset import Change, Dataset
+from kpreason.model.errors import StoreError
 from kpreason.model.progress import progress
 from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import META
-from kpreason.store.nquads import NQUADS, QuadTable, lines
+from kpreason.store.cache import load_datasets, save_datasets
+from kpreason.store.nquads import NQUADS, lines, quads
 from kpreason.store.transaction import has_blank_node, transact
 
-_QUADS_A_FILE = 2_000_000
+_QUADS_A_LOAD = 250_000
 _QUADS_A_DELETION = 100_000
+_LOADERS = 3
 
 
-def record(journal: Path, change: Change, terms: Terms) -> None:
-    """The files sort in the order in which to apply them. `kp:meta` is last: it vouches for the rest."""
-    draft = journal.with_name("journal.partial")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir()
-    added = change.added.without([META]).columns()
+def write(journal: Path, store: ox.Store, change: Change, terms: Terms) -> None:
+    save_datasets(journal, {"added": change.added, "removed": change.removed}, terms, durable=True)
+    _apply(journal, store, change, terms)
+
+
+def finish(journal: Path, store: ox.Store) -> None:
+    terms = Terms()
+    if (saved := load_datasets(journal, terms)) is None:
+        raise StoreError(f"{journal} is damaged. Delete it, and run the interrupted command again.")
+    _apply(journal, store, Change(saved["added"], saved["removed"]), terms)
+
+
+def _apply(journal: Path, store: ox.Store, change: Change, terms: Terms) -> None:
+    """`kp:meta` is last: it vouches for the rest."""
+
+    def load(batch: tuple[Ints, ...]) -> int:
+        store.bulk_load(b"".join(map(str.encode, lines(batch, terms))), NQUADS, lenient=True)
+        return len(batch[0])
+
+    removed, added = (part.without([META]).columns() for part in (change.removed, change.added))
     blank = has_blank_node(added, terms)
-    steps = {
-        "1-remove": change.removed.without([META]).columns(),
-        "2-load": tuple(column[~blank] for column in added),
-        "3-extend": tuple(column[blank] for column in added),
-        "4-remove": change.removed.only([META]).columns(),
-        "5-add": change.added.only([META]).columns(),
-    }
-    try:
-        for step, columns in steps.items():
-            for start in range(0, len(columns[0]), _QUADS_A_FILE):
-                with (draft / f"{step}-{start:012}.nq").open("w", encoding="utf-8", newline="") as file:
-                    file.writelines(lines(tuple(column[start : start + _QUADS_A_FILE] for column in columns), terms))
-                    file.flush()
-                    os.fsync(file.fileno())
-        draft.rename(journal)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with progress("Writing", "quads", len(change)) as advance:
+        for batch in _batches(removed, _QUADS_A_DELETION):
+            transact(store, Change(Dataset(), Dataset.of(*batch)), terms)
+            advance(len(batch[0]))
+        with ThreadPoolExecutor(_LOADERS) as pool:
+            for count in pool.map(load, _batches(tuple(column[~blank] for column in added), _QUADS_A_LOAD)):
+                advance(count)
+        store.bulk_extend(quads(tuple(column[blank] for column in added), terms))  # bulk_load would rename them
+        transact(store, Change(change.added.only([META]), change.removed.only([META])), terms)
+        store.flush()
+    journal.unlink()
 
 
-def apply(journal: Path, store: ox.Store) -> None:
-    steps = sorted(journal.iterdir())
-    with progress("Writing", "B", sum(step.stat().st_size for step in steps)) as advance:
-        for step in steps:
-            if "load" in step.name:
-                store.bulk_load(path=step, format=NQUADS, lenient=True)  # faster, but would rename blank nodes
-            elif "remove" in step.name:
-                _remove(step, store)
-            else:
-                add = store.bulk_extend if "extend" in step.name else store.extend
-                add(ox.parse(path=step, format=NQUADS, lenient=True))
-            store.flush()
-            advance(step.stat().st_size)
-            step.unlink()
-    journal.rmdir()
-
-
-def _remove(step: Path, store: ox.Store) -> None:
-    with step.open("rb") as file:
-        while batch := b"".join(islice(file, _QUADS_A_DELETION)):
-            terms = Terms()
-            transact(store, Change(Dataset(), QuadTable.of_lines(batch).coded(terms)), terms)
+def _batches(columns: tuple[Ints, ...], size: int) -> Iterator[tuple[Ints, ...]]:
+    return (tuple(column[start : start + size] for column in columns) for start in range(0, len(columns[0]), size))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import IO, Any, cast
 
@@ -32,8 +33,8 @@ class QuadTable:
 
     @staticmethod
     def written_by(write: Callable[[IO[bytes]], object], title: str = "Reading") -> QuadTable:
-        with progress(title, "quads") as advance:
-            sink = _Sink(advance)
+        with progress(title, "quads") as advance, ThreadPoolExecutor(1) as coder:
+            sink = _Sink(advance, coder)
             write(cast(IO[bytes], sink))
             return sink.table()
 
@@ -80,10 +81,11 @@ class QuadTable:
 
 
 class _Sink(io.RawIOBase):
-    """A file that codes N-Quads as they arrive, so that the whole text is never in memory."""
+    """A file that codes N-Quads as they arrive, in a second thread, so that the whole text is never in memory."""
 
-    def __init__(self, advance: Callable[[int], object]) -> None:
-        self._advance = advance
+    def __init__(self, advance: Callable[[int], object], coder: Executor) -> None:
+        self._advance, self._coder = advance, coder
+        self._coding: Future[None] | None = None
         self._pending = bytearray()
         self._texts: list[pl.Series] = [pl.Series("text", [""])]
         self._columns: list[list[Ints]] = [[], [], [], []]
@@ -92,14 +94,22 @@ class _Sink(io.RawIOBase):
     def write(self, data: Any) -> int:
         self._pending += data
         if len(self._pending) > _CHUNK_BYTES:
-            self._code()
+            self._wait()
+            self._coding = self._coder.submit(self._code, self._whole_lines())
         return len(data)
 
-    def _code(self) -> None:
+    def _wait(self) -> None:
+        if self._coding is not None:
+            self._coding.result()
+
+    def _whole_lines(self) -> bytes:
         end = self._pending.rfind(b"\n") + 1
-        if not end:
-            return
         chunk, self._pending = bytes(memoryview(self._pending)[:end]), self._pending[end:]
+        return chunk
+
+    def _code(self, chunk: bytes) -> None:
+        if not chunk:
+            return
         lines = pl.read_csv(chunk, has_header=False, separator="\n", quote_char=None, schema={"line": pl.String})
         subjects, predicates, tails = lines["line"].str.splitn(" ", 3).struct.unnest()
         for place, column in enumerate((subjects, predicates)):
@@ -117,7 +127,8 @@ class _Sink(io.RawIOBase):
         self._size += len(texts)
 
     def table(self) -> QuadTable:
-        self._code()
+        self._wait()
+        self._code(self._whole_lines())
         texts, codes = factorize(pl.concat(self._texts))
         return QuadTable(texts, tuple(codes[concat(parts)] for parts in self._columns))
 
