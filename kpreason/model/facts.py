@@ -7,7 +7,21 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kpreason.model.arrays import NONE, Ints, Mask, among, concat, distinct, flip, follow, groups, ints, pack, unpack
+from kpreason.model.arrays import (
+    NONE,
+    Ints,
+    Mask,
+    among,
+    concat,
+    distinct,
+    flip,
+    follow,
+    groups,
+    ints,
+    pack,
+    run_starts,
+    unpack,
+)
 
 Triple: TypeAlias = tuple[int, int, int]
 
@@ -157,6 +171,11 @@ class Facts:
     def __sub__(self, other: Facts) -> Facts:
         shared = self.relations.keys() & other.relations.keys()
         return Facts(self.relations | {p: self[p] - other[p] for p in shared})
+
+    def __xor__(self, other: Facts) -> Facts:
+        differing = [p for p in self.relations | other.relations if self[p] is not other[p]]
+        merged = {p: np.sort(concat([self[p].pairs, other[p].pairs]), kind="stable") for p in differing}
+        return Facts({p: Relation(both[run_starts(both) & run_starts(both[::-1])[::-1]]) for p, both in merged.items()})
 
     def __and__(self, other: Facts) -> Facts:
         small, large = (self, other) if len(self) <= len(other) else (other, self)

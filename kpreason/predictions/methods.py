@@ -113,7 +113,7 @@ def _auto(materials: Materials, runs: Runs, tuning: Tuning, workers: Workers, st
     cells = runs.size * runs.classes * runs.count
     # Where many neighbours are labelled, the linear model has their classes among its features, and propagating
     # further adds next to nothing.
-    propagates = cells <= (_AFFORDABLE if runs.are_scarce else _CHEAP)
+    propagates = not runs.is_sample and cells <= (_AFFORDABLE if runs.are_scarce else _CHEAP)
     channels = (
         tuning.channels
         or tuple(name for name in materials.channels if propagates or name == "linear")

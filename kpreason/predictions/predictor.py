@@ -20,7 +20,7 @@ from kpreason.reasoning.reasoner import Reasoner
 
 LEAST = 0.002
 """Lower confidences are not carried along."""
-_LEAST_PARENT = 0.02
+_LEAST_PARENT = 0.05
 _LEAST_SKILL = 1.0
 _DRIFT = 0.05
 """The share of a family's examples that may change before its weights and calibration are learned again."""
@@ -43,6 +43,8 @@ class Outcome:
     """The labels, as packed pairs, at the last full fit, which is `first`."""
     first: Fit | None = None
     asked: Ints = field(default_factory=lambda: NONE)
+    chosen: tuple[Ints, Examples | None] = (NONE, None)
+    """The labels at the last fit of any kind, and the examples that were chosen from them."""
 
     @property
     def key(self) -> tuple[int, ...]:
@@ -68,12 +70,10 @@ class Predictor:
     must_have_skill: bool = True
 
     def predict(self, earlier: Model | None = None, touched: Ints = NONE) -> Model:
-        """With an `earlier` model, only what lies near the `touched` terms is scored again, until labels drift."""
+        """With an `earlier` model, a large family scores only the `touched` terms again, until labels drift."""
         knowledge, taxonomy = self.learner.knowledge, self.learner.knowledge.taxonomy
         families = find_families(taxonomy, taxonomy.number[self.named])
         before = {outcome.key: outcome for outcome in earlier.outcomes} if earlier else {}
-        if earlier is not None:
-            touched = distinct(concat([touched, knowledge.evidence.links(touched)[2]]))
         outcomes, belief = [], Guesses()
         with progress("Predicting", "families", len(families)) as advance:
             for family in families:
@@ -131,30 +131,41 @@ class Predictor:
         if earlier is not None and earlier.first is not None and earlier.first.family.exclusive == family.exclusive:
             changed = len(np.setxor1d(labels, earlier.learned_from, assume_unique=True))
             if changed <= _DRIFT * len(labels) and len(labels) >= 100:
-                return self._refreshed(family, earlier, asked, unplaced, touched)
+                return self._refreshed(family, earlier, labels, asked, unplaced, touched)
         examples = self._examples(family, unplaced)
         if isinstance(examples, str):
             return replace(blank, skipped=examples)
         fit = self.learner.learn(family, examples, asked)
-        outcome = replace(blank, fit=fit, first=fit, learned_from=labels, asked=asked)
+        outcome = replace(blank, fit=fit, first=fit, learned_from=labels, asked=asked, chosen=(labels, examples))
         if fit.confidence.skill < _LEAST_SKILL and self.must_have_skill:
             return replace(outcome, skipped="nothing in the graph tells the known members apart")
         return replace(outcome, guesses=_guesses(fit, asked))
 
-    def _refreshed(self, family: Family, earlier: Outcome, asked: Ints, unplaced: Ints, touched: Ints) -> Outcome:
+    def _refreshed(
+        self, family: Family, earlier: Outcome, labels: Ints, asked: Ints, unplaced: Ints, touched: Ints
+    ) -> Outcome:
         assert earlier.first is not None
+        taxonomy = self.learner.knowledge.taxonomy
         whole = len(earlier.first.individuals) <= _SMALL or earlier.first.scores.graph is not None
         near = among(asked, touched) | ~among(asked, earlier.asked)
         if earlier.skipped or not (near.any() or (whole and np.isin(touched, earlier.first.individuals).any())):
             return replace(earlier, guesses=earlier.guesses[among(earlier.guesses.individuals, asked)])
-        examples = self._examples(family, unplaced)
+        known, chosen = earlier.chosen
+        is_as_before = not whole and np.array_equal(known, labels) and not len(taxonomy.closure.suspects)
+        examples = chosen if chosen and is_as_before else self._examples(family, unplaced)
         if isinstance(examples, str):
             return Outcome(earlier.parent, earlier.classes, examples)
         again = asked if whole else asked[near]
         fit = self.learner.learn(family, examples, again, earlier.fit)
         individuals = earlier.guesses.individuals
         kept = earlier.guesses[among(individuals, asked) & ~among(individuals, again)]
-        return replace(earlier, fit=fit, guesses=Guesses.best_of([kept, _guesses(fit, again)]), asked=asked)
+        return replace(
+            earlier,
+            fit=fit,
+            guesses=Guesses.best_of([kept, _guesses(fit, again)]),
+            asked=asked,
+            chosen=(labels, examples),
+        )
 
     def _examples(self, family: Family, unplaced: Ints) -> Examples | str:
         """The examples, or why there is no learning from them."""

@@ -55,7 +55,7 @@ def fit_linear(
     """
     rows = np.random.default_rng(0).permutation(np.flatnonzero(runs.labelled | (row_sums(runs.negatives) > 0)))
     epochs = epochs or int(np.clip(15_000 // len(rows), 5, 20))
-    kernel = gram(features[rows]) if len(rows) <= _GRAM_UP_TO else None
+    kernel = gram(features[rows]) if len(rows) <= _GRAM_UP_TO and start is None else None
     effort = epochs if start is None else max(1, epochs // 4)
     problem = _Problem(features, runs, rows, kernel, np.float32(0.5 / cost), effort, start, every_run)
     columns = runs.count * runs.classes

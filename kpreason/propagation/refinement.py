@@ -72,7 +72,7 @@ class HeldOutLoss:
 def refined(weights: Floats, relations: Relations, runs: Runs) -> Floats:
     """`weights` are those of one step, which stand where labels are plenty or solves are dear."""
     cost = (relations.shares.nnz + relations.links.nnz + runs.size) * runs.held_out * runs.classes
-    if not runs.are_scarce or not 0 < cost <= _AFFORDABLE:
+    if runs.is_sample or not runs.are_scarce or not 0 < cost <= _AFFORDABLE:
         return weights
     even = normalised(np.ones_like(weights), relations, runs.labels)
     centre = np.append(np.log(normalised(np.sqrt(weights * even), relations, runs.labels)), 1.0).astype(np.float64)

@@ -48,7 +48,7 @@ class Runs:
     @property
     def are_scarce(self) -> bool:
         """Whether few neighbours have a label, so that it pays to look further."""
-        return not self.is_sample and bool(self.labelled.mean() < 0.25)
+        return bool(self.labelled.mean() < 0.25)
 
     @cached_property
     def scored(self) -> Mask:

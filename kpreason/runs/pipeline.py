@@ -28,6 +28,7 @@ class Pipeline:
         self.prediction: Prediction | None = None
         self._reasoner: tuple[dict[str, Any], Reasoner] | None = None
         self._closure: Closure | None = None
+        self._warned: list[str] = []
 
     def require_data(self) -> None:
         if not self.connection.dataset.asserted:
@@ -71,7 +72,9 @@ class Pipeline:
             )
             self.records.note("reasoning", record, report)
         for warning in report.warnings if warn else ():
-            log.warning("%s", warning)
+            if warning not in self._warned:  # a watcher would repeat them after every change
+                log.warning("%s", warning)
+        self._warned = report.warnings
         return report
 
     def predict(self, settings: Predicting, *, write: bool = True, incremental: bool = False) -> PredictReport:

@@ -17,6 +17,7 @@ from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.settings import Predicting
+from kpreason.predictions.drift import Drift
 from kpreason.predictions.exclusions import Exclusions
 from kpreason.predictions.guesses import Guesses
 from kpreason.predictions.labels import Knowledge
@@ -28,7 +29,6 @@ from kpreason.propagation.workers import workers
 from kpreason.reasoning.closure import Closure
 from kpreason.runs.names import Names
 from kpreason.runs.reports import ClassCount, PredictReport, Skipped
-from kpreason.similarity.network import describes
 from kpreason.store.connection import Connection
 from kpreason.store.sparql import refuse_network
 
@@ -92,6 +92,8 @@ class Prediction:
     rejected: Facts
     model: Model
     report: PredictReport
+    drifted: int
+    """How many triples have changed since everything was last scored."""
 
 
 def predict(
@@ -100,20 +102,12 @@ def predict(
     """`lenient` is for the settings of an earlier run, whose classes and properties may since have left the store."""
     connection = pipeline.connection
     request, rejected = Request.of(connection, closure, settings, lenient=lenient), connection.dataset.rejected
-    touched = NONE
+    knowledge, drift = request.knowledge(closure, rejected), None
     if earlier is not None and earlier.settings == settings:
-        before = earlier.model.knowledge.taxonomy.closure
-        old, new = before.facts | earlier.rejected, closure.facts | rejected
-        changed = (new - old) | (old - new) | (closure.stated - before.stated) | (before.stated - closure.stated)
-        subjects, _, objects = changed.columns()
-        touched = distinct(concat([subjects, objects]))
-        if not all(p in (v.TYPE, v.NOT_A) or describes(p, closure.terms) for p in changed.predicates):
-            earlier = None
-    else:
-        earlier = None
-    with request.predictor(pipeline, request.knowledge(closure, rejected)) as predictor:
-        model = predictor.predict(earlier.model if earlier else None, touched)
-    return Prediction(settings, rejected, model, _report(connection, model, request))
+        drift = Drift.between(earlier.model.knowledge, knowledge, earlier.rejected ^ rejected, earlier.drifted)
+    with request.predictor(pipeline, knowledge) as predictor:
+        model = predictor.predict(earlier.model, drift.touched) if earlier and drift else predictor.predict()
+    return Prediction(settings, rejected, model, _report(connection, model, request), drift.total if drift else 0)
 
 
 def publish(connection: Connection, guesses: Guesses, closure: Closure) -> None:

@@ -135,6 +135,8 @@ class Folder(Backend):
         if not self._exists():
             return
         with suppress(OSError):  # the cache is optional, on a full disk too
+            for diary in self.path.glob("LOG.old.*"):  # RocksDB's diagnostics: 150 KB more at every opening
+                diary.unlink()
             if self.known is not None and self.known is not self._cached:
                 self._cache_label = ""
                 if not self.is_watched:

@@ -19,7 +19,8 @@ from kpreason.watch.sources import Sources
 _IDLE_SHARE = 0.002
 """The share of the time that each kind of looking for changes may take."""
 _QUIET, _LONGEST_DELAY = 0.02, 0.25
-"""An update starts after so many seconds without a write, or so many after the first, whichever comes sooner."""
+"""An update starts after so many seconds without a write, or so many after the first, whichever comes sooner.
+Where an update takes longer than that, writers get as long a turn."""
 _CHEAP_READ = 0.1
 
 
@@ -38,7 +39,7 @@ class Watcher:
         self._state = threading.Condition()
         self._asked, self._served = 0, 0  # requests for an update, and how many of them are answered
         self._reread, self._stopping, self._wrote = True, False, False
-        self._read_cost, self._read_at = 0.0, 0.0
+        self._read_cost, self._read_at, self._update_cost = 0.0, 0.0, 0.0
         self._failure: Exception | None = None
         self._data: object = None
         self._thread = threading.Thread(target=self._run, name="kpreason-watcher", daemon=True)
@@ -141,17 +142,19 @@ class Watcher:
 
     def _settle(self) -> int:
         """Let a burst of writes pass. Returns the number of requests that the coming update answers."""
-        deadline = time.monotonic() + _LONGEST_DELAY
+        deadline = time.monotonic() + max(_LONGEST_DELAY, self._update_cost)
         while True:
             state = self._asked, self._sources.listing()
             time.sleep(_QUIET * (5 if self._sources.have_changed() else 1))
-            if state == (self._asked, self._sources.listing()) or time.monotonic() > deadline:
-                return self._asked
+            with self._connection.lock:  # a write that is under way belongs to the burst
+                if state == (self._asked, self._sources.listing()) or time.monotonic() > deadline:
+                    return self._asked
 
     def _update(self) -> None:
-        asked, failure = self._settle(), None
+        asked, failure, began = self._settle(), None, time.monotonic()
         try:
             report = self._refresh()
+            self._update_cost = time.monotonic() - began
         except Exception as error:  # the watcher outlives any one failure, and `wait` raises it
             failure, report = error, None
             if str(error) != str(self._failure):

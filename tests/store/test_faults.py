@@ -59,7 +59,7 @@ def test_a_kill_or_ctrl_c_at_any_moment_loses_nothing(seed, large, tmp_path):
     assert_whole_and_healed(store, large)
 
 
-@pytest.mark.parametrize("room", [2_000, 300_000, 4_000_000])
+@pytest.mark.parametrize("room", [2_000, 300_000, 700_000])
 def test_a_full_disk_loses_nothing(room, large, tmp_path):
     store = shutil.copytree(large[1], tmp_path / "store")
     limited = f"import resource as r; r.setrlimit(r.RLIMIT_FSIZE, ({room}, {room})); import kpreason.__main__"

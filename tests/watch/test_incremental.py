@@ -77,3 +77,19 @@ class Predictions(Watched):
 TestDeductions, TestPredictions = Deductions.TestCase, Predictions.TestCase
 TestDeductions.settings = settings(max_examples=20, stateful_step_count=12)
 TestPredictions.settings = settings(max_examples=8, stateful_step_count=8, phases=[Phase.generate])
+
+
+def test_in_a_large_family_a_new_label_reaches_those_who_share_a_link_with_it(monkeypatch):
+    monkeypatch.setattr("kpreason.predictions.methods._CHEAP", 0)  # as if the family were too large to propagate in
+    base, _ = communities(7000, typed=0.5)
+    club = " ".join(f":m{i} :in :newclub ." for i in range(12))
+    plugin = loaded(base + club)
+    plugin.materialize(min_confidence=0.01)
+    before = scores(plugin)
+    with plugin.watch() as watcher:
+        watcher.wait()
+        plugin.update(f"INSERT DATA {{ {' '.join(f':m{i} a :C1 .' for i in range(8))} }}")
+        watcher.wait()
+    after = scores(plugin)
+    assert before.get((":m11", ":C1"), 0) < 0.5 < after[":m11", ":C1"]
+    assert all(after[pair] == value for pair, value in before.items() if pair[0].startswith(":n"))
