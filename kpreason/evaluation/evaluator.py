@@ -108,7 +108,7 @@ class Evaluator:
         closure = self._pipeline.reasoner().update(self._closure, self.folds.without(list(range(self._count // 2))))
         if fits := self._fits(self.model(method, self._first.knowledge(closure, self._rejected))):
             fit = max(fits, key=lambda fit: len(fit.classes))
-            names = [re.split("[/#]", connection.show(c).strip("<>"))[-1] for c in fit.classes.tolist()]
+            names = [re.split("[/#:]", connection.show(c).strip("<>"))[-1] for c in fit.classes.tolist()]
             plots.neighbourhood(fit, names, method, folder / "neighbourhood.png")
 
 

@@ -49,9 +49,15 @@ def f1(predicted: Mask, truth: Mask) -> float:
     return float(2 * (predicted & truth).sum() / (predicted.sum() + truth.sum()))
 
 
-def reliability(confidence: Floats, right: Mask) -> tuple[Floats, Floats, Floats]:
-    """For each of ten bins that has cases: their number, their mean confidence, and the share that were right."""
+def reliability(confidence: Floats, right: Mask, least: int = 1) -> tuple[Floats, Floats, Floats]:
+    """For each of ten bins that has cases: their number, their mean confidence, and the share that were right.
+
+    A bin with fewer than `least` cases joins the next.
+    """
     bins = np.minimum((confidence * 10).astype(np.int64), 9)
+    for low in range(9):
+        if 0 < (bins == low).sum() < least:
+            bins[bins == low] += 1
     counts, sure, true = (np.bincount(bins, weights, 10) for weights in (np.ones(len(bins)), confidence, right))
     used = counts > 0
     return counts[used].astype(float), sure[used] / counts[used], true[used] / counts[used]

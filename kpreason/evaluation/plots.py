@@ -46,7 +46,7 @@ def reliability_curves(results: Mapping[str, Sequence[HeldOut]], path: Path) -> 
     axes.plot([0, 1], [0, 1], color="grey", linestyle=":", label="honest")
     for method, folds in results.items():
         scores, truth = (np.concatenate([getattr(f, part)[f.judged] for f in folds]) for part in ("scores", "truth"))
-        counts, sure, true = reliability(scores, truth)
+        counts, sure, true = reliability(scores, truth, least=12)
         (line,) = axes.plot(sure, true, label=method, linewidth=1)
         axes.scatter(sure, true, s=np.clip(counts, 6, 150), color=line.get_color(), alpha=0.6, clip_on=False)
     axes.legend(loc="upper left")

@@ -121,7 +121,8 @@ class Clues:
 
 def _extremes(effects: Floats, most_for: int = _FOR, most_against: int = _AGAINST) -> list[int]:
     order = np.argsort(-effects, kind="stable")
+    least = max(0.005, 0.015 * np.abs(effects).max(initial=0))
     return [
-        *order[effects[order] >= 0.005][:most_for].tolist(),
-        *order[effects[order] <= -0.005][-most_against:].tolist(),
+        *order[effects[order] >= least][:most_for].tolist(),
+        *order[effects[order] <= -least][-most_against:].tolist(),
     ]

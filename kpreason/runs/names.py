@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import numpy as np
 import polars as pl
@@ -85,7 +85,9 @@ class Names:
     def short(self, ids: Ints) -> list[str]:
         """The shortest thing to call each term by: its label, its value, or the end of its IRI."""
         pattern = r'^"(.*)"[^"]*$|^<.*[/#:]([^/#:]+)/?>$'
-        ends = self._terms.decode(ids).str.replace(pattern, "$1$2")
+        texts = self._terms.decode(ids)
+        bare = texts.str.replace(pattern, "$1$2")
+        ends = [unquote(end) if text.startswith("<") else end for text, end in zip(texts, bare, strict=True)]
         return [label or end for label, end in zip(self.labels(ids), ends, strict=True)]
 
     def described(self, ids: Ints) -> list[str]:

@@ -42,6 +42,8 @@ def parse_file(path: Path, *, skip_bad: bool = False) -> Document:
         digest, table, prefixes, skipped = None, QuadTable.of_quads([]), {}, [f"the whole of {error}"]
     for message in skipped:
         log.warning("Skipped %s", message)
+    if not len(table) and not skipped:
+        log.warning("%s holds no triples.", path)
     return Document(table, prefixes, (str(path.resolve()), digest) if digest else (), tuple(skipped))
 
 

@@ -30,12 +30,14 @@ function neighbourhood({ neighbours, links }, className) {
   return html("figure", {}, picture, html("figcaption", {}, caption));
 }
 
+const shortened = (text) => text.replace(/<https?:[^ <>]*[/#]([^ <>/#]+)>/g, "$1");
+
 function section(title, clues, strongest) {
   if (!clues.length) return [];
   const item = (clue) => {
     const bar = html("i", { class: clue.effect > 0 ? "for" : "against" });
     bar.style.width = `${Math.max(4, (100 * Math.abs(clue.effect)) / strongest)}%`;
-    return html("li", { title: `${clue.effect} in log-odds` }, html("span", { class: "bar" }, bar), html("span", {}, clue.text));
+    return html("li", { title: `${clue.text}: ${clue.effect} in log-odds` }, html("span", { class: "bar" }, bar), html("span", {}, shortened(clue.text)));
   };
   return [html("h3", {}, title), html("ul", { class: "clues" }, ...clues.map(item))];
 }
