@@ -64,7 +64,7 @@ class Task:
         return scores
 
     def judge(self, scores: Scores) -> tuple[float, float | str, float | str]:
-        """Top-1 accuracy and, if each individual has one class, calibration error and precision at 0.9."""
+        """Top-1 accuracy and, unless individuals have several classes, calibration error and precision at 0.9."""
         classes, outcomes = set(self.classes), []
         for individual, true in self.truth.items():
             own = scores.get(individual, {})
@@ -72,6 +72,6 @@ class Task:
             outcomes += [(max(own.get(c, 0), wrong), own.get(c, 0) > wrong) for c in true]
         confidence, right = np.array(outcomes, float).T
         sure = right[(confidence >= 0.9) & (confidence < 1)]
-        if len(outcomes) > len(self.truth):
+        if len(outcomes) > 1.05 * len(self.truth):
             return float(right.mean()), "", ""
         return float(right.mean()), calibration_error(confidence, right > 0), float(sure.mean()) if len(sure) else ""

@@ -10,6 +10,7 @@ from kpreason.model.arrays import Floats, Ints, Mask
 from kpreason.propagation.minimise import minimise
 
 _MOST_ROWS = 12_000
+_SLOPE_STIFFNESS = 10.0
 
 
 @dataclass(frozen=True)
@@ -50,18 +51,21 @@ def shortlist(channels: list[Floats], places: int) -> Shortlist:
 class Calibrator:
     """A weighted sum of the features plus a bias for each class, through a softmax or a sigmoid.
 
-    The softmax has one more outcome, that the true class is not on the shortlist.
+    The softmax has one more outcome, that the true class is not on the shortlist. The sigmoid has a slope for each
+    class, so that one whose scores say nothing does not borrow the certainty of the others.
     """
 
     weights: Floats
     biases: Floats
+    slopes: Floats
     offset: float
     softmax: bool
     loss: float
     """In nats, summed over the rows that it was fitted on."""
 
     def logits(self, shortlist: Shortlist) -> Floats:
-        return shortlist.features @ self.weights + self.biases[shortlist.classes] + self.offset
+        shared = shortlist.features @ self.weights + self.offset
+        return shared * self.slopes[shortlist.classes] + self.biases[shortlist.classes]
 
     def __call__(self, shortlist: Shortlist) -> Floats:
         logits = self.logits(shortlist)
@@ -71,29 +75,39 @@ class Calibrator:
 
     @staticmethod
     def fit(
-        shortlist: Shortlist, truth: Mask, counts: Floats, biases: Floats, rising: int, *, softmax: bool
+        shortlist: Shortlist,
+        truth: Mask,
+        counts: Floats,
+        biases: Floats,
+        rising: int,
+        *,
+        softmax: bool,
+        also_rising: int = 0,
     ) -> Calibrator:
         """`counts` (rows × places, or rows × 1) weighs the cases. `biases` is where the biases start, and are drawn to.
 
         The first `rising` features are channels, whose weights cannot be negative: on shuffled labels, leaving a
-        label out makes its class look a little less likely, and a negative weight would turn that into skill.
+        label out makes its class look a little less likely, and a negative weight would turn that into skill. Nor can
+        those of the last `also_rising`.
         """
         if len(truth) > _MOST_ROWS:
             rows = np.linspace(0, len(truth) - 1, _MOST_ROWS).astype(np.int64)
             shortlist, truth, counts = shortlist[rows], truth[rows], counts[rows]
         problem = Fitting.of(shortlist, truth, counts, biases, rising, softmax=softmax)
         width = shortlist.features.shape[2]
-        lowest = np.full(width + len(biases) + 1, -30.0)
-        lowest[:rising] = 0
-        found = minimise(problem.loss, np.zeros(len(lowest)), 80, lowest) * problem.units
-        weights = found[:width] / problem.spreads
-        offset = float(found[-1] - weights @ problem.means)
-        return Calibrator(weights, biases + found[width:-1], offset, softmax, problem.loss(found / problem.units)[0])
+        lowest = np.full(len(problem.units), -np.inf)
+        lowest[:rising] = lowest[width - also_rising : width] = 0
+        problem.parts(lowest)[2][:] = -1
+        found = minimise(problem.loss, np.zeros(len(lowest)), 80, lowest / problem.units, highest=np.inf)
+        weights, changes, tilts, (offset,) = problem.parts(found * problem.units)
+        weights, slopes = weights / problem.spreads, np.ones(len(biases)) if softmax else 1 + tilts
+        offset -= weights @ problem.means
+        return Calibrator(weights, biases + changes, slopes, float(offset), softmax, problem.loss(found)[0])
 
 
 @dataclass(frozen=True)
 class Fitting:
-    """The loss, over standardised features. Parameters: weights, changes of the biases, and the offset."""
+    """The loss, over standardised features. Parameters: weights, changes of biases and slopes, and the offset."""
 
     features: Floats
     classes: Ints
@@ -118,21 +132,29 @@ class Fitting:
         targets = truth / np.maximum(truth.sum(axis=1, keepdims=True), 1) if softmax else truth.astype(np.float64)
         counts = counts / counts[counts > 0].mean() if counts.any() else counts
         width = features.shape[2]
-        stiffness = np.concatenate([np.full(width, 0.25), np.full(len(biases), 4.0), [0.02]])
+        tilted = 0 if softmax else len(biases)
+        stiffness = np.repeat([0.25, 4.0, _SLOPE_STIFFNESS, 0.02], [width, len(biases), tilted, 1])
         positives = np.bincount(shortlist.classes.ravel(), (targets * counts).ravel(), len(biases))
-        curvature = np.concatenate([np.full(width, positives.sum()), positives, [positives.sum()]]) / 5 + stiffness
+        totals = np.full(width + 1, positives.sum())
+        curvature = np.hstack([totals[1:], positives, 10 * positives[:tilted], totals[:1]]) / 5 + stiffness
         standard = (features - means) / spreads
         start = biases[shortlist.classes]
         return Fitting(
             standard, shortlist.classes, targets, counts, start, softmax, means, spreads, stiffness, curvature**-0.5
         )
 
+    def parts(self, values: Floats) -> list[Floats]:
+        width = self.features.shape[2]
+        rest = len(values) - width - 1
+        return np.split(values, [width, width + (rest if self.softmax else rest // 2), -1])
+
     def loss(self, scaled: Floats) -> tuple[float, Floats]:
         values = scaled * self.units
-        width = self.features.shape[2]
-        changes = values[width:-1]
-        flat = self.features.reshape(-1, width)
-        logits = (flat @ values[:width]).reshape(self.classes.shape) + self.start + changes[self.classes] + values[-1]
+        weights, changes, tilts, offset = self.parts(values)
+        flat = self.features.reshape(-1, len(weights))
+        shared = (flat @ weights).reshape(self.classes.shape) + offset
+        slopes = 1 if self.softmax else 1 + tilts[self.classes]
+        logits = shared * slopes + self.start + changes[self.classes]
         if self.softmax:
             chances, normaliser = _softmax(logits, self.classes.shape[1] < len(changes))
             value = (self.counts * normaliser).sum()
@@ -140,10 +162,13 @@ class Fitting:
             chances = _sigmoid(logits)
             value = (self.counts * (np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits))))).sum()
         value += values @ (self.stiffness * values) / 2 - (self.counts * self.targets * logits).sum()
-        errors = (self.counts * (chances - self.targets)).ravel()
-        gradient = np.concatenate(
-            [errors @ flat, np.bincount(self.classes.ravel(), errors, len(changes)), [errors.sum()]]
-        )
+        errors = self.counts * (chances - self.targets)
+        by_class = [
+            np.bincount(self.classes.ravel(), part.ravel(), len(changes))
+            for part in ([errors] if self.softmax else [errors, errors * shared])
+        ]
+        passed = (errors * slopes).ravel()
+        gradient = np.concatenate([passed @ flat, *by_class, [passed.sum()]])
         return float(value), (gradient + self.stiffness * values) * self.units
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,19 @@ from kpreason.predictions.calibration import Calibrator, Shortlist, shortlist
 from kpreason.propagation.runs import Runs
 
 _PLACES, _PLACES_WITH_OVERLAP = 10, 20
+_CHANCE = 10
+"""Classes of this size are as likely as not to have no common member by chance."""
+
+
+@dataclass(frozen=True)
+class Held:
+    """What is known of each row, whether or not it is an example."""
+
+    classes: Matrix
+    stated: Matrix
+    """Without the deduced classes, which may follow from the very one that is scored."""
+    counts: Floats
+    """How many examples each row stands for."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +57,10 @@ class Confidence:
         return float(self.choice.weights[-3:-1].sum()) if len(self.choice.weights) > 5 else 0.0
 
     @staticmethod
-    def fit(channels: list[Floats], runs: Runs, held: Matrix, counts: Floats, *, exclusive: bool) -> Confidence:
-        """`held` has the classes known of each row, whether or not it is an example; `counts` what each stands for."""
-        listed = _shortlist(channels, held, counts, exclusive)
-        rows = np.flatnonzero(runs.scored)
-        examples, truth, weights = listed[rows], _known(held, listed.classes)[rows], counts[rows, None]
+    def fit(channels: list[Floats], runs: Runs, held: Held, *, exclusive: bool) -> Confidence:
+        listed = _shortlist(channels, held, exclusive)
+        rows, counts = np.flatnonzero(runs.scored), held.counts
+        examples, truth, weights = listed[rows], _known(held.classes, listed.classes)[rows], counts[rows, None]
         frequency = runs.labels.T @ counts + 0.5
         priors, plain = np.log(frequency / frequency.sum()), np.zeros(runs.classes)
         choice = Calibrator.fit(examples, truth, weights, plain, len(channels), softmax=True)
@@ -60,22 +72,34 @@ class Confidence:
 
         ranked = _with_rank(examples, choice, np.zeros_like(truth))
         first = Calibrator.fit(ranked, truth, weights, plain, len(channels), softmax=False)
-        given, has_other = _with_company(listed, choice, held, runs.labels, counts, runs.labelled)
-        second = Calibrator.fit(given[rows], truth, weights * has_other[rows], plain, len(channels), softmax=False)
+        given, has_other = _with_company(listed, choice, held, runs)
+        second = Calibrator.fit(
+            given[rows], truth, weights * has_other[rows], plain, len(channels), softmax=False, also_rising=3
+        )
         surest = np.sort(second(given[rows])[truth & has_other[rows]])[::-1]
         completeness = float(np.clip(surest[: max(len(surest) // 4, 1)].mean(), 0.5, 0.9)) if len(surest) else 0.9
         return Confidence(choice, first, second, completeness, skill)
 
-    def __call__(self, channels: list[Floats], runs: Runs, held: Matrix, counts: Floats) -> Chances:
-        listed = _shortlist(channels, held, counts, self.first is None)
-        known = _known(held, listed.classes)
+    def __call__(self, channels: list[Floats], runs: Runs, held: Held) -> Chances:
+        listed = _shortlist(channels, held, self.first is None)
+        known = _known(held.classes, listed.classes)
         chosen = self.choice(listed)
         if self.first is None or self.second is None:
             return Chances(listed.classes, chosen, known, chosen)
-        given, has_other = _with_company(listed, self.choice, held, runs.labels, counts, runs.labelled)
+        given, has_other = _with_company(listed, self.choice, held, runs)
         first = self.first(_with_rank(listed, self.choice, np.zeros_like(known)))
         values = np.where(has_other, unstated(self.second(given), self.completeness), first)
         return Chances(listed.classes, values, known, chosen)
+
+
+def kept_apart(chances: Chances, held: Matrix, overlaps: Matrix) -> Chances:
+    """Two large classes that nobody has both of are all but disjoint, whatever a model makes of an odd row."""
+    rows, owned = entries(held)
+    listed, sizes = chances.classes[rows], overlaps.diagonal()
+    apart = overlaps[np.repeat(owned, listed.shape[1]), listed.ravel()].reshape(listed.shape) == 0
+    values = chances.values.copy()
+    np.minimum.at(values, rows, _CHANCE / (_CHANCE + apart * np.minimum(sizes[owned, None], sizes[listed])))
+    return replace(chances, values=values)
 
 
 def unstated(stated: Floats, completeness: float) -> Floats:
@@ -95,11 +119,11 @@ def _known(held: Matrix, classes: Ints) -> Mask:
     return known
 
 
-def _shortlist(channels: list[Floats], held: Matrix, counts: Floats, exclusive: bool) -> Shortlist:
+def _shortlist(channels: list[Floats], held: Held, exclusive: bool) -> Shortlist:
     listed = shortlist(channels, _PLACES if exclusive else _PLACES_WITH_OVERLAP)
     lead = listed.features[:, :, 0]
-    frequency = np.log(held.T @ counts + 0.5)[listed.classes]
-    if (counts > 0).sum() < 1000:
+    frequency = np.log(held.classes.T @ held.counts + 0.5)[listed.classes]
+    if (held.counts > 0).sum() < 1000:
         return listed.extended(frequency)
     # With many examples there is room to learn that the first channel is not linear in the log-odds.
     centre, spread = np.median(lead.max(axis=1)), lead.max(axis=1).std() + 1e-9
@@ -117,14 +141,12 @@ def _with_rank(listed: Shortlist, choice: Calibrator, known: Mask) -> Shortlist:
     )
 
 
-def _with_company(
-    listed: Shortlist, choice: Calibrator, held: Matrix, labels: Matrix, counts: Floats, is_example: Mask
-) -> tuple[Shortlist, Mask]:
+def _with_company(listed: Shortlist, choice: Calibrator, held: Held, runs: Runs) -> tuple[Shortlist, Mask]:
     """Adds how often each class goes with the row's other classes, the row itself left out of the count."""
-    known = _known(held, listed.classes)
-    together = (labels.T @ scale_rows(labels, counts)).tocsr()
-    rows, owned = entries(held)
-    own = (counts * is_example)[rows, None]
+    known = _known(held.classes, listed.classes)
+    together = (runs.labels.T @ scale_rows(runs.labels, held.counts)).tocsr()
+    rows, owned = entries(held.stated)
+    own = (held.counts * runs.labelled)[rows, None]
     pairs = (
         together[np.repeat(owned, known.shape[1]), listed.classes[rows].ravel()].reshape(-1, known.shape[1])
         - own * known[rows]
@@ -138,4 +160,5 @@ def _with_company(
     np.maximum.at(best, rows, np.where(other, rates, -12))
     np.minimum.at(worst, rows, rates * other)
     mean = total / np.maximum(number, 1)
-    return _with_rank(listed, choice, known).extended(mean, best, worst, np.log(np.maximum(number, 1))), number > 0
+    ranked = _with_rank(listed, choice, _known(held.stated, listed.classes))
+    return ranked.extended(np.log(np.maximum(number, 1)), mean, best, worst), number > 0

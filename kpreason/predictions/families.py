@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, groups
-from kpreason.model.matrices import column_counts, entries, pattern, row_sums, scale_rows
+from kpreason.model.matrices import column_counts, entries, pattern, row_sums
 from kpreason.predictions.taxonomy import Taxonomy
 
 NO_PARENT = -1
@@ -79,8 +79,7 @@ def _split(taxonomy: Taxonomy, parent: int, classes: Ints, is_named: Mask) -> li
     """Where siblings overlap only because some lie inside others, as Group1 inside Person, nest them."""
     if _is_exclusive(taxonomy, classes):
         return [Family(parent, classes, True)]
-    members, sizes = taxonomy.signatures[:, classes], taxonomy.sizes[classes]
-    shared = (members.T @ scale_rows(members, taxonomy.signature_sizes.astype(np.float32))).tocsr()
+    shared, sizes = taxonomy.overlaps(classes), taxonomy.sizes[classes]
     inner, outer = entries(shared)
     inside = (shared.data >= (1 - _OVERLAP) * sizes[inner]) & (sizes[outer] > 1.1 * sizes[inner])
     container = np.full(len(classes), -1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kpreason.model.arrays import Floats, Ints, Mask, distinct, mix, rank_within
 from kpreason.model.facts import Facts, Relation
-from kpreason.model.matrices import Matrix, column_counts, entries, pattern, row_sums, scale_rows
+from kpreason.model.matrices import Matrix, column_counts, entries, pattern, row_sums
 from kpreason.model.terms import Terms, checksums
 from kpreason.predictions.exclusions import Exclusions
 from kpreason.predictions.families import NO_PARENT, Family
@@ -61,7 +61,7 @@ class Knowledge:
         """Members that may lack a second class: one of theirs is elsewhere seen with one that they do not have."""
         taxonomy = self.taxonomy
         held = taxonomy.signatures[:, family.classes]
-        together = (held.T @ scale_rows(held, taxonomy.signature_sizes.astype(np.float32))).tocsr()
+        together = taxonomy.overlaps(family.classes)
         together.data *= together.data >= 0.002 * taxonomy.sizes[family.classes][entries(together)[0]]
         return self._with(row_sums(pattern(held @ pattern(together))) > row_sums(held))
 

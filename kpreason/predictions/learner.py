@@ -12,7 +12,7 @@ from kpreason.model.arrays import NONE, Floats, Ints, Mask, concat, distinct
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import Matrix, beside, column_counts, entries, matrix, pattern, row_sums, scale_rows
 from kpreason.model.settings import Predicting
-from kpreason.predictions.confidence import Chances, Confidence
+from kpreason.predictions.confidence import Chances, Confidence, Held, kept_apart
 from kpreason.predictions.families import Family
 from kpreason.predictions.labels import Examples, Knowledge
 from kpreason.predictions.materials import Materials
@@ -129,11 +129,13 @@ class Learner:
         runs = Runs(
             labels, negatives, folds, held_out if earlier is None or asks_examples else 0, len(sample) < len(examples)
         )
+        stated = held if family.exclusive else taxonomy.stated_memberships(individuals)[:, family.classes]
+        known = Held(held, stated, counts)
         materials = Materials(knowledge, family, individuals, runs, self.settings, self.pairs, self.channels)
 
         if earlier is None:
             tried = (
-                self._try(materials, runs, tuning, held, counts, family)
+                self._try(materials, runs, tuning, known, family)
                 for tuning in tunings(self.settings.method, self.settings.parameters, runs.size)
             )
             scores, confidence = min(tried, key=lambda attempt: attempt[1].choice.loss)
@@ -141,22 +143,24 @@ class Learner:
             start = _carried(earlier, individuals) if not runs.held_out else None
             scores = score(self.settings.method, materials, runs, earlier.scores.tuning, self.workers, start)
             confidence = earlier.confidence
-        chances = confidence(scores.channels, runs, held, counts)
+        chances = confidence(scores.channels, runs, known)
         discount = familiar[everyone.searchsorted(individuals)] * self._discount(materials, runs, unplaced)
         shift: Floats = np.ones(runs.classes) if earlier is None else earlier.shift
         if family.exclusive and not positives_only:
             if earlier is None:
                 shift = prior_shift(chances, counts * runs.scored, unplaced & (discount > 0.9), runs.classes)
             chances = shifted(chances, shift, unplaced)
+        elif not family.exclusive:
+            chances = kept_apart(chances, held, taxonomy.overlaps(family.classes))
         return Fit(
             family, classes, individuals, materials, runs, each, counts, scores, confidence, chances, discount, shift
         )
 
     def _try(
-        self, materials: Materials, runs: Runs, tuning: Tuning, held: Matrix, counts: Floats, family: Family
+        self, materials: Materials, runs: Runs, tuning: Tuning, held: Held, family: Family
     ) -> tuple[Scores, Confidence]:
         scores = score(self.settings.method, materials, runs, tuning, self.workers, None)
-        return scores, Confidence.fit(scores.channels, runs, held, counts, exclusive=family.exclusive)
+        return scores, Confidence.fit(scores.channels, runs, held, exclusive=family.exclusive)
 
     def _discount(self, materials: Materials, runs: Runs, unplaced: Mask) -> Floats:
         views, is_example = materials.views, runs.labelled

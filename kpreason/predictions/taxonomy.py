@@ -10,7 +10,7 @@ import numpy as np
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, mix, numbered, run_starts
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Matrix, entries, matrix, pattern
+from kpreason.model.matrices import Matrix, entries, matrix, pattern, scale_rows
 from kpreason.model.paths import transitive_closure
 from kpreason.model.terms import Kind, Terms
 from kpreason.reasoning.closure import Closure
@@ -99,6 +99,17 @@ class Taxonomy:
     def memberships(self, ids: Ints) -> Matrix:
         """Individuals × classes."""
         return self.signatures[self.signature_of[self.individuals.searchsorted(ids)]]
+
+    def stated_memberships(self, ids: Ints) -> Matrix:
+        """Individuals × classes: the asserted types, and all above them."""
+        owners, classes = self.stated_types.follow(ids)
+        return pattern(matrix(owners, self.number[classes], (len(ids), len(self.classes))) @ self.above)
+
+    def overlaps(self, classes: Ints) -> Matrix:
+        """classes × classes: the number of common members."""
+        members = self.signatures[:, classes]
+        common: Matrix = (members.T @ scale_rows(members, self.signature_sizes.astype(np.float32))).tocsr()
+        return common
 
     def related(self, classes: Ints) -> Ints:
         """Term ids of these classes and of all above and below them."""

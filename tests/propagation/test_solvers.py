@@ -100,7 +100,7 @@ def test_the_gradient_of_the_calibration(softmax):
     listed = Shortlist(np.argsort(rng.random((30, 5)))[:, :3], rng.normal(size=(30, 3, 2)))
     truth = listed.classes == rng.integers(0, 5, (30, 1))
     fitting = Fitting.of(listed, truth, rng.random((30, 1)), np.zeros(5), 1, softmax=softmax)
-    assert_gradient(fitting.loss, rng.normal(size=8))
+    assert_gradient(fitting.loss, rng.normal(size=len(fitting.units)))
 
 
 @pytest.mark.parametrize("gram_up_to", [0, 1000])
