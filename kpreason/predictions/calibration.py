@@ -130,7 +130,7 @@ class Fitting:
         # The frequencies of balanced classes hardly differ. Blown up, they would make one more label change all.
         spreads[channels:] = np.maximum(spreads[channels:], 0.1)
         targets = truth / np.maximum(truth.sum(axis=1, keepdims=True), 1) if softmax else truth.astype(np.float64)
-        counts = counts / counts[counts > 0].mean() if counts.any() else counts
+        counts = counts / np.median(counts[counts > 0]) if counts.any() else counts
         width = features.shape[2]
         tilted = 0 if softmax else len(biases)
         stiffness = np.repeat([0.25, 4.0, _SLOPE_STIFFNESS, 0.02], [width, len(biases), tilted, 1])
