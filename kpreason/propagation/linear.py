@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.matrices import Matrix, beside, entry_rows, gram, row_sums, with_values
+from kpreason.model.arrays import Floats, Ints, Mask, numbered
+from kpreason.model.matrices import Matrix, beside, gram, row_sums, with_values
 from kpreason.propagation.runs import Runs
 from kpreason.propagation.workers import Workers, blocks
 
@@ -54,7 +54,7 @@ def fit_linear(
     (node, class) pair stays inactive and costs no update.
     """
     rows = np.random.default_rng(0).permutation(np.flatnonzero(runs.labelled | (row_sums(runs.negatives) > 0)))
-    epochs = epochs or int(np.clip(15_000 // len(rows), 5, 20))
+    epochs = epochs or int(np.clip(20_000 // len(rows), 4, 20))
     kernel = gram(features[rows]) if len(rows) <= _GRAM_UP_TO and start is None else None
     effort = epochs if start is None else max(1, epochs // 4)
     problem = _Problem(features, runs, rows, kernel, np.float32(0.5 / cost), effort, start, every_run)
@@ -97,7 +97,7 @@ def _ascend(form: _ByGram | _ByWeights, positive: Mask, used: Mask, slack: np.fl
     """Ascent on the dual: each row of a batch proposes its best change, and each column takes the best share of all."""
     size = len(positive)
     reach = 1 / (row_sums(with_values(form.features, form.features.data**2))[:, None] + slack)
-    length = int(np.clip(size // 16, 16, 256 if isinstance(form, _ByWeights) else 64))
+    length = int(np.clip(size // 16, 16, 64))
     random = np.random.default_rng(0)
     for start in (start for _ in range(epochs) for start in random.permutation(np.arange(0, size, length)).tolist()):
         rows = slice(start, start + length)
@@ -136,31 +136,35 @@ class _ByGram:
 
 
 class _ByWeights:
-    """For many rows: the weights are kept up to date, by sparse products with the few duals that change."""
+    """For many rows: the weights are kept up to date, each batch working on those of the features that it has."""
 
     def __init__(self, features: Matrix, duals: Floats) -> None:
         self.features, self.duals = features, duals
         shape = features.shape[1], duals.shape[1]
         self._weights: Floats = np.ascontiguousarray(features.T @ duals) if duals.any() else np.zeros(shape, np.float32)
-        self._batches: dict[int, Matrix] = {}
+        self._batches: dict[int, tuple[Ints, Matrix]] = {}
 
     def margins(self, rows: slice) -> Floats:
         if rows.start not in self._batches:
-            self._batches[rows.start] = self.features[rows]
-        return self._batches[rows.start] @ self._weights
+            batch = self.features[rows]
+            used, places = numbered(batch.indices.astype(np.int64))
+            shape = batch.shape[0], len(used)
+            self._batches[rows.start] = (
+                used,
+                sparse.csr_array((batch.data, places.astype(np.int32), batch.indptr), shape),
+            )
+        self._used, self._batch = self._batches[rows.start]
+        self._local = self._weights.take(self._used, axis=0)
+        return self._batch @ self._local
 
     def propose(self, rows: slice, change: Floats) -> Floats:
-        size, width = change.shape
-        column, row = np.divmod(np.flatnonzero((change != 0).T), size)
-        starts = column.searchsorted(np.arange(width + 1)).astype(np.int32)
-        proposed = sparse.csr_array((change[row, column], row.astype(np.int32), starts), shape=(width, size))
-        self._effect = proposed @ self._batches[rows.start]
-        self._owners = entry_rows(self._effect)
-        return np.asarray(np.bincount(self._owners, self._effect.data**2, width), np.float64)
+        self._effect = self._batch.T @ change
+        return np.asarray(np.einsum("ij,ij->j", self._effect, self._effect))
 
     def accept(self, step: Floats) -> None:
-        places = self._effect.indices * np.int64(len(step)) + self._owners
-        np.add.at(self._weights.reshape(-1), places, self._effect.data * step[self._owners])
+        self._effect *= step
+        self._local += self._effect
+        self._weights[self._used] = self._local
 
     def weights(self) -> Floats:
         return self._weights
