@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.measuring import DATA
 
-SECTIONS = ("accuracy", "paper", "reasoning", "learning", "commands", "watching", "scale")
+SECTIONS = ("accuracy", "paper", "conformance", "reasoning", "learning", "commands", "watching", "scale")
 
 if set(sys.argv[1:]) - set(SECTIONS):
     sys.exit(f"{__doc__}\nSections: {' '.join(SECTIONS)}")

@@ -68,7 +68,7 @@ def _solver() -> None:
 
 def _neighbours(scratch: Path) -> None:
     synthetic.generate(300_000, scratch / "synthetic.nt")
-    heading("Neighbours", "graph", "individuals", "exact, s", "approximate, s", "recall at 10")
+    heading("Neighbours", "graph", "individuals", "exact, s", "approximate, s", "recall at 10", "similarity")
     for name, file in (("dbpedia", Task.public("dbpedia").graph), ("synthetic", scratch / "synthetic.nt")):
         (plugin := Plugin()).load(file)
         with plugin.connection.session() as connection:
@@ -89,4 +89,5 @@ def _neighbours(scratch: Path) -> None:
             slow,
             fast,
             float((similarity[1] >= least[likely[0]] - 1e-5).sum() / len(exact[0])),
+            float(similarity[1].sum() / similarity[0].sum()),
         )

@@ -46,3 +46,5 @@ def run(scratch: Path) -> None:
     heading("Scale", "triples", *(f"{size:,}" for size in SIZES))
     for name in columns[0]:
         row(f"`{name}`", *(column[name] for column in columns))
+    peaks = (column["materialize"].megabytes * 2**20 / size for column, size in zip(columns, SIZES, strict=True))
+    row("bytes a triple, at the peak", *(f"{peak:,.0f}" for peak in peaks))

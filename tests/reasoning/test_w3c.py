@@ -71,7 +71,7 @@ def skip_if_listed(case):
 @pytest.mark.parametrize("case", cases("w3c/owl2-test-cases.rdf", OWL_CASES))
 def test_owl_2_rl(case, tmp_path):
     if "premise" not in case or ("Entailment" in case["kind"] and "conclusion" not in case):
-        pytest.skip("given in functional syntax only")
+        pytest.skip("is given in functional syntax only")
     if case["applies"] == "false":
         pytest.skip("holds under the direct semantics only, and the rules follow the RDF-based one")
     skip_if_listed(case)

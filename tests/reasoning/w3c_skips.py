@@ -29,6 +29,6 @@ _BY_REASON = {
 
 SKIPS = {f"{name}-PositiveEntailmentTest": reason for reason, names in _BY_REASON.items() for name in names} | {
     "datatypes-non-well-formed-literal-1-NegativeEntailmentTest": "is for a reasoner that does not know xsd:integer",
-    "datatypes-semantic-equivalence-between-datatypes-PositiveEntailmentTest": "a value is not written in other types",
+    "datatypes-semantic-equivalence-between-datatypes-PositiveEntailmentTest": "wants a value rewritten in other types",
     "literal-type-PositiveEntailmentTest": "needs rdfD1, which invents a blank node for every literal",
 }
