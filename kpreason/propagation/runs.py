@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -63,9 +63,6 @@ class Runs:
     @cached_property
     def _judge(self) -> Ints:
         return np.where(self.scored, self.folds, self.held_out)
-
-    def final_only(self) -> Runs:
-        return replace(self, held_out=0)
 
     def training(self, columns: Ints, nodes: Ints | slice = slice(None)) -> Mask:
         """nodes × columns: whether the node's label is seen."""

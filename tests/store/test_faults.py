@@ -108,3 +108,9 @@ def test_a_newer_format_is_refused(store):
     )
     with pytest.raises(StoreError, match=r"format 2.*Upgrade"):
         Plugin(store).materialize()
+
+
+def test_a_damaged_journal_is_named(store):
+    (store / "kpreason/journal").write_bytes(b"not a journal")
+    with pytest.raises(StoreError, match="journal is damaged"):
+        Plugin(store).status()
