@@ -17,10 +17,11 @@ from kpreason.predictions.families import Family
 from kpreason.predictions.labels import Examples, Knowledge
 from kpreason.predictions.materials import Materials
 from kpreason.predictions.methods import CHANNELS, Scores, Tuning, score, tunings
-from kpreason.predictions.novelty import familiarity, typicality
+from kpreason.predictions.novelty import Typicality, familiarity, trust_in
 from kpreason.predictions.shift import prior_shift, shifted
 from kpreason.propagation.runs import Runs
 from kpreason.propagation.workers import Workers
+from kpreason.similarity.views import Views
 
 FOLDS = 5
 LEAST_EXAMPLES = 4
@@ -49,6 +50,8 @@ class Fit:
     """For each row, from 0 to 1: how far the calibration can be trusted for it."""
     shift: Floats
     """For each class, how much commoner it is among the candidates than among the examples."""
+    trust: Floats
+    typicality: Typicality
 
     @property
     def ceilings(self) -> Floats:
@@ -107,7 +110,9 @@ class Learner:
         everyone = distinct(concat([sample.ids, asked]))
         is_example = np.isin(everyone, sample.ids)
         rows, steps, _ = knowledge.evidence_for(family).links(everyone)
-        familiar = familiarity(matrix(rows, steps, (len(everyone), 2 * len(taxonomy.terms))), is_example)
+        levels = familiarity(matrix(rows, steps, (len(everyone), 2 * len(taxonomy.terms))), is_example)
+        trust = trust_in(levels, is_example) if earlier is None else earlier.trust
+        familiar = trust[levels]
         individuals = taxonomy.terms.ordered(everyone[is_example | (familiar > 0)])
         order = np.argsort(individuals)
         at = order[individuals.searchsorted(sample.ids, sorter=order)]
@@ -144,7 +149,10 @@ class Learner:
             scores = score(self.settings.method, materials, runs, earlier.scores.tuning, self.workers, start)
             confidence = earlier.confidence
         chances = confidence(scores.channels, runs, known)
-        discount = familiar[everyone.searchsorted(individuals)] * self._discount(materials, runs, unplaced)
+        views = materials.views
+        typicality = Typicality.fit(views, runs.labelled, unplaced) if earlier is None else earlier.typicality
+        discount = familiar[everyone.searchsorted(individuals)] * _has_evidence(views, runs.labelled)
+        discount *= np.where(unplaced, typicality(views), 1)
         shift: Floats = np.ones(runs.classes) if earlier is None else earlier.shift
         if family.exclusive and not positives_only:
             if earlier is None:
@@ -152,9 +160,8 @@ class Learner:
             chances = shifted(chances, shift, unplaced)
         elif not family.exclusive:
             chances = kept_apart(chances, held, taxonomy.overlaps(family.classes))
-        return Fit(
-            family, classes, individuals, materials, runs, each, counts, scores, confidence, chances, discount, shift
-        )
+        learned = scores, confidence, chances, discount, shift, trust, typicality
+        return Fit(family, classes, individuals, materials, runs, each, counts, *learned)
 
     def _try(
         self, materials: Materials, runs: Runs, tuning: Tuning, held: Held, family: Family
@@ -162,16 +169,15 @@ class Learner:
         scores = score(self.settings.method, materials, runs, tuning, self.workers, None)
         return scores, Confidence.fit(scores.channels, runs, held, exclusive=family.exclusive)
 
-    def _discount(self, materials: Materials, runs: Runs, unplaced: Mask) -> Floats:
-        views, is_example = materials.views, runs.labelled
-        has, types = views.has.counts, views.type.counts
-        discount = np.where(unplaced, typicality(has, types, is_example, unplaced), 1)
-        telling = beside([has, types, views.name.counts])
-        users = column_counts(telling[np.flatnonzero(is_example)])
-        has_evidence = pattern(telling) @ (
-            (users > 0) & ((users < is_example.sum()) | (np.arange(len(users)) < has.shape[1]))
-        )
-        return np.asarray(discount * (has_evidence > 0))
+
+def _has_evidence(views: Views, is_example: Mask) -> Mask:
+    """Whether a row shares a property with an example, or a type or a word of its name with some but not all."""
+    telling = beside([views.has.counts, views.type.counts, views.name.counts])
+    users, is_property = (
+        column_counts(telling[np.flatnonzero(is_example)]),
+        np.arange(telling.shape[1]) < len(views.has.steps),
+    )
+    return np.asarray(pattern(telling) @ ((users > 0) & ((users < is_example.sum()) | is_property)) > 0)
 
 
 def _carried(earlier: Fit, individuals: Ints) -> Matrix | None:

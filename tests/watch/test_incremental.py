@@ -1,5 +1,7 @@
 """Whatever happens to a watched store, it ends as a rebuild would."""
 
+import re
+
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
@@ -77,6 +79,22 @@ class Predictions(Watched):
 TestDeductions, TestPredictions = Deductions.TestCase, Predictions.TestCase
 TestDeductions.settings = settings(max_examples=20, stateful_step_count=12)
 TestPredictions.settings = settings(max_examples=8, stateful_step_count=8, phases=[Phase.generate])
+
+
+def test_a_few_newcomers_to_a_large_family_are_as_sure_as_after_a_rebuild(monkeypatch):
+    monkeypatch.setattr("kpreason.predictions.methods._CHEAP", 0)
+    base = communities(7000, typed=0.5)[0]
+    base += "".join(f"{x} :wears :hat .\n" for x in re.findall(r"^(\S+) a ", base, re.MULTILINE)[::2])
+    newcomers = " ".join(f":m{i} :in :club{i % 3}x0, :club{i % 3}x1, :club{i % 3}x2 ." for i in range(30))
+    plugin, rebuilt = loaded(base), loaded(base + newcomers)
+    plugin.materialize()
+    rebuilt.materialize()
+    with plugin.watch() as watcher:
+        watcher.wait()
+        plugin.update(f"INSERT DATA {{ {newcomers} }}")
+        watcher.wait()
+    ours, theirs = scores(plugin), scores(rebuilt)
+    assert all(abs(ours[pair] - theirs[pair]) < 0.05 for pair in ((f":m{i}", f":C{i % 3}") for i in range(30)))
 
 
 def test_in_a_large_family_a_new_label_reaches_those_who_share_a_link_with_it(monkeypatch):
