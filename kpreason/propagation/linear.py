@@ -82,9 +82,9 @@ def _fit_block(problem: _Problem, columns: Ints) -> tuple[list[Floats], Matrix]:
         earlier = problem.start[rows][:, classes].toarray()
         duals = np.where(used & ((earlier > 0) == positive), earlier, duals)
     form = _ByWeights(features[rows], duals) if problem.gram is None else _ByGram(features[rows], duals, problem.gram)
-    _ascend(form, positive, used, problem.slack, problem.epochs)
+    duals = _ascend(form, positive, used, problem.slack, problem.epochs)
 
-    weights = form.weights()
+    weights = form.features.T @ duals
     last = np.flatnonzero(columns // runs.classes == runs.held_out)
     at, place = np.nonzero(duals[:, last])
     kept = sparse.csr_array((duals[at, last[place]], (rows[at], place)), shape=(runs.size, len(last)))
@@ -93,13 +93,17 @@ def _fit_block(problem: _Problem, columns: Ints) -> tuple[list[Floats], Matrix]:
     return [features[nodes] @ np.ascontiguousarray(weights[:, places]) for nodes, places in runs.judged(columns)], kept
 
 
-def _ascend(form: _ByGram | _ByWeights, positive: Mask, used: Mask, slack: np.float32, epochs: int) -> None:
-    """Ascent on the dual: each row of a batch proposes its best change, and each column takes the best share of all."""
+def _ascend(form: _ByGram | _ByWeights, positive: Mask, used: Mask, slack: np.float32, epochs: int) -> Floats:
+    """Ascent on the dual: each row of a batch proposes its best change, and each column takes the best share of all.
+
+    Where classes cannot be told apart, every batch swings all scores. So the result is the mean over the last epoch.
+    """
     size = len(positive)
     reach = 1 / (row_sums(with_values(form.features, form.features.data**2))[:, None] + slack)
     length = int(np.clip(size // 16, 16, 64))
     random = np.random.default_rng(0)
-    for start in (start for _ in range(epochs) for start in random.permutation(np.arange(0, size, length)).tolist()):
+    starts, lag = np.arange(0, size, length), np.zeros_like(form.duals)
+    for turn, start in enumerate(np.hstack([random.permutation(starts) for _ in range(epochs)]).tolist()):
         rows = slice(start, start + length)
         dual = form.duals[rows]
         gradient = np.float32(2) * positive[rows] - form.margins(rows) - slack * dual
@@ -111,8 +115,12 @@ def _ascend(form: _ByGram | _ByWeights, positive: Mask, used: Mask, slack: np.fl
         gain = np.einsum("ij,ij->j", change, gradient)
         bend = form.propose(rows, change) + slack * np.einsum("ij,ij->j", change, change)
         step = np.minimum(gain / np.maximum(bend, 1e-12), 1).astype(np.float32)
-        dual += change * step
+        change *= step
+        dual += change
         form.accept(step)
+        if (late := turn / len(starts) - (epochs - 1)) > 0:
+            lag[rows] = change * late
+    return form.duals - lag
 
 
 class _ByGram:
@@ -130,9 +138,6 @@ class _ByGram:
 
     def accept(self, step: Floats) -> None:
         """The duals are the whole state."""
-
-    def weights(self) -> Floats:
-        return np.asarray(self.features.T @ self.duals)
 
 
 class _ByWeights:
@@ -165,6 +170,3 @@ class _ByWeights:
         self._effect *= step
         self._local += self._effect
         self._weights[self._used] = self._local
-
-    def weights(self) -> Floats:
-        return self._weights

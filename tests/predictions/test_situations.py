@@ -149,9 +149,7 @@ def test_on_aifb_only_people_get_a_research_group():
     assert accuracy(plugin, truth) >= 0.94
 
 
-def test_a_fully_typed_university_gets_next_to_nothing():
+def test_a_fully_typed_university_gets_nothing_confident():
     plugin = Plugin()
-    plugin.materialize(public_data("lubm/lubm1.nt.gz"), min_confidence=0.9)
-    sure = plugin.predictions(all_classes=True)
-    assert len(sure) < 10
-    assert all("/GraduateStudent" in p.individual and p.cls.endswith("#ResearchAssistant") for p in sure)
+    plugin.materialize(public_data("lubm/lubm1.nt.gz"), min_confidence=0.8)
+    assert plugin.predictions(all_classes=True) == []
