@@ -53,5 +53,6 @@ def run(scratch: Path) -> None:
     choices = {"all": CHANNELS, "linear alone": ("linear",), "propagated alone": ("propagated",)}
     choices |= {f"without {name}": tuple(other for other in CHANNELS if other != name) for name in CHANNELS}
     heading("Ablation", "top-1", *choices)
-    for name, task in list(tasks.items())[:5]:
+    thinned = "aifb-publications, a tenth of the labels", tasks["aifb-publications"].thinned(0.1, scratch)
+    for name, task in [*list(tasks.items())[:5], thinned]:
         row(name, *(task.judge(task.ours(_run(task, channels)))[0] for channels in choices.values()))

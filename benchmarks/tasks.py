@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import gzip
 import json
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,10 @@ from kpreason.model.vocabulary import RDF, RESERVED_NAMESPACES
 PUBLIC = ("aifb-groups", "aifb-publications", "brick-soda", "cora", "mutag", "codex-m", "dbpedia")
 Scores = Mapping[str, Mapping[str, float]]
 """By individual, then by class."""
+
+
+def _is_in(quad: ox.Quad, share: float) -> bool:
+    return zlib.crc32(quad.subject.value.encode()) % 100 < 100 * share
 
 
 @dataclass(frozen=True)
@@ -47,12 +52,24 @@ class Task:
         for quad in store.quads_for_pattern(None, None, None, ox.DefaultGraph()):
             is_type = quad.predicate.value == RDF + "type" and isinstance(quad.object, ox.NamedNode)
             is_own = is_type and not quad.object.value.startswith(RESERVED_NAMESPACES)
-            if is_own and zlib.crc32(quad.subject.value.encode()) % 100 < 100 * share:
+            if is_own and _is_in(quad, share):
                 truth[quad.subject.value].add(quad.object.value)
             else:
                 kept.append(quad.triple)
         ox.serialize(kept, graph := scratch / f"{file.name}.nt")
         return Task(graph, truth, sorted(set().union(*truth.values())), [])
+
+    def thinned(self, share: float, scratch: Path) -> Task:
+        """With only a share of the known labels."""
+        classes = set(self.classes)
+        with gzip.open(self.graph) as file:
+            kept = [
+                quad.triple
+                for quad in ox.parse(file, ox.RdfFormat.N_TRIPLES)
+                if quad.predicate.value != RDF + "type" or quad.object.value not in classes or _is_in(quad, share)
+            ]
+        ox.serialize(kept, graph := scratch / "thinned.nt")
+        return replace(self, graph=graph)
 
     def ours(self, plugin: Plugin) -> Scores:
         """A deduced type counts as certain."""

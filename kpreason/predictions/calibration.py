@@ -133,7 +133,7 @@ class Fitting:
         counts = counts / np.median(counts[counts > 0]) if counts.any() else counts
         width = features.shape[2]
         tilted = 0 if softmax else len(biases)
-        stiffness = np.repeat([0.25, 16.0 if softmax else 4.0, _SLOPE_STIFFNESS, 0.02], [width, len(biases), tilted, 1])
+        stiffness = np.repeat([0.25, 4.0, _SLOPE_STIFFNESS, 0.02], [width, len(biases), tilted, 1])
         positives = np.bincount(shortlist.classes.ravel(), (targets * counts).ravel(), len(biases))
         totals = np.full(width + 1, positives.sum())
         curvature = np.hstack([totals[1:], positives, 10 * positives[:tilted], totals[:1]]) / 5 + stiffness

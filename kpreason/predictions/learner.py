@@ -95,13 +95,11 @@ class Learner:
         """With an `earlier` fit, its weights and calibration are kept and only the last run is solved."""
         if earlier is not None:
             return self._fit(family, examples, asked, earlier.each, earlier)
-        if len(examples) > 3.5 * len(examples.at_most(_PILOT)[0]) and not self.every_fold:
-            pilot = self._fit(family, examples, asked, _PILOT)
-            if pilot.accuracy_of_sampled >= 0.99:
-                return pilot
-        return self._fit(
-            family, examples, asked, len(examples) if self.every_fold else min(_MOST, examples.quota(_MOST_IN_ALL))
-        )
+        if self.every_fold:
+            return self._fit(family, examples, asked, len(examples))
+        is_plenty = len(examples) > 3.5 * len(examples.at_most(_PILOT)[0])
+        is_easy = is_plenty and self._fit(family, examples, NONE, _PILOT).accuracy_of_sampled >= 0.99
+        return self._fit(family, examples, asked, _PILOT if is_easy else min(_MOST, examples.quota(_MOST_IN_ALL)))
 
     def _fit(self, family: Family, examples: Examples, asked: Ints, each: int, earlier: Fit | None = None) -> Fit:
         knowledge, taxonomy = self.knowledge, self.knowledge.taxonomy
