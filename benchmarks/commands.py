@@ -11,9 +11,7 @@ def run(scratch: Path) -> None:
     heading("Commands", "command", "cost")
     row("`--help`", min((kpreason("--help") for _ in range(5)), key=lambda cost: cost.seconds))
     for name in ("aifb-groups", "dbpedia"):
-        task = Task.public(name)
-        named = [word for cls in task.named for word in ("--class", cls)]
-        row(f"{name}: `materialize`", kpreason("materialize", scratch / name, task.graph, *named))
+        row(f"{name}: `materialize`", kpreason("materialize", scratch / name, *Task.public(name).arguments))
     (first,) = Plugin(store := scratch / "dbpedia").predictions(limit=1)
     for command in (["explain", store, first.individual, first.cls], ["predictions", store], ["status", store]):
         row(f"dbpedia: `{command[0]}`", kpreason(*command))

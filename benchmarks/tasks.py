@@ -59,6 +59,11 @@ class Task:
         ox.serialize(kept, graph := scratch / f"{file.name}.nt")
         return Task(graph, truth, sorted(set().union(*truth.values())), [])
 
+    @property
+    def arguments(self) -> list[object]:
+        """For `materialize`, after the store."""
+        return [self.graph, *(word for cls in self.named for word in ("--class", cls))]
+
     def thinned(self, share: float, scratch: Path) -> Task:
         """With only a share of the known labels."""
         classes = set(self.classes)

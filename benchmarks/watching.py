@@ -44,8 +44,7 @@ def _follow(name: str, store: Path, arguments: list[object], updates: list[str])
 def run(scratch: Path) -> None:
     heading("Following a change of ten triples", "graph", "full run, s", "in a program, s", "over HTTP, s", "idle")
     aifb = Task.public("aifb-groups")
-    named = [word for cls in aifb.named for word in ("--class", cls)]
-    _follow("aifb-groups", scratch / "aifb", [aifb.graph, *named], _changes(f"{_SWRC}publication", _TOPIC))
+    _follow("aifb-groups", scratch / "aifb", aifb.arguments, _changes(f"{_SWRC}publication", _TOPIC))
     _follow("LUBM-10", scratch / "lubm", [DATA / "lubm/lubm10.nt.gz"], _changes(f"{_UB}takesCourse", _COURSE))
     _load(scratch / "aifb")
 

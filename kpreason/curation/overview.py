@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat, ints, numbered
+from kpreason.model.arrays import concat, ints
 from kpreason.model.terms import Kind
 from kpreason.predictions.guesses import Guesses
 from kpreason.runs.names import Names
@@ -34,10 +34,9 @@ class Neighbour:
 
 
 def summarise(connection: Connection, guesses: Guesses) -> list[ClassSummary]:
-    classes, number = numbered(guesses.classes)
-    counts = np.bincount(number, minlength=len(classes))
-    means = (np.bincount(number, guesses.values, len(classes)) / np.maximum(counts, 1)).round(3)
-    columns = connection.terms.values(classes), Names(connection).short(classes), counts.tolist(), means.tolist()
+    classes, counts, means = guesses.by_class()
+    names = connection.terms.values(classes), Names(connection).short(classes)
+    columns = *names, counts.tolist(), means.round(3).tolist()
     return sorted(map(ClassSummary, *columns), key=lambda row: (-row.predictions, row.name))
 
 

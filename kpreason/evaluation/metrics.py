@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Mask, run_starts
+from kpreason.model.arrays import Floats, Mask, run_ends
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class HeldOut:
 def precision_recall(scores: Floats, truth: Mask) -> tuple[Floats, Floats]:
     """At each distinct score, from the highest down."""
     order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(run_starts(scores[order][::-1])[::-1])
+    ends = np.flatnonzero(run_ends(scores[order]))
     found = np.cumsum(truth[order])[ends]
     return found / (ends + 1), found / truth.sum()
 

@@ -44,6 +44,11 @@ def run_starts(ordered: NDArray[Any]) -> Mask:
     return starts
 
 
+def run_ends(ordered: NDArray[Any]) -> Mask:
+    """Where a value differs from the one after it."""
+    return run_starts(ordered[::-1])[::-1]
+
+
 def distinct(values: Ints) -> Ints:
     """Sorted, each once. Sorting is several times faster than the hash table of `np.unique`."""
     ordered = np.sort(values)

@@ -19,6 +19,7 @@ from kpreason.model.arrays import (
     groups,
     ints,
     pack,
+    run_ends,
     run_starts,
     unpack,
 )
@@ -175,7 +176,7 @@ class Facts:
     def __xor__(self, other: Facts) -> Facts:
         differing = [p for p in self.relations | other.relations if self[p] is not other[p]]
         merged = {p: np.sort(concat([self[p].pairs, other[p].pairs]), kind="stable") for p in differing}
-        return Facts({p: Relation(both[run_starts(both) & run_starts(both[::-1])[::-1]]) for p, both in merged.items()})
+        return Facts({p: Relation(both[run_starts(both) & run_ends(both)]) for p, both in merged.items()})
 
     def __and__(self, other: Facts) -> Facts:
         small, large = (self, other) if len(self) <= len(other) else (other, self)

@@ -96,7 +96,7 @@ def kept_apart(chances: Chances, held: Matrix, overlaps: Matrix) -> Chances:
     """Two large classes that nobody has both of are all but disjoint, whatever a model makes of an odd row."""
     rows, owned = entries(held)
     listed, sizes = chances.classes[rows], overlaps.diagonal()
-    apart = overlaps[np.repeat(owned, listed.shape[1]), listed.ravel()].reshape(listed.shape) == 0
+    apart = _between(overlaps, owned, listed) == 0
     values = chances.values.copy()
     np.minimum.at(values, rows, _CHANCE / (_CHANCE + apart * np.minimum(sizes[owned, None], sizes[listed])))
     return replace(chances, values=values)
@@ -109,6 +109,11 @@ def unstated(stated: Floats, completeness: float) -> Floats:
     """
     odds = stated / np.maximum(1 - stated, 1e-9)
     return np.minimum(stated, (1 - completeness) / completeness * odds)
+
+
+def _between(by_pair: Matrix, owned: Ints, listed: Ints) -> Floats:
+    """From classes × classes to entries × places: for each owned class, the value with each class listed beside it."""
+    return np.asarray(by_pair[np.repeat(owned, listed.shape[1]), listed.ravel()]).reshape(listed.shape)
 
 
 def _known(held: Matrix, classes: Ints) -> Mask:
@@ -147,10 +152,7 @@ def _with_company(listed: Shortlist, choice: Calibrator, held: Held, runs: Runs)
     together = (runs.labels.T @ scale_rows(runs.labels, held.counts)).tocsr()
     rows, owned = entries(held.stated)
     own = (held.counts * runs.labelled)[rows, None]
-    pairs = (
-        together[np.repeat(owned, known.shape[1]), listed.classes[rows].ravel()].reshape(-1, known.shape[1])
-        - own * known[rows]
-    )
+    pairs = _between(together, owned, listed.classes[rows]) - own * known[rows]
     alone = together.diagonal()[owned, None] - own
     other = listed.classes[rows] != owned[:, None]
     rates = np.log((np.maximum(pairs, 0) + 0.05) / (np.maximum(alone, 0) + 2))

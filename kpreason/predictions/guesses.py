@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kpreason.model.arrays import NONE, Floats, Ints, Mask, concat, locate, pack, reduced, unpack
+from kpreason.model.arrays import NONE, Floats, Ints, Mask, concat, locate, numbered, pack, reduced, unpack
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.vocabulary import TYPE
 
@@ -46,6 +46,12 @@ class Guesses:
     @property
     def facts(self) -> Facts:
         return Facts({TYPE: Relation(self.pairs)})
+
+    def by_class(self) -> tuple[Ints, Ints, Floats]:
+        """The classes in order, each with its number of guesses and their mean confidence."""
+        classes, number = numbered(self.classes)
+        counts = np.bincount(number, minlength=len(classes))
+        return classes, counts, np.asarray(np.bincount(number, self.values, len(classes)) / counts)
 
     def value_of(self, individuals: Ints | int, classes: Ints | int) -> Floats:
         """0 for a pair that is not here."""

@@ -171,10 +171,8 @@ class Learner:
 def _has_evidence(views: Views, is_example: Mask) -> Mask:
     """Whether a row shares a property with an example, or a type or a word of its name with some but not all."""
     telling = beside([views.has.counts, views.type.counts, views.name.counts])
-    users, is_property = (
-        column_counts(telling[np.flatnonzero(is_example)]),
-        np.arange(telling.shape[1]) < len(views.has.steps),
-    )
+    users = column_counts(telling[np.flatnonzero(is_example)])
+    is_property = np.arange(len(users)) < len(views.has.steps)
     return np.asarray(pattern(telling) @ ((users > 0) & ((users < is_example.sum()) | is_property)) > 0)
 
 

@@ -41,8 +41,7 @@ class Materials:
     ) -> None:
         taxonomy = knowledge.taxonomy
         self.settings, self.channels = settings, channels
-        self._knowledge, self._family, self._labels, self._pairs = knowledge, family, runs.labels, pairs
-        self._runs = runs
+        self._knowledge, self._family, self._runs, self._pairs = knowledge, family, runs, pairs
         self.network = knowledge.evidence_for(family).around(individuals)
         self.views = Views(self.network, knowledge.other_types(family, taxonomy.stated_types))
         self._examples = np.flatnonzero(row_sums(runs.labels))
@@ -75,14 +74,14 @@ class Materials:
             known = Blend(expected / expected.sum(), 1.0)
             if learn:
                 sample = examples[np.linspace(0, len(examples) - 1, min(SAMPLE, len(examples))).astype(np.int64)]
-                known = learn_blend(self._weighed, expected, self._labels, sample, len(examples))
+                known = learn_blend(self._weighed, expected, self._runs.labels, sample, len(examples))
         return blend(self._weighed, known.weights), known
 
     @cached_property
     def namesakes(self) -> Floats:
         """Individuals × classes: how much of the class's name occurs in the individual's name or text."""
         taxonomy = self._knowledge.taxonomy
-        found = np.zeros(self._labels.shape, np.float32)
+        found = np.zeros(self._runs.labels.shape, np.float32)
         classes = taxonomy.classes[self._family.classes]
         found[:, : len(classes)] = name_overlap(self.views, classes)
         return found
@@ -128,7 +127,7 @@ class Materials:
             weights: Floats = np.array([known.get(name, 0) for name in names], np.float32)
         else:
             if self._learned is None:
-                self._learned = refined(learn_weights(relations, self._labels), relations, self._runs)
+                self._learned = refined(learn_weights(relations, self._runs.labels), relations, self._runs)
             weights = self._learned
         used = distinct(concat([relations.share_relation[relations.share_strength > 0], relations.link_relation]))
         return relations.weighted(weights), {names[i]: float(weights[i]) for i in used.tolist()}
@@ -137,7 +136,7 @@ class Materials:
         """How strongly each relation, at weight 1, joins the examples to each other."""
         assert self._relations is not None
         relations, names = self._relations
-        return dict(zip(names, Votes.count(relations, self._labels).total.sum(axis=0).tolist(), strict=True))
+        return dict(zip(names, Votes.count(relations, self._runs.labels).total.sum(axis=0).tolist(), strict=True))
 
     def _find_relations(self, parameters: Mapping[str, float]) -> tuple[Relations, list[str]]:
         network, terms = self.network, self.network.terms

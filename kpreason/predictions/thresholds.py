@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Mask
+from kpreason.model.arrays import Floats, Mask, run_ends
 from kpreason.model.settings import Predicting
 from kpreason.predictions.guesses import Guesses
 from kpreason.predictions.learner import Fit
@@ -38,6 +38,7 @@ def threshold_for(fit: Fit, precision: float) -> float:
     values, right, weights = values[order], right[order], weights[order]
     observed, expected = (np.cumsum(x * weights) / np.cumsum(weights) for x in (right, values))
     margin = np.sqrt(precision * (1 - precision) / np.arange(1, len(values) + 1))
-    ends_tie = np.append(values[1:] < values[:-1], True)
-    reached = np.flatnonzero((observed - margin >= precision) & (expected >= precision) & ends_tie & (values >= 0.5))
+    reached = np.flatnonzero(
+        (observed - margin >= precision) & (expected >= precision) & run_ends(values) & (values >= 0.5)
+    )
     return float(values[reached[-1]]) if len(reached) else np.inf

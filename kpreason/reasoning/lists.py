@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kpreason.model.arrays import NONE, Ints, among, concat, distinct, locate, run_starts
+from kpreason.model.arrays import NONE, Ints, among, concat, distinct, locate, run_ends, run_starts
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import FIRST, LIST_CELL, LIST_MEMBER, NIL, REST
@@ -49,7 +49,7 @@ class Lists:
     def _measure(self) -> tuple[Ints, Ints, Ints]:
         """The cells; the place of the next cell; and the length from each on, 0 if it loops or breaks off."""
         subjects, objects = self._rest.columns
-        once = run_starts(subjects) & run_starts(subjects[::-1])[::-1] & among(subjects, self._first.columns[0])
+        once = run_starts(subjects) & run_ends(subjects) & among(subjects, self._first.columns[0])
         cells, objects = subjects[once], objects[once]
         end, broken = len(cells), len(cells) + 1
         places, found = locate(cells, objects)

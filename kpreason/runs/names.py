@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct, ints
 from kpreason.model.errors import InputError
 from kpreason.model.terms import Kind
+from kpreason.similarity.words import local_names
 from kpreason.store.connection import Connection
 
 
@@ -84,10 +85,8 @@ class Names:
 
     def short(self, ids: Ints) -> list[str]:
         """The shortest thing to call each term by: its label, its value, or the end of its IRI."""
-        pattern = r'^"(.*)"[^"]*$|^<.*[/#:]([^/#:]+)/?>$'
         texts = self._terms.decode(ids)
-        bare = texts.str.replace(pattern, "$1$2")
-        ends = [unquote(end) if text.startswith("<") else end for text, end in zip(texts, bare, strict=True)]
+        ends = local_names(texts)[1].fill_null(texts.str.replace(r'^"(.*)"[^"]*$', "$1"))
         return [label or end for label, end in zip(self.labels(ids), ends, strict=True)]
 
     def described(self, ids: Ints) -> list[str]:

@@ -9,10 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, among, concat, distinct, numbered
+from kpreason.model.arrays import NONE, Ints, among, concat, distinct
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation
@@ -130,9 +128,7 @@ def withdraw_settled(connection: Connection, closure: Closure) -> None:
 def _report(connection: Connection, model: Model, request: Request) -> PredictReport:
     settings, taxonomy = request.settings, model.knowledge.taxonomy
     guesses = under_every_name(model.published, taxonomy.closure.aliases)
-    classes, number = numbered(guesses.classes)
-    counts = np.bincount(number, minlength=len(classes))
-    means = np.bincount(number, guesses.values, len(classes)) / np.maximum(counts, 1)
+    classes, counts, means = guesses.by_class()
     rows = [
         ClassCount(connection.show(c), n, round(p, 3))
         for c, n, p in zip(classes.tolist(), counts.tolist(), means.tolist(), strict=True)

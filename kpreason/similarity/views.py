@@ -10,7 +10,19 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import NONE, Floats, Ints, concat, distinct, groups, numbered, pack, run_starts, unpack
+from kpreason.model.arrays import (
+    NONE,
+    Floats,
+    Ints,
+    concat,
+    distinct,
+    groups,
+    numbered,
+    pack,
+    run_ends,
+    run_starts,
+    unpack,
+)
 from kpreason.model.facts import Relation
 from kpreason.model.literals import literal_values
 from kpreason.model.matrices import Matrix, beside, column_counts, matrix, row_entries
@@ -155,7 +167,7 @@ class Views:
     def name_form(self) -> View:
         """The first and last word of the name, the endings of its words, its pattern of letters, and its namespace."""
         namespaces, names, rows, table, codes = self._name_words
-        first, last = run_starts(rows), run_starts(rows[::-1])[::-1]
+        first, last = run_starts(rows), run_ends(rows)
         shapes = names.str.replace_all(r"\p{Ll}+", "a").str.replace_all(r"\p{Lu}", "A").str.replace_all(r"\d", "0")
         named = np.flatnonzero(names.is_not_null())
         parts = [

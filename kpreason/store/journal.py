@@ -4,7 +4,6 @@ A transaction is several times slower than the bulk loader, so a large change is
 steps. Applying it again is harmless, and whoever opens the store next finishes an interrupted one.
 """
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from kpreason.model.progress import progress
 from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import META
 from kpreason.store.cache import load_datasets, save_datasets
-from kpreason.store.nquads import NQUADS, lines, quads
+from kpreason.store.nquads import NQUADS, batches, lines, quads
 from kpreason.store.transaction import has_blank_node, transact
 
 _QUADS_A_LOAD = 250_000
@@ -47,17 +46,13 @@ def _apply(journal: Path, store: ox.Store, change: Change, terms: Terms) -> None
     removed, added = (part.without([META]).columns() for part in (change.removed, change.added))
     blank = has_blank_node(added, terms)
     with progress("Writing", "quads", len(change)) as advance:
-        for batch in _batches(removed, _QUADS_A_DELETION):
+        for batch in batches(removed, _QUADS_A_DELETION):
             transact(store, Change(Dataset(), Dataset.of(*batch)), terms)
             advance(len(batch[0]))
         with ThreadPoolExecutor(_LOADERS) as pool:
-            for count in pool.map(load, _batches(tuple(column[~blank] for column in added), _QUADS_A_LOAD)):
+            for count in pool.map(load, batches(tuple(column[~blank] for column in added), _QUADS_A_LOAD)):
                 advance(count)
         store.bulk_extend(quads(tuple(column[blank] for column in added), terms))  # bulk_load would rename them
         transact(store, Change(change.added.only([META]), change.removed.only([META])), terms)
         store.flush()
     journal.unlink()
-
-
-def _batches(columns: tuple[Ints, ...], size: int) -> Iterator[tuple[Ints, ...]]:
-    return (tuple(column[start : start + size] for column in columns) for start in range(0, len(columns[0]), size))

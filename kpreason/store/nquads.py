@@ -133,10 +133,14 @@ class _Sink(io.RawIOBase):
         return QuadTable(texts, tuple(codes[concat(parts)] for parts in self._columns))
 
 
+def batches(columns: tuple[Ints, ...], size: int) -> Iterator[tuple[Ints, ...]]:
+    return (tuple(column[start : start + size] for column in columns) for start in range(0, len(columns[0]), size))
+
+
 def lines(columns: tuple[Ints, ...], terms: Terms, pattern: str = "{} {} {} {} .\n") -> Iterator[str]:
     """Rows of term ids as text, in chunks."""
-    for start in range(0, len(columns[0]), _CHUNK_QUADS):
-        texts = {str(i): terms.decode(column[start : start + _CHUNK_QUADS]) for i, column in enumerate(columns)}
+    for batch in batches(columns, _CHUNK_QUADS):
+        texts = {str(i): terms.decode(column) for i, column in enumerate(batch)}
         yield pl.DataFrame(texts).select(pl.format(pattern, *texts).str.join("")).item()
 
 
