@@ -71,10 +71,11 @@ class Pipeline:
                 record["reasoner"], len(inferred), len(inferred[v.TYPE]), contradictions, closure.missing_imports
             )
             self.records.note("reasoning", record, report)
-        for warning in report.warnings if warn else ():
-            if warning not in self._warned:  # a watcher would repeat them after every change
-                log.warning("%s", warning)
-        self._warned = report.warnings
+        if warn:
+            for warning in report.warnings:
+                if warning not in self._warned:  # a watcher would repeat them after every change
+                    log.warning("%s", warning)
+            self._warned = report.warnings
         return report
 
     def predict(self, settings: Predicting, *, write: bool = True, incremental: bool = False) -> PredictReport:

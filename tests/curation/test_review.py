@@ -78,3 +78,11 @@ def test_a_formula_stays_text(reserve):
 def test_suspects_are_the_mislabelled():
     plugin = loaded(communities(300, loyalty=1)[0] + ":wrong a :C0 ; :in :club1x0, :club1x1 .")
     assert [(s.individual, s.asserted, s.instead) for s in plugin.suspects()] == [(EX + "wrong", EX + "C0", EX + "C1")]
+
+
+def test_a_verdict_does_not_use_up_the_reasoners_warnings(reserve, caplog):
+    reserve.update("INSERT DATA { ex:onto a owl:Ontology ; owl:imports ex:elsewhere }")
+    reserve.accept("ex:puddle", "ex:Duck")
+    reserve.reason()
+    reserve.reason()
+    assert caplog.text.count("Imports are never fetched") == 1
