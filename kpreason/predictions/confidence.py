@@ -113,6 +113,8 @@ def unstated(stated: Floats, completeness: float) -> Floats:
 
 def _between(by_pair: Matrix, owned: Ints, listed: Ints) -> Floats:
     """From classes × classes to entries × places: for each owned class, the value with each class listed beside it."""
+    if not len(owned):  # scipy would answer with a sparse array
+        return np.zeros(listed.shape, np.float32)
     return np.asarray(by_pair[np.repeat(owned, listed.shape[1]), listed.ravel()]).reshape(listed.shape)
 
 

@@ -153,3 +153,11 @@ def test_a_fully_typed_university_gets_nothing_confident():
     plugin = Plugin()
     plugin.materialize(public_data("lubm/lubm1.nt.gz"), min_confidence=0.8)
     assert plugin.predictions(all_classes=True) == []
+
+
+def test_overlapping_classes_that_are_all_deduced():
+    schema = "".join(f":p{c} rdfs:domain :C{c} .\n" for c in range(3))
+    links = "".join(f":n{i} :in :club ; :p{i % 3} 1 ; :p{i // 3 % 3} 1 .\n" for i in range(27))
+    found = scores(predicted(schema + links + ":new :in :club ."))
+    assert all(0.5 <= confidence < 1 for confidence in found.values())
+    assert not {(f":n{i}", f":C{i % 3}") for i in range(27)} & set(found)
