@@ -97,9 +97,15 @@ class Learner:
             return self._fit(family, examples, asked, earlier.each, earlier)
         if self.every_fold:
             return self._fit(family, examples, asked, len(examples))
-        is_plenty = len(examples) > 3.5 * len(examples.at_most(_PILOT)[0])
-        is_easy = is_plenty and self._fit(family, examples, NONE, _PILOT).accuracy_of_sampled >= 0.99
-        return self._fit(family, examples, asked, _PILOT if is_easy else min(_MOST, examples.quota(_MOST_IN_ALL)))
+        size = len(examples.at_most(_PILOT)[0])
+        if len(examples) > 3.5 * size:
+            # A few candidates cost less than a second fit. Many would be scored in vain if the pilot fell short.
+            are_few = len(asked) <= 3 * size
+            pilot = self._fit(family, examples, asked if are_few else NONE, _PILOT)
+            if pilot.accuracy_of_sampled >= 0.99:
+                return pilot if are_few else self._fit(family, examples, asked, _PILOT)
+            del pilot  # its matrices would outlive the larger fit
+        return self._fit(family, examples, asked, min(_MOST, examples.quota(_MOST_IN_ALL)))
 
     def _fit(self, family: Family, examples: Examples, asked: Ints, each: int, earlier: Fit | None = None) -> Fit:
         knowledge, taxonomy = self.knowledge, self.knowledge.taxonomy
