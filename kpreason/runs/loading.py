@@ -11,8 +11,8 @@ from kpreason.model.errors import InputError
 from kpreason.model.vocabulary import OWN_GRAPHS
 from kpreason.runs.reports import LoadReport
 from kpreason.store.connection import Connection, source_key
-from kpreason.store.files import content_digest, find_files
-from kpreason.store.parsing import parse_file, parse_graph
+from kpreason.store.formats.files import content_digest, find_files
+from kpreason.store.formats.parsing import parse_file, parse_graph
 
 
 def load(connection: Connection, sources: Sequence[Any], graph: str | None, skip_bad: bool) -> LoadReport:

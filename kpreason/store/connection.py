@@ -22,9 +22,9 @@ from kpreason.model.vocabulary import DECISIONS, DEFAULT_GRAPH, INFERRED, META, 
 from kpreason.store.backend import Attached, Backend
 from kpreason.store.blanks import name_blank_nodes
 from kpreason.store.folder import Folder
+from kpreason.store.formats.parsing import Document
 from kpreason.store.meta import Meta
 from kpreason.store.nquads import in_memory
-from kpreason.store.parsing import Document
 from kpreason.store.queries import Answer, Query
 from kpreason.store.updates import Effect
 

@@ -11,8 +11,8 @@ from kpreason.model.progress import log
 from kpreason.model.vocabulary import DECISIONS, OWN_GRAPHS
 from kpreason.store.cache import load_datasets, save_datasets
 from kpreason.store.connection import Connection, source_key
-from kpreason.store.files import STANDARD_INPUT, rdf_files_below
-from kpreason.store.parsing import parse_file
+from kpreason.store.formats.files import STANDARD_INPUT, rdf_files_below
+from kpreason.store.formats.parsing import parse_file
 
 Listing = dict[Path, tuple[int, int, int]]
 

@@ -13,7 +13,7 @@ import pyoxigraph as ox
 
 from kpreason.model.errors import InputError, KpreasonError
 from kpreason.model.progress import log
-from kpreason.store.files import Source, content_digest, open_source
+from kpreason.store.formats.files import Source, content_digest, open_source
 from kpreason.store.nquads import NQUADS, QuadTable
 
 _TEXT_FORMATS = {"ntriples": ox.RdfFormat.N_TRIPLES, "nquads": NQUADS, "trig": ox.RdfFormat.TRIG}
@@ -64,11 +64,11 @@ def _parse(source: Source, skipped: list[str] | None) -> tuple[QuadTable, dict[s
     title = f"Reading {source.name}"
     try:
         if source.syntax == "xml":
-            from kpreason.store.xml import read_xml
+            from kpreason.store.formats.xml import read_xml
 
             table, prefixes = read_xml(source)
         elif source.syntax == "json":
-            from kpreason.store.jsonld import read_jsonld
+            from kpreason.store.formats.jsonld import read_jsonld
 
             table, prefixes = read_jsonld(source)
         else:

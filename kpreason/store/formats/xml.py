@@ -7,9 +7,9 @@ from lxml import etree
 
 from kpreason.model.errors import InputError
 from kpreason.model.vocabulary import OWL, RDF
-from kpreason.store.files import Source
+from kpreason.store.formats.files import Source
+from kpreason.store.formats.owlxml import OwlXml
 from kpreason.store.nquads import QuadTable
-from kpreason.store.owlxml import OwlXml
 
 
 def read_xml(source: Source) -> tuple[QuadTable, dict[str, str]]:

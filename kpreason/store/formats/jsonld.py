@@ -7,7 +7,7 @@ import re
 import pyoxigraph as ox
 
 from kpreason.model.errors import InputError, LimitError
-from kpreason.store.files import Source
+from kpreason.store.formats.files import Source
 from kpreason.store.nquads import NQUADS, QuadTable
 
 MAX_DEPTH = 200

@@ -13,7 +13,7 @@ from lxml import etree
 
 from kpreason.model.errors import InputError
 from kpreason.model.vocabulary import OWL, PREFIXES, RDF, SWRL
-from kpreason.store.files import Source
+from kpreason.store.formats.files import Source
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _ENTITIES = {

@@ -1,0 +1,1 @@
+"""Files of RDF and OWL: finding, opening, reading and writing them."""
