@@ -129,7 +129,7 @@ def export(plugin: Plugin, output: Path | None, format: str | None, **chosen: An
       kpreason export my.store -o everything.trig
       kpreason export my.store --part predicted --min-confidence 0.9 --no-reify -o types.ttl
     """
-    from kpreason.store.formats.files import replacing
+    from kpreason.store.disk import replacing
 
     if output is None:
         plugin.export(sys.stdout.buffer, format or "trig", **given(chosen))

@@ -40,7 +40,7 @@ def on_store(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def sparql_text(text: str) -> str:
     """The text itself, the content of the file that it names, or standard input for "-"."""
-    from kpreason.store.formats.files import read_text
+    from kpreason.store.disk import read_text
 
     names_file = text == "-" or (text.lower().endswith((".rq", ".ru", ".sparql")) and "{" not in text)
     return (

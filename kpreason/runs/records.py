@@ -13,7 +13,7 @@ from kpreason.model.errors import StoreError
 from kpreason.model.facts import Facts
 from kpreason.model.settings import Predicting, Reasoning
 from kpreason.store.connection import Connection, source_key
-from kpreason.store.formats.files import read_text
+from kpreason.store.disk import read_text
 from kpreason.store.meta import Run
 
 _GRAPHS = {"reasoning": v.INFERRED, "predicting": v.PREDICTED}

@@ -13,7 +13,7 @@ from kpreason.model.arrays import concat, distinct, ints
 from kpreason.model.dataset import Dataset
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
-from kpreason.store.formats.files import replacing
+from kpreason.store.disk import replacing
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any], *, durable: bool = False) -> None:

@@ -17,7 +17,7 @@ from kpreason.model.progress import log
 from kpreason.store import journal
 from kpreason.store.backend import Backend
 from kpreason.store.cache import load_datasets, save_datasets
-from kpreason.store.formats.files import replacing
+from kpreason.store.disk import replacing
 
 WORKSPACE = "kpreason"
 LARGE_CHANGE = 20_000

@@ -99,30 +99,6 @@ def content_digest(path: Path) -> str | None:
         return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 
 
-def read_text(path: Path) -> str:
-    with _reading(str(path)), _seekable(path) as file:
-        return io.TextIOWrapper(file, encoding="utf-8-sig").read()
-
-
-@contextmanager
-def replacing(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
-    """Write a file that appears whole or not at all. A `durable` one is on the disk before it appears."""
-    if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
-        with path.open("wb") as file:
-            yield file
-        return
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
     piped = path == STANDARD_INPUT
