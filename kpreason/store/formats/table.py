@@ -1,0 +1,97 @@
+"""The formats and compressions that kpreason knows, and what a file's name says of them."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import lzma
+import pkgutil
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import IO, TYPE_CHECKING, Any
+
+import pyoxigraph as ox
+
+from kpreason.model.errors import InputError
+
+if TYPE_CHECKING:
+    from kpreason.store.formats.files import Source
+    from kpreason.store.nquads import QuadTable
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    extensions: tuple[str, ...]
+    reader: str
+    """`module:function` in this package, imported on first use."""
+    writer: ox.RdfFormat | None = None
+
+    @property
+    def has_graphs(self) -> bool:
+        return self.writer is not None and self.writer.supports_datasets
+
+    def read(self, source: Source) -> tuple[QuadTable, dict[str, str]]:
+        """The quads and the prefixes."""
+        table, prefixes = pkgutil.resolve_name(f"{__package__}.{self.reader}")(source)
+        return table, prefixes
+
+    def write(self, quads: Iterable[ox.Quad | ox.Triple], output: IO[bytes], prefixes: Mapping[str, str]) -> None:
+        if self.writer is None:
+            raise InputError(f"kpreason reads {self.name}, but does not write it. Choose from {', '.join(WRITERS)}.")
+        try:
+            ox.serialize(quads, output, self.writer, prefixes=dict(prefixes))  # type: ignore[arg-type]
+        except ValueError as error:
+            raise InputError(f"The data cannot be written as {self.name}: {error}. Use --format trig.") from None
+
+
+FORMATS = {
+    format.name: format
+    for format in (
+        Format("trig", (".trig",), "text:read_turtle", ox.RdfFormat.TRIG),
+        Format("nquads", (".nq",), "text:read_lines", ox.RdfFormat.N_QUADS),
+        Format("turtle", (".ttl", ".turtle", ".n3"), "text:read_turtle", ox.RdfFormat.TURTLE),
+        Format("ntriples", (".nt",), "text:read_lines", ox.RdfFormat.N_TRIPLES),
+        Format("rdfxml", (".rdf", ".rdfs", ".owl", ".xml"), "xml:read_xml", ox.RdfFormat.RDF_XML),
+        Format("jsonld", (".jsonld", ".json"), "jsonld:read_jsonld", ox.RdfFormat.JSON_LD),
+        Format("owlxml", (".owx",), "xml:read_xml"),
+        Format("functional", (".ofn",), "owl:read_functional"),
+        Format("manchester", (".omn",), "owl:read_manchester"),
+        Format("obo", (".obo",), "owl:read_obo"),
+    )
+}
+WRITERS = {name: format.writer for name, format in FORMATS.items() if format.writer}
+EXTENSIONS = {extension: format for format in FORMATS.values() for extension in format.extensions}
+
+ZIP = ".zip"
+COMPRESSIONS: dict[str, Callable[[IO[bytes], str], Any]] = {
+    # No name and no time in the header, so that the same data gives the same bytes. Level 6 is gzip's own default.
+    ".gz": lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0),
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+
+
+def format_of(path: PurePath) -> tuple[Format | None, str | None]:
+    """What the name says: the format, and the extension of the compression."""
+    last = path.suffix.lower()
+    if last in COMPRESSIONS or last == ZIP:
+        return EXTENSIONS.get(path.with_suffix("").suffix.lower()), last
+    return EXTENSIONS.get(last), None
+
+
+def compressing(file: IO[bytes], path: PurePath) -> AbstractContextManager[IO[bytes]]:
+    """A stream into `file`, compressed as the name `path` says. Leaving it does not close `file`."""
+    compression = format_of(path)[1]
+    if compression == ZIP:
+        return _zipping(file, path.stem)
+    return COMPRESSIONS[compression](file, "wb") if compression else nullcontext(file)
+
+
+@contextmanager
+def _zipping(file: IO[bytes], name: str) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive, archive.open(name, "w", force_zip64=True) as out:
+        yield out
