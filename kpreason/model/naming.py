@@ -1,0 +1,83 @@
+"""What people call a term."""
+
+import os
+from urllib.parse import unquote
+
+import numpy as np
+import polars as pl
+
+from kpreason.model.arrays import Ints, concat
+from kpreason.model.facts import Facts
+from kpreason.model.terms import Kind, Terms
+from kpreason.model.vocabulary import RDFS
+
+NAMING_PROPERTIES = (
+    f"<{RDFS}label>",
+    "<http://www.w3.org/2004/02/skos/core#prefLabel>",
+    "<http://schema.org/name>",
+    "<https://schema.org/name>",
+    "<http://purl.org/dc/terms/title>",
+    "<http://purl.org/dc/elements/1.1/title>",
+    "<http://xmlns.com/foaf/0.1/name>",
+)
+
+
+def user_languages() -> list[str]:
+    """Language tags from the locale, in gettext's order, each followed by its language without a region."""
+    setting = next(filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    tags = [part.partition(".")[0].partition("@")[0].replace("_", "-").lower() for part in setting.split(":")]
+    return list(dict.fromkeys(form for tag in (*tags, "en") for form in (tag, tag.partition("-")[0]) if form))
+
+
+def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
+    """The best label of each term, or "". The language counts first, then the order of NAMING_PROPERTIES.
+
+    A label in no language ranks with English, after the user's own languages and before all others.
+    """
+    found = [facts[p].follow(ids) for p in terms.find(NAMING_PROPERTIES).tolist()]
+    owners, literals = (concat([part[side] for part in found]) for side in (0, 1))
+    properties = np.repeat(np.arange(len(found)), [len(part[0]) for part in found])
+    keep = terms.kinds[literals] == Kind.LITERAL
+    owners, literals, properties = owners[keep], literals[keep], properties[keep]
+    ranks = {tag: rank for rank, tag in enumerate(user_languages())}
+    tag, language = pl.col("tag"), pl.col("tag").str.extract("^([a-z]+)")
+    best = (
+        terms.literals(literals)
+        .with_columns(
+            pl.col("form").str.replace_all(r"\s+", " ").str.strip_chars(),
+            owner=pl.Series(owners),
+            property=pl.Series(properties),
+            tag=terms.decode(literals).str.extract(r'"@([\w-]+)$').str.to_lowercase().fill_null("en"),
+        )
+        .filter(pl.col("form") != "")
+        .with_columns(
+            rank=pl.coalesce(
+                tag.replace_strict(ranks, default=None),
+                language.replace_strict(ranks, default=None) + 0.5,  # another region of the language
+                len(ranks),
+            )
+        )
+        .sort("rank", "property", "form")
+        .unique("owner", keep="first")
+    )
+    return pl.repeat("", len(ids), dtype=pl.String, eager=True).scatter(best["owner"], best["form"])
+
+
+def names(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
+    """The name of each term: its label, or else the end of its IRI or the form of its literal."""
+    texts = terms.decode(ids)
+    ends = local_names(texts)[1].fill_null(texts.str.replace(r'^"(.*)"[^"]*$', "$1"))
+    return labels(facts, terms, ids).replace("", None).fill_null(ends)
+
+
+def local_names(iris: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Namespace and decoded local name of IRIs in N-Triples syntax. Both are null for other terms."""
+    bare = iris.str.strip_suffix(">").str.strip_suffix("/").set(~iris.str.starts_with("<"), None)
+    lengths = bare.str.len_chars()
+    namespaces = bare.str.replace(r"[^/#:]+$", "")
+    names = bare.str.slice(cut := namespaces.str.len_chars()).set(cut == lengths, None)
+    namespaces = namespaces.str.slice(1).set(cut == lengths, None)
+    escaped = names.str.contains("%", literal=True).arg_true()
+    if len(escaped):
+        names = names.scatter(escaped, [unquote(name) for name in names.gather(escaped)])
+    return namespaces, names
