@@ -12,6 +12,7 @@ from kpreason.model.settings import Reasoning
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.store.nquads import in_memory
 from tests.reasoning.w3c_skips import SKIPS
+from tests.support.files import HEAD, saved
 from tests.support.graphs import public_data
 
 OWL_CASES = """PREFIX t: <http://www.w3.org/2007/OWL/testOntology#>
@@ -19,6 +20,8 @@ SELECT * { ?case t:profile t:RL ; t:identifier ?name ; a ?kind
   FILTER(?kind IN (t:ConsistencyTest, t:InconsistencyTest, t:PositiveEntailmentTest, t:NegativeEntailmentTest))
   OPTIONAL { ?case t:rdfXmlPremiseOntology ?premise }
   OPTIONAL { ?case t:rdfXmlConclusionOntology|t:rdfXmlNonConclusionOntology ?conclusion }
+  OPTIONAL { ?case t:fsPremiseOntology ?premise }
+  OPTIONAL { ?case t:fsConclusionOntology|t:fsNonConclusionOntology ?conclusion }
   OPTIONAL { ?case t:importedOntology/t:rdfXmlInputOntology ?imported }
   BIND(EXISTS { ?case t:semantics t:RDF-BASED } AS ?applies)
 } ORDER BY ?name ?kind"""
@@ -26,6 +29,13 @@ RDF_CASES = """PREFIX mf: <http://www.w3.org/2001/sw/DataAccess/tests/test-manif
 SELECT * { ?manifest mf:entries/rdf:rest*/rdf:first ?case .
   ?case a ?kind ; mf:name ?name ; mf:entailmentRegime ?regime ; mf:action ?premise ; mf:result ?conclusion
 } ORDER BY ?name"""
+
+# No RL rule concludes an axiom about properties. But such an axiom follows exactly if it holds of new individuals.
+BY_INSTANCE = {
+    "Disjoint_Props_via_Disjoint_Domains": (":x :sonOf :y ; :daughterOf :y .", ":x a owl:Nothing ."),
+    "Disjoint_Props_via_Disjoint_Ranges": (":x :hasSon :y ; :hasDaughter :y .", ":x a owl:Nothing ."),
+    "New-Feature-ObjectPropertyChain-BJP-002": (":x :p :y . :y :p :z .", ":x :p :z ."),
+}
 
 
 def cases(manifest, query):
@@ -70,14 +80,15 @@ def skip_if_listed(case):
 
 @pytest.mark.parametrize("case", cases("w3c/owl2-test-cases.rdf", OWL_CASES))
 def test_owl_2_rl(case, tmp_path):
-    if "premise" not in case or ("Entailment" in case["kind"] and "conclusion" not in case):
-        pytest.skip("is given in functional syntax only")
     if case["applies"] == "false":
         pytest.skip("holds under the direct semantics only, and the rules follow the RDF-based one")
     skip_if_listed(case)
-    files = {part: tmp_path / f"{part}.rdf" for part in ("premise", "imported", "conclusion") if part in case}
+    files = {part: tmp_path / f"{part}.owl" for part in ("premise", "imported", "conclusion") if part in case}
     for part, file in files.items():
         file.write_text(case[part].strip(), encoding="utf-8")
+    if case["kind"] == "PositiveEntailmentTest" and case["name"] in BY_INSTANCE:
+        for part, text in zip(("instance", "conclusion"), BY_INSTANCE[case["name"]], strict=True):
+            files[part] = saved(tmp_path, f"{part}.ttl", HEAD + text)
     closure = closed([file for part, file in files.items() if part != "conclusion"], "owl2rl")
     if "Entailment" in case["kind"]:
         assert entails(closure, files["conclusion"]) == case["kind"].startswith("Positive")

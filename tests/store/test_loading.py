@@ -112,7 +112,7 @@ BAD = {
     "latin.ttl": (TURTLE.encode("latin-1"), "not UTF-8"),
     "cut.nt.gz": (gzip.compress(NTRIPLES.encode())[:-12], "cannot be read"),
     "manchester.owl": ("Prefix: : <urn:a#>\nOntology: <urn:a>", "Manchester syntax.*Save as"),
-    "functional.owl": ("Prefix(:=<urn:a#>)\nOntology(<urn:a>)", "functional syntax.*Save as"),
+    "functional.owl": ("Prefix(:=<urn:a#>)\nOntology(<urn:a>\nSubClassOf(:A))", "functional.owl, line 3: expected"),
     "laughs.rdf": (RDF_WITH.format('<!ENTITY e0 "ha">' + LAUGHS, "e10"), "laughs.rdf"),
     "external.rdf": (RDF_WITH.format('<!ENTITY e SYSTEM "good.nt">', "e"), "External entities are never read"),
     "unmapped.jsonld": ('{"@id": "urn:a", "name": "lost"}', "no IRI for 'name'"),

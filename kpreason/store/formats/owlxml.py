@@ -1,9 +1,10 @@
 """The W3C mapping from OWL/XML to RDF.
 
-owlready2 has a reader too, but it loses keys, negative assertions, the identity of anonymous individuals, and all
-but two members of an equivalence.
+Functional syntax and OBO come through here as well. The libraries' own mappings lose axioms: owlready2's has no keys
+or negative assertions, and horned-owl's makes only the first of three disjoint classes disjoint with the others.
 """
 
+import re
 from itertools import pairwise
 from typing import Any
 from urllib.parse import urljoin
@@ -13,7 +14,7 @@ from lxml import etree
 
 from kpreason.model.errors import InputError
 from kpreason.model.vocabulary import OWL, PREFIXES, RDF, SWRL
-from kpreason.store.formats.files import Source
+from kpreason.store.formats.source import Source
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _ENTITIES = {
@@ -73,24 +74,29 @@ class OwlXml:
     def __init__(self, root: etree._Element, source: Source) -> None:
         self.quads: list[ox.Quad] = []
         self.prefixes = {p.get("name", ""): p.get("IRI", "") for p in root.iterfind(f"{{{OWL}}}Prefix")}
-        self._base = root.get(f"{_XML}base") or root.get("ontologyIRI") or source.base_iri
+        self._stem = root.get(f"{_XML}base")
+        self._base = self._stem or root.get("ontologyIRI") or source.base_iri
         self._anonymous: dict[str, ox.BlankNode] = {}
-        element = root
         try:
             ontology = self._iri(root.attrib["ontologyIRI"]) if "ontologyIRI" in root.attrib else ox.BlankNode()
             self._add(ontology, "rdf:type", "owl:Ontology")
             if version := root.get("versionIRI"):
                 self._add(ontology, "owl:versionIRI", self._iri(version))
-            self._annotate(ontology, root)
-            for element in root:
-                name = _names(element)[0]
+        except ValueError as error:
+            raise InputError(source.placed(f"the ontology's IRI is not valid ({error}).")) from None
+        for element in root:
+            name, sound = _names(element)[0], len(self.quads)
+            try:
                 if name == "Import":
                     self._add(ontology, "owl:imports", self._iri(element.text or ""))
-                elif name not in ("Prefix", "Annotation"):
+                elif name == "Annotation":
+                    self._annotation(ontology, element)
+                elif name != "Prefix":
                     self._axiom(element)
-        except (ValueError, KeyError, IndexError, TypeError) as error:
-            place = f"{source.name}, line {element.sourceline}"
-            raise InputError(f"{place}: this <{_names(element)[0]}> is not valid OWL/XML ({error}).") from None
+            except (ValueError, KeyError, IndexError, TypeError) as error:
+                del self.quads[sound:]
+                line = element.sourceline if source.format in ("rdfxml", "owlxml") else None
+                source.fault(f"this <{name}> is not valid OWL ({error}).", line)
 
     def _add(self, subject: Any, predicate: Any, value: Any) -> ox.Quad:
         self.quads.append(ox.Quad(subject, _named(predicate), _named(value)))
@@ -112,10 +118,13 @@ class OwlXml:
         text = text.strip()
         if text.startswith("#"):
             return ox.NamedNode(self._base.partition("#")[0] + text)
-        return ox.NamedNode(text if ":" in text else urljoin(self._base, text))
+        if re.match(r"[A-Za-z][A-Za-z0-9+.-]*:", text):
+            return ox.NamedNode(text)
+        # The OWL API, and so Protégé, writes what follows the base, and reads it back by appending it.
+        return ox.NamedNode(self._stem + text if self._stem else urljoin(self._base, text))
 
     def _expand(self, text: str) -> ox.NamedNode:
-        prefix, _, local = text.strip().rpartition(":")
+        prefix, _, local = (text.strip() if ":" in text else f":{text.strip()}").partition(":")
         return ox.NamedNode((PREFIXES | self.prefixes)[prefix] + local)
 
     def _parts(self, element: etree._Element) -> list[Any]:
@@ -123,7 +132,10 @@ class OwlXml:
 
     def _annotate(self, subject: Any, element: etree._Element) -> None:
         for annotation in element.iterfind(f"{{{OWL}}}Annotation"):
-            self._reify(self._add(subject, *self._parts(annotation)), annotation, "owl:Annotation")
+            self._annotation(subject, annotation)
+
+    def _annotation(self, subject: Any, annotation: etree._Element) -> None:
+        self._reify(self._add(subject, *self._parts(annotation)), annotation, "owl:Annotation")
 
     def _reify(self, quad: ox.Quad, element: etree._Element, kind: str = "owl:Axiom") -> None:
         if element.find(f"{{{OWL}}}Annotation") is not None:

@@ -1,22 +1,22 @@
-"""From an open RDF file to a table of quads, with nothing dropped in silence."""
+"""From a file to a table of quads, with nothing dropped in silence."""
 
 import io
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyoxigraph as ox
+import polars as pl
 
+from kpreason.model.arrays import concat
 from kpreason.model.errors import InputError, KpreasonError
 from kpreason.model.progress import log
-from kpreason.store.formats.files import Source, content_digest, open_source
-from kpreason.store.nquads import NQUADS, QuadTable
-
-_TEXT_FORMATS = {"ntriples": ox.RdfFormat.N_TRIPLES, "nquads": NQUADS, "trig": ox.RdfFormat.TRIG}
+from kpreason.model.terms import factorize
+from kpreason.store.formats.files import content_digest, sources_in
+from kpreason.store.formats.source import Reading, Source
+from kpreason.store.formats.table import FORMATS
+from kpreason.store.nquads import QuadTable
 
 
 @dataclass(frozen=True)
@@ -32,19 +32,29 @@ class Document:
 
 def parse_file(path: Path, *, skip_bad: bool = False) -> Document:
     skipped: list[str] = []
+    readings, digest = [], None
+
+    def lose(error: KpreasonError) -> None:
+        if not skip_bad:
+            raise error
+        skipped.append(f"the whole of {error}")
+
     try:
         digest = content_digest(path)
-        with open_source(path) as source:
-            table, prefixes = _parse(source, skipped if skip_bad else None)
+        for open_source in sources_in(path, skipped if skip_bad else None):
+            try:
+                with open_source() as source:
+                    readings.append(_parse(source))
+            except InputError as error:
+                lose(error)
     except KpreasonError as error:
-        if not skip_bad:
-            raise
-        digest, table, prefixes, skipped = None, QuadTable.of_quads([]), {}, [f"the whole of {error}"]
+        lose(error)
+    table, prefixes = readings[0] if len(readings) == 1 else _merged(readings)
     for message in skipped:
         log.warning("Skipped %s", message)
     if not len(table) and not skipped:
         log.warning("%s holds no triples.", path)
-    return Document(table, prefixes, (str(path.resolve()), digest) if digest else (), tuple(skipped))
+    return Document(table, prefixes, (str(path.resolve()), digest) if digest and readings else (), tuple(skipped))
 
 
 def parse_graph(graph: Any) -> Document:
@@ -57,67 +67,28 @@ def parse_graph(graph: Any) -> Document:
         data = graph.serialize(format="nquads" if graph.context_aware else "nt", encoding="utf-8")
         data = data.replace(b" <urn:x-rdflib:default> .\n", b" .\n")
         prefixes = {prefix: str(iri) for prefix, iri in graph.namespaces() if f"<{iri}".encode() in data}
-    return Document(_parse(Source(f"the {type(graph).__name__}", "", "nquads", io.BytesIO(data)), None)[0], prefixes)
+    return Document(_parse(Source(f"the {type(graph).__name__}", "", "nquads", io.BytesIO(data)))[0], prefixes)
 
 
-def _parse(source: Source, skipped: list[str] | None) -> tuple[QuadTable, dict[str, str]]:
-    title = f"Reading {source.name}"
+def _parse(source: Source) -> Reading:
     try:
-        if source.syntax == "xml":
-            from kpreason.store.formats.xml import read_xml
-
-            table, prefixes = read_xml(source)
-        elif source.syntax == "json":
-            from kpreason.store.formats.jsonld import read_jsonld
-
-            table, prefixes = read_jsonld(source)
-        else:
-            text = io.TextIOWrapper(source.stream, encoding="utf-8-sig")
-            if skipped is not None and source.syntax != "trig":
-                table, prefixes = QuadTable.of_quads(_good_lines(source, text, skipped), title), {}
-            else:
-                parser = ox.parse(text, _TEXT_FORMATS[source.syntax], base_iri=source.base_iri or None)
-                quads = parser if skipped is None else _good_statements(source, parser, skipped)
-                table, prefixes = QuadTable.of_quads(quads, title), parser.prefixes
-    except SyntaxError as error:
-        raise InputError(_placed(source, error)) from None
+        table, prefixes = FORMATS[source.format].read(source)
     except MemoryError as error:  # how Oxigraph reports a single token of many megabytes
         raise InputError(f"{source.name}: a term is too long to read, or a quote is never closed: {error}") from None
     nested = table.texts.str.contains(r'^<<[^"]* _:')
     if nested.any():
-        term = table.texts[int(np.flatnonzero(nested)[0])]
-        raise InputError(f"{source.name}: the triple term {term} holds a blank node. Give that node an IRI.")
+        for term in table.texts.filter(nested):
+            source.fault(f"the triple term {term} holds a blank node. Give that node an IRI.")
+        sound = ~nested.to_numpy()[table.columns[2]]
+        table = QuadTable(table.texts, tuple(column[sound] for column in table.columns))
     return table.normalised(), prefixes
 
 
-def _placed(source: Source, error: SyntaxError, line: int | None = None) -> str:
-    reason = re.sub(r"^Parser error (at|between) line.*?: ", "", error.msg)
-    place = f", line {line or error.lineno}, column {error.offset}" if error.lineno else ""
-    return f"{source.name}{place}: {reason}"
-
-
-def _good_lines(source: Source, text: io.TextIOWrapper, skipped: list[str]) -> Iterator[ox.Quad]:
-    def parse(lines: list[str], first: int) -> Iterator[ox.Quad]:
-        try:
-            yield from list(ox.parse("".join(lines), _TEXT_FORMATS[source.syntax]))
-        except SyntaxError as error:
-            if len(lines) == 1:
-                skipped.append(_placed(source, error, first))
-                return
-            half = len(lines) // 2
-            yield from parse(lines[:half], first)
-            yield from parse(lines[half:], first + half)
-
-    first = 1
-    while lines := list(islice(text, 1024)):
-        yield from parse(lines, first)
-        first += len(lines)
-
-
-def _good_statements(source: Source, parser: Iterator[ox.Quad], skipped: list[str]) -> Iterator[ox.Quad]:
-    while True:
-        try:
-            yield from parser
-            return
-        except SyntaxError as error:
-            skipped.append(f"the rest of the statement at {_placed(source, error)}")
+def _merged(readings: Sequence[Reading]) -> Reading:
+    """The files of an archive as one. They share no blank node."""
+    tables = [QuadTable.of_quads([]), *(table for table, _ in readings)]
+    texts, codes = factorize(pl.concat(table.texts.str.replace("^_:", f"_:{i}x") for i, table in enumerate(tables)))
+    starts = np.cumsum([0, *(len(table.texts) for table in tables)])
+    columns = (concat([table.columns[i] + starts[n] for n, table in enumerate(tables)]) for i in range(4))
+    prefixes = {prefix: iri for _, declared in reversed(readings) for prefix, iri in declared.items()}
+    return QuadTable(texts, tuple(codes[column] for column in columns)), prefixes

@@ -18,8 +18,7 @@ import pyoxigraph as ox
 from kpreason.model.errors import InputError
 
 if TYPE_CHECKING:
-    from kpreason.store.formats.files import Source
-    from kpreason.store.nquads import QuadTable
+    from kpreason.store.formats.source import Reading, Source
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,9 @@ class Format:
     def has_graphs(self) -> bool:
         return self.writer is not None and self.writer.supports_datasets
 
-    def read(self, source: Source) -> tuple[QuadTable, dict[str, str]]:
-        """The quads and the prefixes."""
-        table, prefixes = pkgutil.resolve_name(f"{__package__}.{self.reader}")(source)
-        return table, prefixes
+    def read(self, source: Source) -> Reading:
+        reading: Reading = pkgutil.resolve_name(f"{__package__}.{self.reader}")(source)
+        return reading
 
     def write(self, quads: Iterable[ox.Quad | ox.Triple], output: IO[bytes], prefixes: Mapping[str, str]) -> None:
         if self.writer is None:
@@ -58,9 +56,8 @@ FORMATS = {
         Format("rdfxml", (".rdf", ".rdfs", ".owl", ".xml"), "xml:read_xml", ox.RdfFormat.RDF_XML),
         Format("jsonld", (".jsonld", ".json"), "jsonld:read_jsonld", ox.RdfFormat.JSON_LD),
         Format("owlxml", (".owx",), "xml:read_xml"),
-        Format("functional", (".ofn",), "owl:read_functional"),
-        Format("manchester", (".omn",), "owl:read_manchester"),
-        Format("obo", (".obo",), "owl:read_obo"),
+        Format("functional", (".ofn", ".omn"), "functional:read_functional"),  # Manchester syntax is refused by content
+        Format("obo", (".obo",), "obo:read_obo"),
     )
 }
 WRITERS = {name: format.writer for name, format in FORMATS.items() if format.writer}

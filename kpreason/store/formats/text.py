@@ -1,0 +1,161 @@
+"""N-Triples, N-Quads, Turtle and TriG.
+
+To skip what is bad, the text is cut into statements first: left to itself, a parser reads on from an open quote into
+the good lines, and hands out the half of a term that it has understood.
+"""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import pyoxigraph as ox
+
+from kpreason.model.errors import InputError
+from kpreason.store.formats.source import Reading, Source, bisecting
+from kpreason.store.formats.table import WRITERS
+from kpreason.store.nquads import QuadTable
+
+_RUN = 256  # statements tried at once
+_GAP = r"(?:\s++|#[^\n]*+)"
+_QUOTED = "|".join(
+    [
+        *(rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q}{q}))*+{q * 3}" for q in "\"'"),
+        *(rf"{q}(?:[^{q}\\\n]++|\\[^\n])*+{q}" for q in "\"'"),
+        r"""["'](?:[^\n]*(?=[.;,][ \t]*$)|[^\n]*)""",  # never closed: it takes the line, less its punctuation
+        r"""<<|<[^<>"\n]*+>|<[^\s<]*?(?=\.?\s|\Z)""",
+        r"\\.|\{\||\|\}",
+    ]
+)
+_FULL_STOP = r"\.(?![\w:%-])"
+_STATEMENT = re.compile(
+    rf"""{_GAP}*+(?P<text>(?i:PREFIX|BASE)\s[^\n<]*<[^\n>]*>|"""
+    rf"""(?:[^"'<\#\\{{}}|.]++|{_QUOTED}|\#[^\n]*+|(?!{_FULL_STOP})[^{{}}])*+(?P<end>[.{{}}]|\Z))""",
+    re.MULTILINE | re.DOTALL,
+)
+_TOKEN = re.compile(rf"""(?P<gap>{_GAP}+)|{_QUOTED}|>>|\w+|.""", re.MULTILINE | re.DOTALL)
+_OPENING, _CLOSING = ("[", "(", "<<", "{|"), ("]", ")", ">>", "|}")
+
+
+@dataclass(frozen=True)
+class _Statement:
+    line: int
+    text: str
+    graph: str = ""
+    """What opens the graph that it stands in."""
+    is_split: bool = False
+
+
+def read_lines(source: Source) -> Reading:
+    syntax = WRITERS[source.format]
+    if source.skipped is None:
+        return _strictly(source, syntax)
+
+    def read(lines: Sequence[tuple[int, str]]) -> list[ox.Quad]:
+        return list(ox.parse(_encoded("".join(line for _, line in lines)), syntax))
+
+    def quads() -> Iterator[ox.Quad]:
+        lines = enumerate(leniently_decoded(source), 1)
+        while run := list(islice(lines, _RUN)):
+            for found in bisecting(run, read, lambda bad, error: source.fault(reason(error), bad[0], error.offset)):
+                yield from found
+
+    return QuadTable.of_quads(quads(), f"Reading {source.name}"), {}
+
+
+def read_turtle(source: Source) -> Reading:
+    if source.skipped is None:
+        return _strictly(source, ox.RdfFormat.TRIG)
+    prefixes: dict[str, str] = {}
+    base = source.base_iri
+
+    def read(statements: Sequence[_Statement]) -> list[ox.Quad]:
+        nonlocal base
+        texts = [f"PREFIX {prefix}: <{iri}>" for prefix, iri in prefixes.items()]
+        texts += [f"{s.graph}\n{s.text}\n}}" if s.graph else s.text for s in statements]
+        parser = ox.parse(_encoded("\n".join(texts)), ox.RdfFormat.TRIG, base_iri=base or None)
+        found = list(parser)
+        prefixes.update(parser.prefixes)
+        base = parser.base_iri or base
+        return found
+
+    def on_fault(statement: _Statement, error: SyntaxError) -> list[_Statement] | None:
+        if statement.is_split or len(smaller := _triples(statement)) < 2:
+            source.fault(reason(error), statement.line)
+            return None
+        return smaller
+
+    def quads() -> Iterator[ox.Quad]:
+        statements = _statements(leniently_decoded(source).read())
+        while run := list(islice(statements, _RUN)):
+            for found in bisecting(run, read, on_fault):
+                yield from found
+
+    return QuadTable.of_quads(quads(), f"Reading {source.name}"), prefixes
+
+
+def reason(error: SyntaxError) -> str:
+    return re.sub(r"^Parser error (at|between) .*?: ", "", error.msg)
+
+
+def leniently_decoded(source: Source) -> io.TextIOWrapper:
+    """If bad parts are skipped, a byte that is not UTF-8 stays in the text, to spoil only its own part."""
+    return io.TextIOWrapper(source.stream, "utf-8-sig", "strict" if source.skipped is None else "surrogateescape")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _strictly(source: Source, syntax: ox.RdfFormat) -> Reading:
+    try:
+        parser = ox.parse(leniently_decoded(source), syntax, base_iri=source.base_iri or None)
+        return QuadTable.of_quads(parser, f"Reading {source.name}"), parser.prefixes
+    except SyntaxError as error:
+        raise InputError(source.placed(reason(error), error.lineno, error.offset)) from None
+
+
+def _statements(text: str) -> Iterator[_Statement]:
+    line, counted, graph = 1, 0, ""
+    for found in _STATEMENT.finditer(text):
+        line += text.count("\n", counted, found.start("text"))
+        counted, statement, end = found.start("text"), found["text"], found["end"]
+        if end == "{" and not graph:
+            graph = statement
+        elif end == "}" and graph:
+            yield _Statement(line, statement[:-1], graph)
+            graph = ""
+        elif statement:  # one that the end of the file cuts short must not pass for the last one of a graph
+            yield _Statement(line, statement, graph if end else "")
+
+
+def _triples(statement: _Statement) -> list[_Statement]:
+    """One statement for each object, for as long as it is sure what their subject and predicate are.
+
+    After that comes the rest as one piece, up to a line that starts at the margin, as a new statement would.
+    """
+    text, pieces = statement.text, list[_Statement]()
+    terms: list[str] = []
+    depth, start, line, is_joined, is_sure, margin = 0, 0, statement.line, False, True, 0
+    for token in _TOKEN.finditer(text):
+        word = token[0]
+        is_mark = not depth and (word in ";," or (word == "." and token.end() == len(text)))
+        if token["gap"] and not depth:
+            is_joined = False
+            if word.endswith("\n") and not margin and (len(terms) > 2 or not is_sure):
+                margin = token.end()
+        elif not is_mark:
+            terms = [*terms[:-1], terms[-1] + word] if is_joined else [*terms, word]
+            depth, is_joined = depth + (word in _OPENING) - (word in _CLOSING), True
+        elif is_sure and len(terms) == 3 and terms[0][0] not in "[(":
+            place = line + text.count("\n", start, token.start())
+            pieces.append(_Statement(place, " ".join([*terms, "."]), statement.graph, is_split=True))
+            terms, start, line, is_joined, margin = terms[: 2 if word == "," else 1], token.end(), place, False, 0
+        elif len(terms) != 1 or not pieces:
+            is_sure = False
+    if len(terms) > 1 or not is_sure or not pieces:
+        pieces.append(_Statement(line, f"{' '.join(terms[:4])} ?", statement.graph, is_split=True))
+        if margin:
+            pieces.append(replace(statement, line=line + text.count("\n", start, margin), text=text[margin:]))
+    return pieces
