@@ -1,33 +1,32 @@
 """The values of literals: which are equal, which are ill-typed, and which datatype holds them."""
 
-import math
+from collections.abc import Collection
 from xml.parsers.expat import ExpatError, ParserCreate
 
 import numpy as np
 import polars as pl
 
+from kpreason.model import times
 from kpreason.model.arrays import NONE, Ints, Mask, distinct
 from kpreason.model.terms import Kind, Terms
 from kpreason.model.vocabulary import OWL, RDF, RDFS, XSD
 
 _BITS = {"long": 64, "int": 32, "short": 16, "byte": 8}
-_INTEGERS = {
-    "integer": (-math.inf, math.inf),
-    "nonNegativeInteger": (0, math.inf),
-    "positiveInteger": (1, math.inf),
-    "nonPositiveInteger": (-math.inf, 0),
-    "negativeInteger": (-math.inf, -1),
+_BOUNDS: dict[str, tuple[int | None, int | None]] = {
+    "integer": (None, None),
+    "nonNegativeInteger": (0, None),
+    "positiveInteger": (1, None),
+    "nonPositiveInteger": (None, 0),
+    "negativeInteger": (None, -1),
     **{name: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for name, bits in _BITS.items()},
     **{f"unsigned{name.title()}": (0, 2**bits - 1) for name, bits in _BITS.items()},
 }
-_DECIMAL = r"[+-]?(\d+(\.\d*)?|\.\d+)"
-_FLOAT = rf"{_DECIMAL}([eE][+-]?\d+)?|[+-]?INF|NaN"
-_TIME = r"-?\d{4,}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?"
-_ZONE = r"(Z|[+-]\d\d:\d\d)"
+_DECIMAL = r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)"
+_FLOAT = rf"{_DECIMAL}([eE][+-]?[0-9]+)?|[+-]?INF|NaN"
 
-# The datatypes of OWL 2: the value space of each, and the forms that it allows. Value spaces share no value.
+# The value space of each datatype, and the forms that it allows. Value spaces share no value.
 DATATYPES: dict[str, tuple[str, str]] = {
-    **{XSD + name: ("number", r"[+-]?\d+") for name in _INTEGERS},
+    **{XSD + name: ("number", r"[+-]?[0-9]+") for name in _BOUNDS},
     XSD + "decimal": ("number", _DECIMAL),
     XSD + "double": ("double", _FLOAT),
     XSD + "float": ("float", _FLOAT),
@@ -43,47 +42,79 @@ DATATYPES: dict[str, tuple[str, str]] = {
     XSD + "anyURI": ("uri", "(?s).*"),
     XSD + "hexBinary": ("hex", "([0-9a-fA-F]{2})*"),
     XSD + "base64Binary": ("base64", r"[A-Za-z0-9+/=\s]*"),
-    XSD + "dateTime": ("time", f"{_TIME}{_ZONE}?"),
-    XSD + "dateTimeStamp": ("time", f"{_TIME}{_ZONE}"),
     RDF + "XMLLiteral": ("xml", "(?s).*"),
+    **{XSD + name: described for name, described in times.DATATYPES.items()},
 }
 _UNIONS = {RDF + "PlainLiteral": ("string", "text"), OWL + "real": ("number",), OWL + "rational": ("number",)}
 KNOWN_DATATYPES = (*DATATYPES, *_UNIONS, RDFS + "Literal")
-_SPACES = {datatype: space for datatype, (space, _) in DATATYPES.items()}
-_DATES = [XSD + name for name in ("dateTime", "dateTimeStamp", "date", "gYear", "gYearMonth")]
+OWL_DATATYPES = frozenset(KNOWN_DATATYPES) - {XSD + name for name in times.DATATYPES if "dateTime" not in name}
+"""An ill-formed literal of one of these is a contradiction."""
+_DATES = ("dateTime", "date", "gYear", "gYearMonth")
+_COLUMNS = {"space": pl.String, "key": pl.String, "number": pl.Float64, "moment": pl.Float64, "exact": pl.String}
 
 
 def literal_values(terms: Terms, ids: Ints) -> pl.DataFrame:
     """One row for each id, all null where it is no literal.
 
-    form, datatype: as written. space: null if the datatype is unknown or the literal ill-typed. key: equal exactly
-    for equal values. number: of a numeric literal. moment: of a date or time, in seconds.
+    form, datatype: as written. space: null if the datatype is unknown or the literal ill-formed. key: equal exactly
+    for equal values. number: of a numeric literal. moment: of a date, in seconds. exact: a decimal number or a moment
+    without rounding, as decimals with "+" between them.
     """
     literals = distinct(ids[terms.kinds[ids] == Kind.LITERAL])
-    form, datatype, space = pl.col("form"), pl.col("datatype"), pl.col("space")
-    frame = terms.literals(literals).with_columns(text=terms.decode(literals))
-    valid = pl.lit(False)
-    for present in DATATYPES.keys() & set(frame["datatype"].unique()):
-        valid |= (datatype == present) & form.str.contains(f"^({DATATYPES[present][1]})$")
-    if len(fragments := frame.filter(datatype == RDF + "XMLLiteral")["form"]):
-        valid &= (datatype != RDF + "XMLLiteral") | form.is_in([text for text in fragments if _is_xml(text)])
-    frame = frame.with_columns(space=pl.when(valid).then(datatype.replace_strict(_SPACES, default=None)))
-    frame = frame.with_columns(
-        number=pl.when(space.is_in(["number", "double", "float"])).then(form).cast(pl.Float64, strict=False),
-        moment=_seconds(pl.when(datatype.is_in(_DATES)).then(form)),
-    )
-    value = (
-        pl.when((space == "time") & form.str.contains(f"{_ZONE}$"))
-        .then(pl.col("moment").cast(pl.String).fill_null(form))
-        .when(space == "hex")
-        .then(form.str.to_uppercase())
-        .when(space == "text")
-        .then("text")
-        .otherwise(form)
-    )
-    frame = frame.with_columns(key=pl.coalesce(space + ":" + value, "text"))
+    frame = terms.literals(literals).with_columns(text=terms.decode(literals)).with_row_index("row")
+    blank = [pl.lit(None, dtype).alias(name) for name, dtype in _COLUMNS.items()]
+    frame = frame.with_columns(blank)
+    known = pl.col("datatype").is_in(list(DATATYPES))
+    parts = [_valued(part) for part in frame.filter(known).partition_by("datatype")]
+    frame = pl.concat([frame.filter(~known), *parts]).sort("row").drop("row")
+    frame = frame.with_columns(key=pl.coalesce(pl.col("space") + ":" + pl.col("key"), "text"))
     rows = pl.Series(literals.searchsorted(ids)).set(pl.Series(terms.kinds[ids] != Kind.LITERAL), None)
     return frame.select(pl.all().gather(rows))
+
+
+def _valued(frame: pl.DataFrame) -> pl.DataFrame:
+    """Of literals of one known datatype."""
+    datatype, form, key = frame["datatype"][0], pl.col("form"), pl.col("key")
+    space, pattern = DATATYPES[datatype]
+    valid = form.str.contains(f"^(?:{pattern})$")
+    if space == "number":
+        digits = form.str.replace(r"^[+-]?0*", "").str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "${1}")
+        sign = pl.when(form.str.starts_with("-") & (digits != "")).then(pl.lit("-")).otherwise(pl.lit(""))
+        frame = frame.with_columns(key=sign + digits.str.replace(r"^(\.|$)", "0${1}"))
+        valid &= _within_bounds(key, datatype)
+        frame = frame.with_columns(exact=pl.when(valid).then(key))
+    elif space in ("double", "float"):
+        frame = frame.with_columns(
+            key=form.cast(pl.Float32 if space == "float" else pl.Float64, strict=False).cast(pl.String)
+        )
+    elif space == "duration":
+        frame = frame.with_columns(key=times.duration_keys(frame["form"]))
+    elif space in times.SPACES:
+        found = times.moments(frame["form"], space)
+        frame = frame.with_columns(found if space in _DATES else found["key"])
+        valid &= key.is_not_null()
+    else:
+        spelt = {
+            "boolean": form.is_in(["true", "1"]).cast(pl.String),
+            "hex": form.str.to_uppercase(),
+            "base64": form.str.replace_all(r"\s", ""),
+            "text": pl.col("text"),
+        }
+        frame = frame.with_columns(key=spelt.get(space, form))
+        valid &= pl.Series([_is_xml(text) for text in frame["form"]]) if space == "xml" else True
+    if space in ("number", "double", "float"):
+        frame = frame.with_columns(number=pl.when(valid).then(form).cast(pl.Float64, strict=False))
+    return frame.with_columns(space=pl.when(valid).then(pl.lit(space)))
+
+
+def _within_bounds(digits: pl.Expr, datatype: str) -> pl.Expr:
+    """Of integers without a plus sign or leading zeros. Their first 30 characters are past any bound already."""
+    low, high = _BOUNDS.get(datatype.removeprefix(XSD), (None, None))
+    value, inside = digits.str.slice(0, 30).cast(pl.Int128, strict=False), pl.lit(True)
+    for bound, sign in ((low, 1), (high, -1)):
+        if bound is not None:
+            inside &= (value - pl.lit(str(bound)).cast(pl.Int128)) * sign >= 0
+    return inside.fill_null(False)
 
 
 def _is_xml(fragment: str) -> bool:
@@ -94,25 +125,17 @@ def _is_xml(fragment: str) -> bool:
     return True
 
 
-def _seconds(form: pl.Expr) -> pl.Expr:
-    parts = form.str.extract_groups(rf"^(\d{{4}})(-\d\d)?(-\d\d)?(T[\d:.]+)?{_ZONE}?$").struct
-    defaults = ("", "-01", "-01", "T00:00:00", "Z")
-    whole = pl.concat_str(parts[i].fill_null(default) for i, default in enumerate(defaults))
-    return whole.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False).dt.epoch("us") / 1e6
-
-
 def holds(values: pl.DataFrame, datatype: str) -> pl.Series:
     """Whether the datatype holds each value; null where that cannot be known."""
-    space, form = pl.col("space"), pl.col("form")
+    space = pl.col("space")
     if datatype == RDFS + "Literal":
         return values["form"].is_not_null().replace(False, None)
     if datatype in _UNIONS:
         inside = space.is_in(_UNIONS[datatype])
     else:
         wanted, pattern = DATATYPES[datatype]
-        inside = (space == wanted) & form.str.contains(f"^({pattern})$")
-        if bounds := _INTEGERS.get(datatype.removeprefix(XSD)):
-            inside &= pl.col("number").is_between(float(bounds[0]), float(bounds[1]))
+        form = pl.col("exact" if wanted == "number" else "form")
+        inside = (space == wanted) & form.str.contains(f"^(?:{pattern})$") & _within_bounds(form, datatype)
     return values.select(pl.when(space.is_not_null()).then(inside)).to_series()
 
 
@@ -120,19 +143,24 @@ def truth(answers: pl.Series) -> Mask:
     return answers.fill_null(False).to_numpy()
 
 
+def ill_formed(terms: Terms, start: int = 0, datatypes: Collection[str] = DATATYPES) -> Ints:
+    """The literals, from the id `start` on, whose form their datatype does not allow."""
+    texts = terms.text[start:]
+    suspect = texts.str.starts_with('"') & (texts.str.ends_with(">") | texts.str.contains(r"\u0000", literal=True))
+    ids = np.flatnonzero(suspect) + start
+    if not len(ids):
+        return ids
+    values = literal_values(terms, ids)
+    return ids[truth(values["space"].is_null() & values["datatype"].is_in(list(DATATYPES.keys() & datatypes)))]
+
+
 class IllTyped:
-    """Finds the literals whose form their datatype does not allow, looking at each term once."""
+    """Finds the ill-formed literals of OWL's datatypes, looking at each term once."""
 
     def __init__(self, terms: Terms) -> None:
         self._terms, self._seen, self._found = terms, 0, NONE
 
     def __call__(self) -> Ints:
-        fresh = self._terms.text[self._seen :]
-        suspect = fresh.str.starts_with('"') & (fresh.str.ends_with(">") | fresh.str.contains(r"\u0000", literal=True))
-        ids = np.flatnonzero(suspect) + self._seen
-        self._seen += len(fresh)
-        if len(ids):
-            values = literal_values(self._terms, ids)
-            bad = values["space"].is_null() & values["datatype"].is_in(list(DATATYPES))
-            self._found = np.concatenate([self._found, ids[truth(bad)]])
+        self._found = np.concatenate([self._found, ill_formed(self._terms, self._seen, OWL_DATATYPES)])
+        self._seen = len(self._terms)
         return self._found

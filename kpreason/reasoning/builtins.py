@@ -2,6 +2,8 @@
 
 import operator
 from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,7 +22,11 @@ def _numeric(compare: Callable[[Any, Any], Any]) -> Builtin:
 
     def test(terms: Terms, left: Ints, right: Ints) -> Mask:
         a, b = literal_values(terms, left), literal_values(terms, right)
-        return truth(compare(a["number"], b["number"])) | truth(compare(a["moment"], b["moment"]))
+        passed = truth(compare(a["number"], b["number"])) | truth(compare(a["moment"], b["moment"]))
+        rounded_alike = (a["number"] == b["number"]) | (a["moment"] == b["moment"])
+        for row in np.flatnonzero(truth(rounded_alike & (a["exact"] != b["exact"]))).tolist():
+            passed[row] = compare(*(sum(map(Fraction, map(Decimal, side["exact"][row].split("+")))) for side in (a, b)))
+        return passed
 
     return test
 
@@ -59,8 +65,8 @@ def _same_value(terms: Terms, left: Ints, right: Ints) -> Mask:
 
 def _other_value(terms: Terms, left: Ints, right: Ints) -> Mask:
     a, b = literal_values(terms, left), literal_values(terms, right)
-    # Two spellings of one XML fragment, or of one base64 string, cannot be told from two values here.
-    comparable = a["space"].is_not_null() & b["space"].is_not_null() & ~a["space"].is_in(["xml", "base64"])
+    # Two spellings of one XML fragment cannot be told from two values here.
+    comparable = a["space"].is_not_null() & b["space"].is_not_null() & (a["space"] != "xml")
     return truth(comparable & (a["key"] != b["key"]))
 
 

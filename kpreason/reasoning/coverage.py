@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import ints
 from kpreason.model.facts import Triple
-from kpreason.model.literals import KNOWN_DATATYPES
+from kpreason.model.literals import OWL_DATATYPES
 from kpreason.model.terms import Kind
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.lists import MAX_UNROLLED
@@ -33,7 +33,7 @@ def unused_axioms(closure: Closure, reasoner: str) -> list[tuple[Triple, str]]:
         found += _outside_rl(closure)
     elif reasoner == "hermit":
         for s, p, o in asserted.only([v.RANGE, v.SOME_VALUES_FROM, v.ALL_VALUES_FROM]):
-            if terms[o].startswith(f"<{v.XSD}") and terms.value(o) not in KNOWN_DATATYPES:
+            if terms[o].startswith(f"<{v.XSD}") and terms.value(o) not in OWL_DATATYPES:
                 found.append(((s, p, o), "the datatype is not one of OWL 2"))
     return list(dict.fromkeys(found))
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from kpreason.model.arrays import Ints, Mask, among, concat, groups, pack, ranges_of, spans, unpack
 from kpreason.model.facts import Facts, Relation
+from kpreason.model.paths import batches_of
 from kpreason.model.terms import Terms
 from kpreason.reasoning.builtins import BUILTINS
 from kpreason.reasoning.rules import Atom, Rule, Slot, Test
@@ -180,9 +180,7 @@ def _extend(goal: Goal, found: Matches) -> Iterator[Matches]:
             yield found.take(rows[among(pack(found[s][rows], found[o][rows]), relation.pairs)])
             continue
         index, starts, counts = _ranges(relation, s, o, found, rows)
-        ends = np.cumsum(counts)
-        cuts = ends.searchsorted(np.arange(_CHUNK, ends[-1], _CHUNK), "right").tolist()
-        for begin, end in pairwise(sorted({0, *cuts, len(rows)})):
+        for begin, end in batches_of(counts, _CHUNK):
             owners, places = spans(starts[begin:end], counts[begin:end])
             first, second = unpack(index[places])
             values = [(o, second)] if found.knows(s) else [(s, second)] if found.knows(o) else [(s, first), (o, second)]

@@ -20,6 +20,7 @@ class Lists:
 
     def __init__(self, rules: list[Rule], asserted: Facts, terms: Terms) -> None:
         self._terms = terms
+        self._item_ids: dict[int, list[int]] = {}
         self._first, self._rest = asserted[FIRST], asserted[REST]
         self._cells, self._next, self._lengths = self._measure()
         self._asserted = asserted
@@ -95,8 +96,9 @@ class Lists:
         return Facts.union(parts)
 
     def _item(self, length: int) -> list[int]:
-        ids: list[int] = self._terms.encode(f"_:kp-item-{i}-of-{length}" for i in range(length)).tolist()
-        return ids
+        if length not in self._item_ids:
+            self._item_ids[length] = self._terms.encode(f"_:kp-item-{i}-of-{length}" for i in range(length)).tolist()
+        return self._item_ids[length]
 
     def _unroll(self, rule: Rule, length: int) -> Rule:
         """Repeat the loop's atoms for each item. `?item` is the item, and other variables of the loop are its own

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -19,6 +20,8 @@ from kpreason.reasoning.rules import Loop, Rule, Slot, Test, substitute
 MAX_ATOMS = 64
 _SWAP = "http://www.w3.org/2000/10/swap/"
 _IMPLIES, _IMPLIED_BY = f"<{_SWAP}log#implies>", f"<{_SWAP}log#isImpliedBy>"
+_LABEL = v.FIXED_TERMS[v.LABEL]
+_VARIABLE = "urn:variable:"
 _FALSE = str(ox.Literal(False))
 _LOOPS = {"kp:forEach": False, "kp:inTurn": True}
 _RELATIONS = {
@@ -50,21 +53,24 @@ def shipped_rules(reasoner: str, terms: Terms) -> list[Rule]:
 
 
 def read_rules(text: str, file: str, terms: Terms) -> list[Rule]:
-    return _coded(_drafts(text, file), terms)
+    return _coded(_drafts(_parse(text, file), file), terms)
 
 
 @cache
 def _shipped(reasoner: str) -> list[_Draft]:
     folder = resources.files("kpreason") / "rules"
     files = sorted((folder / reasoner).iterdir(), key=str) if reasoner == "owl2rl" else [folder / f"{reasoner}.n3"]
-    return [draft for file in files for draft in _drafts(file.read_text("utf-8"), file.name)]
+    return [draft for file in files for draft in _drafts(_parse_shipped(file.read_text("utf-8")), file.name)]
 
 
-def _drafts(text: str, file: str) -> list[_Draft]:
+def _drafts(statements: list[tuple[Any, Any, Any]], file: str) -> list[_Draft]:
     """A rule is named by its rdfs:label, or by its number in the file. Plain triples are facts that always hold."""
-    statements = _parse(text, file)
-    labels = {s.identifier: str(o) for s, p, o in statements if _is_formula(s) and str(p) == v.RDFS + "label"}
     facts = _Draft(f"a fact in {file}", file)
+    labels = {
+        s.identifier: str(getattr(o, "value", o))
+        for s, p, o in statements
+        if _is_formula(s) and _text(p, facts) == _LABEL
+    }
     drafts: list[_Draft] = []
     for s, p, o in statements:
         if _text(p, facts) in (_IMPLIES, _IMPLIED_BY):
@@ -102,11 +108,28 @@ def _parse(text: str, file: str) -> list[tuple[Any, Any, Any]]:
     return statements
 
 
+class _Formula(list[tuple[Any, Any, Any]]):
+    identifier = property(id)
+
+
+def _parse_shipped(text: str) -> list[tuple[Any, Any, Any]]:
+    """Importing rdflib takes longer than reasoning over a small graph. Oxigraph reads enough of N3 for our own rules,
+    which have no blank node and no literal as a subject, once their variables are IRIs.
+    """
+    formulas: defaultdict[Any, _Formula] = defaultdict(_Formula)
+    for quad in ox.parse(re.sub(r"\?(\w+)", rf"<{_VARIABLE}\1>", text), ox.RdfFormat.N3):
+        s, p, o = (formulas[term] if isinstance(term, ox.BlankNode) else term for term in quad.triple)
+        formulas[quad.graph_name].append((s, p, o))
+    return formulas[ox.DefaultGraph()]
+
+
 def _is_formula(node: Any) -> bool:
-    return type(node).__name__ == "QuotedGraph"
+    return type(node).__name__ in ("QuotedGraph", "_Formula")
 
 
 def _text(node: Any, draft: _Draft) -> str:
+    if isinstance(node, ox.NamedNode | ox.Literal):
+        return f"?{node.value.removeprefix(_VARIABLE)}" if node.value.startswith(_VARIABLE) else str(node)
     try:
         match type(node).__name__:
             case "Variable":

@@ -1,13 +1,16 @@
 """Users' rules, limits, and what `check` says."""
 
+import tracemalloc
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kpreason import InputError, LimitError
 from kpreason.model.terms import Terms
-from kpreason.reasoning.n3 import read_rules
-from tests.support.graphs import HEADER, loaded, reasoned, triples
+from kpreason.reasoning.n3 import read_rules, shipped_rules
+from tests.support.graphs import HEADER, ROOT, loaded, reasoned, triples
 
 MATH = "@prefix math: <http://www.w3.org/2000/10/swap/math#> .\n"
 
@@ -114,3 +117,23 @@ def test_check_lists_unused_axioms_and_absent_imports():
 
 def test_the_reasoner_none_deduces_nothing():
     assert not triples(reasoned(":A rdfs:subClassOf :B . :x a :A .", reasoner="none"), "kp:inferred")
+
+
+@pytest.mark.parametrize("profile", ["owl2rl", "rdfs"])
+def test_shipped_rules_read_as_a_users_would(profile):
+    terms = Terms()
+    files = sorted((ROOT / "rules").glob("owl2rl/*" if profile == "owl2rl" else "rdfs.n3"))
+    slowly = [replace(rule, is_shipped=True) for file in files for rule in read_rules(file.read_text(), "", terms)]
+    assert shipped_rules(profile, terms) == slowly
+
+
+def test_a_transitive_hub_is_refused_before_it_fills_the_memory():
+    spokes = "".join(f":in{i} :p :hub . :hub :p :out{i} ." for i in range(6000))
+    plugin = loaded(":p a owl:TransitiveProperty ." + spokes)
+    tracemalloc.start()
+    try:
+        with pytest.raises(LimitError, match="prp-trp"):
+            plugin.reason()
+        assert tracemalloc.get_traced_memory()[1] < 200e6  # its 36 million pairs alone take 288 MB
+    finally:
+        tracemalloc.stop()
