@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,18 +12,20 @@ from typing import IO, TYPE_CHECKING, Any, Unpack
 
 import pyoxigraph as ox
 
-from kpreason.curation import listing, maintenance
+from kpreason.curation import exporting, listing, maintenance
 from kpreason.curation.status import Status, status
+from kpreason.model.errors import InputError
 from kpreason.model.facts import Relation
-from kpreason.model.settings import ModelOptions, PredictOptions, ReasonOptions, RunOptions, split
+from kpreason.model.settings import ModelOptions, PredictOptions, ReasonOptions, RunOptions, by_stage, split
+from kpreason.runs.answering import answer, update
 from kpreason.runs.loading import load
 from kpreason.runs.names import Names
 from kpreason.runs.pipeline import Pipeline
 from kpreason.runs.records import reasoning_record
 from kpreason.runs.reports import LoadReport, PredictReport, ReasonReport, Report, UpdateReport
 from kpreason.store.connection import Connection
-from kpreason.store.queries import Answer
-from kpreason.store.updates import effect_of
+from kpreason.store.sparql.queries import Answer, collect, write
+from kpreason.store.sparql.updates import only_data, plan
 from kpreason.watch.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -52,7 +55,7 @@ class Plugin:
     ) -> None:
         is_store = store is None or isinstance(store, str | os.PathLike | ox.Store)
         self.connection = Connection(store if is_store else None, update_url)
-        self._pipeline = Pipeline(self.connection, scheduler)
+        self.pipeline = Pipeline(self.connection, scheduler)
         if not is_store:
             self.load(store)
 
@@ -60,85 +63,112 @@ class Plugin:
     def _explainer(self) -> Explainer:
         from kpreason.explain.explainer import Explainer
 
-        return Explainer(self._pipeline)
+        return Explainer(self.pipeline)
 
     def materialize(
         self,
         *sources: Source,
         graph: str | None = None,
         skip_bad: bool = False,
+        replace: bool = False,
         dry_run: bool = False,
+        defaults: bool = False,
         **options: Unpack[RunOptions],
     ) -> Report:
-        """Load, reason and predict. With `dry_run`, nothing at all is written."""
-        reasoning, predicting = split(options)
-        record, pipeline = reasoning_record(reasoning), self._pipeline
+        """Load, reason and predict. With `dry_run`, nothing at all is written.
+
+        Options that are not given are those of the last run, unless `defaults` is set.
+        """
+        if replace and not sources:
+            raise InputError("--replace needs the files whose triples are to be replaced.")
+        (reasoning, predicting), pipeline = by_stage(options), self.pipeline
         with self.connection.session(create=bool(sources)) as connection:
-            loaded = load(connection, sources, graph, skip_bad) if sources else None
+            split({**options, "weights": {}})  # a bad option is refused before any file is read
+            loaded = load(connection, sources, graph, skip_bad=skip_bad, replace=replace) if sources else None
             pipeline.require_data()
-            report = Report(loaded, pipeline.reason(record), pipeline.predict(predicting, write=not dry_run))
-            self._finish(dry_run)
+            reasoned = pipeline.reason(pipeline.records.reasoning_with(reasoning, defaults=defaults))
+            return Report(loaded, reasoned, self._predict(predicting, dry_run, defaults))
+
+    def _predict(self, options: Mapping[str, Any], dry_run: bool, defaults: bool) -> PredictReport:
+        settings = self.pipeline.records.predicting_with(options, defaults=defaults)
+        names_terms = any(isinstance(value, Collection) for name, value in options.items() if name != "method")
+        report = self.pipeline.predict(settings, write=not dry_run, lenient=not names_terms)
+        self._finish(dry_run)
         return report
 
     def _finish(self, dry_run: bool) -> None:
         if dry_run:
             self.connection.rollback()
-        elif self._pipeline.prediction:
+        elif self.pipeline.prediction:
             self.connection.commit()
             self._explainer.keep()
 
-    def load(self, *sources: Source, graph: str | None = None, skip_bad: bool = False) -> LoadReport:
-        """Add RDF. Triples without a graph of their own go to `graph`, or else to the default graph."""
+    def load(
+        self, *sources: Source, graph: str | None = None, skip_bad: bool = False, replace: bool = False
+    ) -> LoadReport:
+        """Add RDF. Triples without a graph of their own go to `graph`, or else to the default graph.
+
+        With `replace`, each file's triples take the place of what that file held before.
+        """
         with self.connection.session(create=True) as connection:
-            return load(connection, sources, graph, skip_bad)
+            report = load(connection, sources, graph, skip_bad=skip_bad, replace=replace)
+            self.pipeline.follow_write()
+        return report
 
-    def reason(self, **options: Unpack[ReasonOptions]) -> ReasonReport:
+    def reason(self, *, defaults: bool = False, **options: Unpack[ReasonOptions]) -> ReasonReport:
         """Write what can be deduced to `kp:inferred`."""
-        record = reasoning_record(split(options)[0])
         with self.connection.session():
-            self._pipeline.require_data()
-            report = self._pipeline.reason(record)
-            self._pipeline.withdraw_settled()
+            self.pipeline.require_data()
+            report = self.pipeline.reason(self.pipeline.records.reasoning_with(options, defaults=defaults))
+            self.pipeline.withdraw_settled()
         return report
 
-    def predict(self, *, dry_run: bool = False, **options: Unpack[PredictOptions]) -> PredictReport:
+    def predict(
+        self, *, dry_run: bool = False, defaults: bool = False, **options: Unpack[PredictOptions]
+    ) -> PredictReport:
         """Write likely types to `kp:predicted`. Labels come from the reasoner of the last run."""
-        settings = split(options)[1]
         with self.connection.session():
-            self._pipeline.require_data()
-            report = self._pipeline.predict(settings, write=not dry_run)
-            self._finish(dry_run)
-        return report
+            self.pipeline.require_data()
+            if not self.pipeline.is_settled():
+                self.pipeline.reason(self.pipeline.records.reasoning)
+            return self._predict(options, dry_run, defaults)
 
     def query(self, text: str, *, with_predicted: bool = False) -> Answer:
-        with self.connection.session(trust=True) as connection:
-            return connection.prepare(text, with_predicted=with_predicted).answer(connection.backend.engine())
+        return answer(self.pipeline, text, collect, with_predicted=with_predicted)
 
     def write_query(
         self, text: str, output: IO[bytes], format: str | None = None, *, with_predicted: bool = False
     ) -> None:
         """Stream the answer. Without a format: a table, or Turtle for CONSTRUCT and DESCRIBE."""
-        with self.connection.session(trust=True) as connection:
-            query = connection.prepare(text, with_predicted=with_predicted)
-            query.write(connection.backend.engine(), output, [format] if format else ["turtle", "table"])
+
+        def consume(result: Any) -> str:
+            return write(result, output, [format] if format else ["turtle", "table"], self.connection.prefixes)
+
+        answer(self.pipeline, text, consume, with_predicted=with_predicted)
 
     def update(self, text: str) -> UpdateReport:
-        """Run a SPARQL update on the user's own graphs."""
-        with self.connection.session(create=True, trust=True) as connection:
-            change = connection.apply(effect_of(text, connection.backend.engine, connection.prefixes))
-        return UpdateReport(len(change.added), len(change.removed))
+        """Run a SPARQL update on the user's own graphs. Its WHERE sees what a query sees."""
+        trust = self.connection.backend.is_watched or only_data(text)
+        with self.connection.session(create=True, trust=trust) as connection:
+            return update(self.pipeline, plan(text, connection.prefixes))
 
     def check(self, **options: Unpack[ReasonOptions]) -> CheckReport:
         """Find contradictions and unused axioms: with the settings given, or else those of the last run."""
         from kpreason.explain.logic import Logic
 
-        with self.connection.session() as connection:
-            self._pipeline.require_data()
-            record = reasoning_record(split(options)[0]) if options else self._pipeline.records.reasoning
-            return Logic(connection, self._pipeline.reasoner(record), self._pipeline.closure(record)).check()
+        with self.connection.session(reading=True) as connection:
+            self.pipeline.require_data()
+            record = reasoning_record(split(options)[0]) if options else self.pipeline.records.reasoning
+            return Logic(connection, self.pipeline.reasoner(record), self.pipeline.closure(record)).check()
+
+    @contextmanager
+    def _settled(self) -> Iterator[Connection]:
+        with self.connection.session(reading=True, trust=self.connection.backend.is_watched) as connection:
+            self.pipeline.settle()
+            yield connection
 
     def explain(self, individual: str, cls: str) -> Explanation:
-        with self.connection.session(trust=True):
+        with self._settled():
             return self._explainer.explain(individual, cls)
 
     def evaluate(
@@ -158,9 +188,9 @@ class Plugin:
             split({**options, "method": m, "weights": options.get("weights", {}) if m == "hmrw" else {}})[1]
             for m in names
         ]
-        with self.connection.session():
-            self._pipeline.require_data()
-            evaluator = Evaluator(self._pipeline, settings, folds)
+        with self.connection.session(reading=True):
+            self.pipeline.require_data()
+            evaluator = Evaluator(self.pipeline, settings, folds)
             if plot is not None:
                 prepare_plots(Path(plot))
             evaluation, results = evaluator.run(folds - 1 if train_folds is None else train_folds)
@@ -180,7 +210,7 @@ class Plugin:
         limit: int | None = None,
     ) -> list[listing.Prediction]:
         """The published predictions: only the most specific, unless `classes` or `all_classes` say otherwise."""
-        with self.connection.session(trust=True) as connection:
+        with self._settled() as connection:
             guesses = listing.select(
                 connection, classes, individuals, min_confidence, max_confidence, all_classes=all_classes
             )
@@ -190,10 +220,10 @@ class Plugin:
         """Known types that a model which has not seen them disputes with this confidence."""
         from kpreason.curation.suspects import find_suspects
 
-        with self.connection.session():
-            self._pipeline.require_data()
-            last = self._pipeline.records.predicting
-            return find_suspects(self._pipeline, replace(last, classes=tuple(classes) or last.classes), min_confidence)
+        with self.connection.session(reading=True):
+            self.pipeline.require_data()
+            last = self.pipeline.records.predicting
+            return find_suspects(self.pipeline, replace(last, classes=tuple(classes) or last.classes), min_confidence)
 
     def accept(self, individual: str, cls: str) -> VerdictReport:
         return self.decide(accept=[(individual, cls)])
@@ -208,20 +238,22 @@ class Plugin:
         from kpreason.curation.verdicts import decide
 
         with self.connection.session():
-            return decide(self._pipeline, self._pairs(accept), self._pairs(reject), self._explainer.veto)
+            return decide(self.pipeline, self._pairs(accept), self._pairs(reject), self._explainer.veto)
 
-    def decide_from_csv(self, path: str | os.PathLike[str], *, accept: bool = True) -> VerdictReport:
-        """From the CSV of `predictions`. `accept` is the verdict on every row if the verdict column is empty."""
+    def decide_from_csv(
+        self, path: str | os.PathLike[str], *, accept: bool = True, all_rows: bool = False
+    ) -> VerdictReport:
+        """By the verdict column of the CSV of `predictions`. With `all_rows`, it has no marks, and `accept` decides."""
         from kpreason.curation.sheets import read_verdicts
 
-        rows = read_verdicts(Path(path), accept)
+        rows = read_verdicts(Path(path), accept if all_rows else None)
         return self.decide(accept=[row[:2] for row in rows if row[2]], reject=[row[:2] for row in rows if not row[2]])
 
     def undo(self, individual: str, cls: str) -> VerdictReport:
         from kpreason.curation.verdicts import undo
 
         with self.connection.session():
-            return undo(self._pipeline, self._pairs([(individual, cls)]))
+            return undo(self.pipeline, self._pairs([(individual, cls)]))
 
     def _pairs(self, pairs: Iterable[tuple[str, str]]) -> Relation:
         names, listed = Names(self.connection), list(pairs)
@@ -232,24 +264,26 @@ class Plugin:
 
         `sources` are files and folders to follow. `on_change` is called in that thread after each update.
         """
-        return Watcher(self._pipeline, sources, on_change).start()
+        return Watcher(self.pipeline, sources, on_change).start()
 
     def status(self) -> Status:
-        with self.connection.session() as connection:
-            return status(connection, self._pipeline.records)
+        with self.connection.session(reading=True) as connection:
+            return status(connection, self.pipeline.records)
 
     def export(
         self,
-        output: IO[bytes],
-        format: str = "trig",
+        output: IO[bytes] | str | os.PathLike[str],
+        format: str | None = None,
         *,
         parts: Sequence[str] = (),
         min_confidence: float = 0.0,
         reify: bool = True,
     ) -> None:
-        """`parts` are any of asserted, inferred, predicted and accepted. TriG and N-Quads default to everything."""
-        with self.connection.session() as connection:
-            maintenance.export(connection, output, format, parts, min_confidence, reify)
+        """`parts` are any of asserted, inferred, predicted and accepted. TriG and N-Quads default to everything.
+
+        A file's name gives its format and compression. A stream gets TriG, unless `format` says otherwise.
+        """
+        exporting.export(self.pipeline, output, format, parts, min_confidence, reify)
 
     def clear(self) -> int:
         """Empty the derived graphs, and return the number of quads removed. Asserted data and verdicts stay."""
@@ -257,9 +291,7 @@ class Plugin:
             return maintenance.clear(connection)
 
     def backup(self, target: str | os.PathLike[str]) -> None:
-        with self.connection.session() as connection:
-            maintenance.backup(connection, Path(target))
+        maintenance.backup(self.connection, Path(target))
 
     def optimize(self) -> None:
-        with self.connection.session() as connection:
-            maintenance.optimize(connection)
+        maintenance.optimize(self.connection)

@@ -20,6 +20,13 @@ def plain_logging():
     log.handlers, log.propagate = [], True
 
 
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """What kpreason keeps of an endpoint stays out of the user's folders, and out of other tests."""
+    for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp("home")))
+
+
 @pytest.fixture(scope="session")
 def materialized(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reserve") / "store"

@@ -95,6 +95,7 @@ def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.C
         metavar="FILE",
         help="From the CSV of `predictions`, by its verdict column.",
     )
+    @click.option("--all", "all_rows", is_flag=True, help="Give this verdict to every row of a sheet without marks.")
     @click.option("--undo", is_flag=True, help="Take back the verdict on INDIVIDUAL CLASS.")
     def command(
         plugin: Plugin,
@@ -103,18 +104,22 @@ def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.C
         threshold: float | None,
         classes: tuple[str, ...],
         sheet: str | None,
+        all_rows: bool,
         undo: bool,
     ) -> None:
         ways = [individual is not None, threshold is not None, sheet is not None]
         if (
             sum(ways) != 1
             or (individual is None) != (cls is None)
+            or (all_rows and sheet is None)
             or (undo and not individual)
             or (classes and threshold is None)
         ):
-            raise click.UsageError(f"Give INDIVIDUAL CLASS [--undo], or --{bound} P [--class IRI], or --csv FILE.")
+            raise click.UsageError(
+                f"Give INDIVIDUAL CLASS [--undo], or --{bound} P [--class IRI], or --csv FILE [--all]."
+            )
         if sheet is not None:
-            click.echo(plugin.decide_from_csv(sheet, accept=name == "accept"))
+            click.echo(plugin.decide_from_csv(sheet, accept=name == "accept", all_rows=all_rows))
         elif individual and cls:
             click.echo(plugin.undo(individual, cls) if undo else plugin.decide(**{name: [(individual, cls)]}))
         else:

@@ -21,14 +21,6 @@ if TYPE_CHECKING:
     from kpreason.plugin import Plugin
     from kpreason.runs.reports import Report
 
-_FORMAT_OF = {
-    ".ttl": "turtle",
-    ".nt": "ntriples",
-    ".nq": "nquads",
-    ".rdf": "rdfxml",
-    ".owl": "rdfxml",
-    ".jsonld": "jsonld",
-}
 _sources = click.argument("files", nargs=-1, type=click.Path(readable=False), metavar="[FILE|DIR]...")
 
 
@@ -115,9 +107,7 @@ def status(plugin: Plugin, format: str) -> None:
 @click.option("--part", "parts", multiple=True, type=click.Choice(EXPORT_PARTS), help="Only this. Repeatable.")
 @click.option("--min-confidence", type=CONFIDENCE, metavar="P", help="Only predictions from this confidence on.")
 @click.option("--reify/--no-reify", default=True, help="Write each prediction's confidence. [default: reify]")
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A file, in place of standard output."
-)
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A file, which may end in .gz.")
 @click.option("--format", type=click.Choice(EXPORT_FORMATS), help="By the file's extension, or else trig.")
 def export(plugin: Plugin, output: Path | None, format: str | None, **chosen: Any) -> None:
     """Write the store, or parts of it, as RDF.
@@ -129,14 +119,8 @@ def export(plugin: Plugin, output: Path | None, format: str | None, **chosen: An
       kpreason export my.store -o everything.trig
       kpreason export my.store --part predicted --min-confidence 0.9 --no-reify -o types.ttl
     """
-    from kpreason.store.disk import replacing
-
-    if output is None:
-        plugin.export(sys.stdout.buffer, format or "trig", **given(chosen))
-        sys.stdout.buffer.flush()
-    else:
-        with replacing(output) as file:
-            plugin.export(file, format or _FORMAT_OF.get(output.suffix.lower(), "trig"), **given(chosen))
+    plugin.export(output or sys.stdout.buffer, format, **given(chosen))
+    sys.stdout.buffer.flush()
 
 
 @click.command()

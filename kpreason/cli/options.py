@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -44,7 +45,7 @@ def sparql_text(text: str) -> str:
 
     names_file = text == "-" or (text.lower().endswith((".rq", ".ru", ".sparql")) and "{" not in text)
     return (
-        read_text(Path(text)) if names_file or (len(text) < 250 and "\0" not in text and Path(text).is_file()) else text
+        read_text(Path(text)) if names_file or os.path.isfile(text) else text  # noqa: PTH113 (it takes any text)
     )
 
 
@@ -75,7 +76,9 @@ scheduler = click.option("--scheduler", metavar="ADDRESS", help="Solve on the Da
 loading = together(
     click.option("--graph", metavar="IRI", help="The named graph for triples that have none."),
     click.option("--skip-bad", is_flag=True, help="Skip what cannot be parsed, and report each part skipped."),
+    click.option("--replace", is_flag=True, help="Each file's triples take the place of what it held before."),
 )
+defaults = click.option("--defaults", is_flag=True, help="Forget the last run's settings.")
 reasoning = together(
     click.option(
         "--reasoner", type=click.Choice(REASONERS), help="The default is owl2rl; hermit and pellet need Java."

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.command()
 @on_store
 @click.argument("files", nargs=-1, type=click.Path(allow_dash=True, readable=False), metavar="[FILE|DIR]...")
-@options.together(options.loading, options.reasoning, options.predicting)
+@options.together(options.loading, options.reasoning, options.predicting, options.defaults)
 def materialize(plugin: Plugin, files: tuple[str, ...], **chosen: Any) -> None:
     """Load files, reason and predict: the main job.
 
@@ -37,20 +37,22 @@ def materialize(plugin: Plugin, files: tuple[str, ...], **chosen: Any) -> None:
     "files", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False), metavar="FILE|DIR..."
 )
 @options.loading
-def load(plugin: Plugin, files: tuple[str, ...], graph: str | None, skip_bad: bool) -> None:
+def load(plugin: Plugin, files: tuple[str, ...], **chosen: Any) -> None:
     """Add RDF files to the store, all or nothing.
 
     \b
     Examples:
       kpreason load my.store dumps/ ontology.owl
+      kpreason load my.store data.ttl --replace
       gunzip -c big.nt.gz | kpreason load my.store - --skip-bad
     """
-    click.echo(plugin.load(*files, graph=graph, skip_bad=skip_bad))
+    click.echo(plugin.load(*files, **chosen))
 
 
 @click.command()
 @on_store
 @options.reasoning
+@options.defaults
 def reason(plugin: Plugin, **chosen: Any) -> None:
     """Write what can be deduced to kp:inferred.
 
@@ -64,6 +66,7 @@ def reason(plugin: Plugin, **chosen: Any) -> None:
 @click.command()
 @on_store
 @options.predicting
+@options.defaults
 def predict(plugin: Plugin, **chosen: Any) -> None:
     """Write likely types, with confidences, to kp:predicted.
 

@@ -15,6 +15,7 @@ _VERDICTS = {
     **dict.fromkeys(("accept", "accepted", "yes", "y", "true", "1"), True),
     **dict.fromkeys(("reject", "rejected", "no", "n", "false", "0"), False),
 }
+_MARKS = {*_VERDICTS, "x", "ok"}
 
 
 def as_csv(predictions: Iterable[Prediction]) -> str:
@@ -31,12 +32,17 @@ def _as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
 
 
-def read_verdicts(path: Path, default: bool) -> list[tuple[str, str, bool]]:
-    """(individual, class, accepted). If any row has a verdict, rows without one are left undecided. If none has,
-    every row gets the default.
-    """
+def read_verdicts(path: Path, for_all: bool | None) -> list[tuple[str, str, bool]]:
+    """(individual, class, accepted), of the marked rows; or with `for_all`, of all rows of an unmarked sheet."""
     rows = _rows(path)
     filled = [row for row in rows if row[3]]
+    if for_all is None and rows and not filled:
+        raise InputError(
+            f"{path}: no row has a mark in the column named verdict. Write accept or reject there, "
+            "or give every row this command's verdict with --all."
+        )
+    if for_all is not None and filled:
+        raise InputError(f"{path}, line {filled[0][0]}: the row has a verdict, and --all is for a sheet with none.")
     for line, individual, cls, verdict in filled or rows:
         if not (individual and cls):
             raise InputError(f"{path}, line {line}: the row needs both an individual and a class.")
@@ -44,9 +50,7 @@ def read_verdicts(path: Path, default: bool) -> list[tuple[str, str, bool]]:
             raise InputError(
                 f"{path}, line {line}: {verdict!r} is no verdict. Write accept or reject, or leave it empty."
             )
-    return [
-        (individual, cls, _VERDICTS.get(verdict.lower(), default)) for _, individual, cls, verdict in filled or rows
-    ]
+    return [(x, cls, _VERDICTS.get(verdict.lower(), bool(for_all))) for _, x, cls, verdict in filled or rows]
 
 
 def _rows(path: Path) -> list[tuple[int, str, str, str]]:
@@ -68,22 +72,29 @@ def _rows(path: Path) -> list[tuple[int, str, str, str]]:
 
 
 def _body(reader: Any, header: list[str], path: Path) -> list[tuple[int, str, str, str]]:
-    found = []
-    for row in reader:
-        cells = [cell.strip() for cell in row]
+    found, rows = [], [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    # A 1 or 0 is no mark in a column that holds other values too, nor where the column for marks is in use.
+    counted = {
+        name for _, cells in rows for name, cell in zip_longest(header, cells) if cell not in (None, "", "0", "1", name)
+    }
+    if any(
+        cell.lower() in _VERDICTS
+        for _, cells in rows
+        for name, cell in zip_longest(header, cells, fillvalue="")
+        if name == "verdict"
+    ):
+        counted = set(header)
+    for line, cells in rows:
         named = dict(zip(header, cells, strict=False))
         stray = [
             cell
             for name, cell in zip_longest(header, cells)
-            if cell and cell.lower() in _VERDICTS and cell.isalpha() and name not in _COLUMNS
+            if cell and cell.lower() in _MARKS and name not in _COLUMNS and (cell.isalpha() or name not in counted)
         ]
         if stray and not named.get("verdict"):
             raise InputError(
-                f"{path}, line {reader.line_num}: {stray[0]!r} looks like a verdict, "
-                "but is not in the column named verdict."
+                f"{path}, line {line}: {stray[0]!r} looks like a verdict, but is not in the column named verdict."
             )
         if (named.get("individual") or named.get("class")) and [cell.lower() for cell in cells] != header:
-            found.append(
-                (reader.line_num, named.get("individual", ""), named.get("class", ""), named.get("verdict", ""))
-            )
+            found.append((line, named.get("individual", ""), named.get("class", ""), named.get("verdict", "")))
     return found

@@ -32,7 +32,7 @@ def undo(pipeline: Pipeline, pairs: Relation) -> VerdictReport:
     if not verdicts:
         raise InputError("There is no such verdict to undo.")
     connection.dataset -= Dataset({v.DECISIONS: verdicts})
-    _settle(pipeline)
+    pipeline.settle()
     return VerdictReport(undone=len(verdicts))
 
 
@@ -64,7 +64,8 @@ def decide(pipeline: Pipeline, accepted: Relation, rejected: Relation, veto: Cal
             raise InputError(
                 f"Cannot accept {show(triple[0])} a {show(triple[2])}: {veto(triple)} No verdict was recorded."
             )
-    _settle(pipeline)
+    pipeline.settle()
+    pipeline.withdraw_settled()  # learning from the verdicts waits for a run
     return VerdictReport(len(accepted), len(rejected))
 
 
@@ -78,10 +79,3 @@ def _fits(pipeline: Pipeline, types: Relation) -> bool:
     individuals, classes = new[v.TYPE].columns
     are_named = after.terms.kinds[classes] == 0
     return not exclusions.ruled_out(individuals[are_named], classes[are_named]).any()
-
-
-def _settle(pipeline: Pipeline) -> None:
-    """Bring the deductions up to date and take decided guesses away. Learning from the verdicts waits for a run."""
-    if "reasoning" in pipeline.connection.meta.runs:
-        pipeline.reason(pipeline.records.reasoning, warn=False)
-    pipeline.withdraw_settled()

@@ -10,7 +10,7 @@ from operator import or_
 import numpy as np
 
 from kpreason.model.arrays import Ints, concat, groups, mix
-from kpreason.model.facts import Facts
+from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import DECISIONS, NOT_A, OWN_GRAPHS, TYPE
 
@@ -27,7 +27,11 @@ class Dataset:
 
     @staticmethod
     def union(parts: Sequence[Dataset]) -> Dataset:
-        return Dataset({g: Facts.union(part[g] for part in parts) for g in {g for part in parts for g in part.graphs}})
+        found: dict[int, list[Facts]] = {}
+        for part in parts:
+            for graph, facts in part.graphs.items():
+                found.setdefault(graph, []).append(facts)
+        return Dataset({graph: same[0] if len(same) == 1 else Facts.union(same) for graph, same in found.items()})
 
     def __getitem__(self, graph: int) -> Facts:
         return self.graphs.get(graph) or Facts()
@@ -42,7 +46,8 @@ class Dataset:
         return Dataset(self.graphs | {g: self[g] | facts for g, facts in other.graphs.items()})
 
     def __sub__(self, other: Dataset) -> Dataset:
-        return Dataset(self.graphs | {g: self[g] - other[g] for g in self.graphs.keys() & other.graphs.keys()})
+        shared = self.graphs.keys() & other.graphs.keys()
+        return Dataset(self.graphs | {g: Facts() if self[g] is other[g] else self[g] - other[g] for g in shared})
 
     def __and__(self, other: Dataset) -> Dataset:
         return Dataset({g: self[g] & other[g] for g in self.graphs.keys() & other.graphs.keys()})
@@ -80,14 +85,16 @@ class Dataset:
     def rejected(self) -> Facts:
         return self[DECISIONS].only([NOT_A])
 
+    @property
+    def opposed(self) -> Facts:
+        """The triples that are both accepted and rejected."""
+        return self.accepted & Facts({TYPE: self.rejected[NOT_A]})
 
-def digest(facts: Facts, terms: Terms) -> str:
-    """Equal for equal sets of triples, whatever their ids."""
-    hashes, total = terms.hashes, 0
-    for p, relation in facts.relations.items():
-        subjects, objects = relation.columns
-        total += int(mix(hashes[subjects] * (hashes[p] | np.uint64(1)) + hashes[objects]).sum())
-    return f"{total % 2**64:016x}"
+
+def checksum(predicate: int, relation: Relation, terms: Terms) -> int:
+    """Equal for equal sets of triples, whatever their ids. That of a union of predicates is the sum of theirs."""
+    hashes, (subjects, objects) = terms.hashes, relation.columns
+    return int(mix(hashes[subjects] * (hashes[predicate] | np.uint64(1)) + hashes[objects]).sum())
 
 
 @dataclass(frozen=True)
@@ -96,13 +103,19 @@ class Change:
 
     added: Dataset = field(default_factory=Dataset)
     removed: Dataset = field(default_factory=Dataset)
+    created: frozenset[int] = frozenset()
+    """Graphs that exist afterwards, even if empty."""
+    dropped: frozenset[int] = frozenset()
+    """Graphs that do not exist afterwards. Their quads are among `removed`."""
+    spelt: Dataset = field(default_factory=Dataset)
+    """How a file spelt added quads, where that is not the canonical way."""
 
     @staticmethod
     def between(old: Dataset, new: Dataset) -> Change:
         return Change(new - old, old - new)
 
     def __bool__(self) -> bool:
-        return bool(self.added or self.removed)
+        return bool(self.added or self.removed or self.created or self.dropped)
 
     def __len__(self) -> int:
         return len(self.added) + len(self.removed)

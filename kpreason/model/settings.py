@@ -90,6 +90,20 @@ class Predicting:
             require(0 <= value < 1e9, f"The weight of {name} must be 0 or more, not {value}.")
         require(not self.weights or self.method == "hmrw", "Weights of relations are for the method hmrw.")
 
+    def outlasting(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings, other than defaults, that still hold in a run with these options."""
+        changed = {name for name, value in options.items() if name != "method" or value != self.method}
+        outdated = {*options, *(name for option in changed for name in _OUTDATES.get(option, ()))}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in outdated and value != getattr(Predicting(), name)
+        }
+
+
+_OUTDATES = {"min_confidence": ("target_precision",), "method": ("kernels", "pairs", "weights", "parameters")}
+"""The earlier settings that an option overrules, or that belonged to what it replaces."""
+
 
 class ReasonOptions(TypedDict, total=False):
     """The fields of `Reasoning`, as keyword arguments."""
@@ -122,8 +136,12 @@ class RunOptions(ReasonOptions, PredictOptions, total=False):
     pass
 
 
-def split(options: Mapping[str, Any]) -> tuple[Reasoning, Predicting]:
+def by_stage(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options of reasoning, and those of predicting."""
     of_reasoning = {name: value for name, value in options.items() if name in ReasonOptions.__optional_keys__}
-    return Reasoning(**of_reasoning), Predicting(
-        **{name: options[name] for name in options.keys() - of_reasoning.keys()}
-    )
+    return of_reasoning, {name: value for name, value in options.items() if name not in of_reasoning}
+
+
+def split(options: Mapping[str, Any]) -> tuple[Reasoning, Predicting]:
+    reasoning, predicting = by_stage(options)
+    return Reasoning(**reasoning), Predicting(**predicting)

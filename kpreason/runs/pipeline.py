@@ -6,7 +6,8 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from kpreason.model import vocabulary as v
-from kpreason.model.errors import InputError, StoreError
+from kpreason.model.errors import InputError, LimitError, ReasonerError, StoreError
+from kpreason.model.facts import Facts
 from kpreason.model.progress import log
 from kpreason.model.settings import Predicting, Reasoning
 from kpreason.reasoning.closure import Closure
@@ -78,13 +79,53 @@ class Pipeline:
             self._warned = report.warnings
         return report
 
-    def predict(self, settings: Predicting, *, write: bool = True, incremental: bool = False) -> PredictReport:
+    def is_settled(self) -> bool:
+        """Whether `kp:inferred` is what follows now. A store that was never reasoned over, or cleared, wants none."""
+        run = self.connection.meta.runs.get("reasoning")
+        return not ((run and run.input) or self.connection.dataset[v.INFERRED]) or bool(
+            self.records.current("reasoning")
+        )
+
+    def settle(self) -> None:
+        """Before anything is read: bring the deductions along, and take back the predictions that are settled."""
+        dataset = self.connection.dataset
+        if not self.is_settled():
+            try:
+                self.reason(self.records.reasoning, warn=False)
+            except (LimitError, ReasonerError) as error:
+                way_out = (
+                    "The deductions are out of date. Renew them with kpreason reason, or drop them with kpreason clear."
+                )
+                raise type(error)(f"{error} {way_out}") from None
+            self.withdraw_settled()
+        elif dataset[v.PREDICTED] & (dataset.asserted | Facts({v.TYPE: dataset.rejected[v.NOT_A]})):
+            self.withdraw_settled()
+
+    def settle_or_drop(self) -> None:
+        """Where going without deductions is better than a refusal."""
+        try:
+            self.settle()
+        except (LimitError, ReasonerError) as error:
+            log.warning("%s Going on without them.", error)
+            self.connection.replace_graph(v.INFERRED, Facts())
+
+    def follow_write(self) -> None:
+        """A server has readers other than kpreason, so there the writer brings the deductions along."""
+        if self.connection.backend.is_remote and not self.connection.backend.is_watched:
+            self.settle_or_drop()
+
+    def predict(
+        self, settings: Predicting, *, write: bool = True, incremental: bool = False, lenient: bool = False
+    ) -> PredictReport:
+        """`lenient` is for the settings of an earlier run, whose names may since have left the store."""
         if run := self.records.current("predicting", asdict(settings)):
             return replace(PredictReport.from_json(run.report), written=write)
         from kpreason.runs.predicting import predict, publish
 
         closure = self.closure()
-        prediction = predict(self, closure, settings, self.prediction if incremental else None, lenient=incremental)
+        prediction = predict(
+            self, closure, settings, self.prediction if incremental else None, lenient=incremental or lenient
+        )
         if not write:
             return replace(prediction.report, written=False)
         self.prediction = prediction

@@ -28,7 +28,7 @@ from kpreason.reasoning.closure import Closure
 from kpreason.runs.names import Names
 from kpreason.runs.reports import ClassCount, PredictReport, Skipped
 from kpreason.store.connection import Connection
-from kpreason.store.sparql import refuse_network
+from kpreason.store.sparql.guards import refuse_network
 
 if TYPE_CHECKING:
     from kpreason.runs.pipeline import Pipeline

@@ -1,16 +1,19 @@
 """The record of each stage's last run, and whether its result is still current."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from kpreason import __version__
 from kpreason.model import vocabulary as v
-from kpreason.model.dataset import digest
+from kpreason.model.dataset import checksum
 from kpreason.model.errors import StoreError
-from kpreason.model.facts import Facts
+from kpreason.model.facts import Facts, Relation
+from kpreason.model.progress import log
 from kpreason.model.settings import Predicting, Reasoning
 from kpreason.store.connection import Connection, source_key
 from kpreason.store.disk import read_text
@@ -29,10 +32,19 @@ def _plain(record: dict[str, Any]) -> dict[str, Any]:
     return plain
 
 
+def _say(kept: Mapping[str, Any]) -> None:
+    def shown(value: Any) -> str:
+        return " ".join(map(shown, value)) if isinstance(value, list | tuple) else shorten(str(value), 200)
+
+    if kept:
+        settings = "; ".join(f"{name.replace('_', ' ')} {shown(value)}" for name, value in kept.items())
+        log.info("Keeping the last run's settings: %s. --defaults resets them.", settings)
+
+
 class Records:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._digests: dict[int, tuple[Facts, str]] = {}
+        self._digests: dict[tuple[int, int], tuple[Relation, int]] = {}
 
     @property
     def reasoning(self) -> dict[str, Any]:
@@ -48,10 +60,29 @@ class Records:
         except (TypeError, AttributeError):
             raise StoreError("The settings in kp:meta are damaged. Run kpreason materialize again.") from None
 
+    def reasoning_with(self, options: Mapping[str, Any], *, defaults: bool) -> dict[str, Any]:
+        """The last run's settings, or the defaults, with these options in their place."""
+        given = reasoning_record(Reasoning(**options))
+        last = given if defaults else self.reasoning
+        kept = {
+            name: last[name] for name in given if name not in options and last.get(name, given[name]) != given[name]
+        }
+        _say({**kept, "rules": [name for name, _ in kept["rules"]]} if "rules" in kept else kept)
+        return given | kept
+
+    def predicting_with(self, options: Mapping[str, Any], *, defaults: bool) -> Predicting:
+        kept = {} if defaults else self.predicting.outlasting(options)
+        _say(kept)
+        return Predicting(**kept, **options)
+
     def _digest(self, graph: int, facts: Facts) -> str:
-        if graph not in self._digests or self._digests[graph][0].relations != facts.relations:
-            self._digests[graph] = facts, digest(facts, self._connection.terms)
-        return self._digests[graph][1]
+        """Only the predicates that have changed since the last call are gone through."""
+        total = 0
+        for p, relation in facts.relations.items():
+            if (known := self._digests.get((graph, p))) is None or known[0] is not relation:
+                known = self._digests[graph, p] = relation, checksum(p, relation, self._connection.terms)
+            total += known[1]
+        return f"{total % 2**64:016x}"
 
     def _input(self, stage: str) -> str:
         dataset = self._connection.dataset

@@ -18,20 +18,33 @@ class LoadReport:
     added: int
     asserted: int
     skipped: Sequence[str] = ()
+    removed: int = 0
+    lingering: int = 0
+    """Triples that stay although their files no longer hold them."""
 
     def __str__(self) -> str:
-        skipped = f" Skipped {count(len(self.skipped), 'bad part')}." if self.skipped else ""
+        removed = f" and removed {self.removed:,}" if self.removed else ""
         added, files = count(self.added, "new triple"), count(self.files, "file")
-        return f"Loaded {added} from {files}; the store holds {self.asserted:,}.{skipped}"
+        lines = [f"Loaded {added} from {files}{removed}; the store holds {self.asserted:,}."]
+        if self.skipped:
+            lines.append(f"Skipped {count(len(self.skipped), 'bad part')}.")
+        if self.lingering:
+            lines.append(
+                f"Kept {count(self.lingering, 'triple')} that the files have lost; --replace removes such triples."
+            )
+        return " ".join(lines)
 
 
 @dataclass(frozen=True)
 class UpdateReport:
     added: int
     removed: int
+    elsewhere: int = 0
+    """Triples that were to leave the default graph, and that queries still see because a named graph has them."""
 
     def __str__(self) -> str:
-        return f"Added {count(self.added, 'triple')} and removed {self.removed:,}."
+        hint = f" Named graphs still hold {self.elsewhere:,} of those to delete; name them with GRAPH or WITH."
+        return f"Added {count(self.added, 'triple')} and removed {self.removed:,}.{hint if self.elsewhere else ''}"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from kpreason.server.app import application
 from kpreason.server.guards import SAFE_HEADERS, Guard, is_loopback
 from kpreason.server.pool import Pool
 from kpreason.server.sparql import Sparql
-from kpreason.store.snapshots import Snapshots
+from kpreason.store.sparql.snapshots import Snapshots
 
 MOST_CONNECTIONS = 256
 _GRACE = 2.0
@@ -59,10 +59,10 @@ def serve(
         with (
             listener,
             Pool(query_timeout) as pool,
-            Snapshots(plugin.connection) as snapshots,
+            Snapshots(plugin.connection, plugin.pipeline.is_settled, plugin.pipeline.settle) as snapshots,
             plugin.watch(*sources, on_change=on_change) as watcher,
         ):
-            app = application(plugin, watcher, Sparql(plugin.connection, snapshots, pool))
+            app = application(plugin, watcher, Sparql(plugin.pipeline, snapshots, pool))
             config = uvicorn.Config(
                 Guard(app, {name.lower() for name in (host, *allowed_hosts)}, token),
                 log_level="error",

@@ -27,6 +27,7 @@ class Review:
         except ValueError:
             raise RequestError("The parameters min and offset must be numbers.", 400) from None
         with self.plugin.connection.session(trust=True) as connection:
+            self.plugin.pipeline.settle()
             guesses, names = listing.select(connection, min_confidence=least), Names(connection)
             classes = overview.summarise(connection, guesses)
             if given.get("class"):

@@ -1,24 +1,26 @@
-"""The route /sparql. Queries read a snapshot, so they never wait for a write or for each other."""
+"""The route /sparql. Queries read a snapshot, so they wait neither for predictions nor for each other."""
 
 import asyncio
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 
-from kpreason.model.vocabulary import KP
+from kpreason.runs.answering import update
+from kpreason.runs.pipeline import Pipeline
 from kpreason.server.pool import MOST_WORKERS, Pool, Ticket
 from kpreason.server.protocol import Operation, acceptable, media_type
-from kpreason.server.worker import Ask, Plan
-from kpreason.store.connection import Connection
-from kpreason.store.snapshots import Snapshots
-from kpreason.store.updates import Effect, using
+from kpreason.server.worker import Ask, Match, Plan
+from kpreason.store.sparql.queries import Query
+from kpreason.store.sparql.scope import Scope
+from kpreason.store.sparql.snapshots import Snapshots
+from kpreason.store.sparql.updates import Effect, Modify
 
 
 @dataclass(frozen=True)
 class Sparql:
-    connection: Connection
+    pipeline: Pipeline
     snapshots: Snapshots
     pool: Pool
     _readers: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(2 * MOST_WORKERS))
@@ -39,25 +41,37 @@ class Sparql:
 
     def _query(self, operation: Operation, formats: list[str], ticket: Ticket) -> tuple[str, bytes]:
         with self.snapshots.latest() as snapshot:
-            query = replace(snapshot.template, text=operation.text)
-            if operation.default_graphs or operation.named_graphs:
-                query = replace(query, default_graph=operation.default_graphs, named_graphs=operation.named_graphs)
-            if operation.with_predicted:
-                query = replace(query, default_graph=list(dict.fromkeys([*query.default_graph, f"<{KP}predicted>"])))
+            scope = _scope(operation) or snapshot.scope
+            query = Query(
+                operation.text, snapshot.prefixes, scope.with_predicted() if operation.with_predicted else scope
+            )
             return self.pool.run(Ask(snapshot.path, query, formats), ticket)
 
     def _update(self, operation: Operation, ticket: Ticket) -> None:
-        """Planned without the lock, so that a runaway blocks nobody; and again with it, if the store has moved on."""
-        text = using(operation.text, operation.default_graphs, operation.named_graphs)
-
-        def plan() -> tuple[Effect, object]:
+        """A WHERE is first tried without the lock, so that a runaway blocks nobody."""
+        connection = self.pipeline.connection
+        steps = self.pool.run(Plan(operation.text, connection.prefixes, _scope(operation)), ticket)
+        tried = {}
+        if matching := [step for step in steps if isinstance(step, Modify)]:
             with self.snapshots.latest() as snapshot:
-                effect, has_read = self.pool.run(Plan(snapshot.path, replace(snapshot.template, text=text)), ticket)
-                return effect, snapshot.content if has_read else None
+                for step in matching:
+                    tried[id(step), snapshot.content] = self.pool.run(
+                        Match(snapshot.path, step, snapshot.scope), ticket
+                    )
 
-        effect, basis = plan()
-        with self.connection.session(trust=True) as connection:
-            connection.apply(effect if basis is None or basis is connection.dataset else plan()[0])
+        def evaluate(step: Modify, scope: Scope) -> Effect:
+            if (effect := tried.get((id(step), connection.dataset))) is not None:
+                return effect
+            with self.snapshots.of_session() as path:
+                return self.pool.run(Match(path, step, scope), ticket)
+
+        with connection.session(trust=True):
+            update(self.pipeline, steps, evaluate)
+
+
+def _scope(operation: Operation) -> Scope | None:
+    given = operation.default_graphs or operation.named_graphs
+    return Scope(operation.default_graphs, operation.named_graphs) if given else None
 
 
 async def _cancel_when_gone(request: Request, ticket: Ticket) -> None:

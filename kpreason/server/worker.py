@@ -5,7 +5,7 @@ import io
 import os
 import pickle
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,9 +14,11 @@ from typing import Any
 import pyoxigraph as ox
 
 from kpreason.model.errors import KpreasonError, LimitError
-from kpreason.store.queries import Query
-from kpreason.store.sparql import outline, refuse_network
-from kpreason.store.updates import Effect, effect_of
+from kpreason.store.sparql.guards import refuse_network
+from kpreason.store.sparql.queries import Query
+from kpreason.store.sparql.scope import Scope
+from kpreason.store.sparql.syntax import parse_query, parse_update
+from kpreason.store.sparql.updates import Effect, Modify, Step, plan
 
 MAX_ANSWER = 1 << 28
 
@@ -41,7 +43,7 @@ class Ask:
 
     def __call__(self) -> tuple[str, bytes]:
         """The format that was chosen, and the answer."""
-        outline(self.query.text)  # refuses deep nesting
+        parse_query(self.query.text, {})  # refuses deep nesting
         refuse_network(self.query.text, self.query.prefixes, is_update=False)
         output = _Bounded()
         return self.query.write(_opened(self.snapshot), output, self.formats), output.getvalue()
@@ -49,20 +51,24 @@ class Ask:
 
 @dataclass(frozen=True)
 class Plan:
+    update: str
+    prefixes: Mapping[str, str]
+    using: Scope | None
+
+    def __call__(self) -> list[Step]:
+        parse_update(self.update, {})  # refuses deep nesting
+        refuse_network(self.update, self.prefixes, is_update=True)
+        return plan(self.update, self.prefixes, self.using)
+
+
+@dataclass(frozen=True)
+class Match:
     snapshot: Path
-    update: Query
+    operation: Modify
+    scope: Scope
 
-    def __call__(self) -> tuple[Effect, bool]:
-        """What the update would change, and whether that depends on the store."""
-        reads = []
-
-        def store() -> ox.Store:
-            reads.append(self.snapshot)
-            return _opened(self.snapshot)
-
-        outline(self.update.text)
-        refuse_network(self.update.text, self.update.prefixes, is_update=True)
-        return effect_of(self.update.text, store, self.update.prefixes), bool(reads)
+    def __call__(self) -> Effect:
+        return self.operation.effect(_opened(self.snapshot), self.scope)
 
 
 def work() -> None:

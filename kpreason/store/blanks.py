@@ -3,17 +3,19 @@
 import numpy as np
 
 from kpreason.model.arrays import Hashes, Ints, Mask, components, distinct, mix, rank_within
-from kpreason.model.terms import checksums
+from kpreason.model.dataset import Dataset
+from kpreason.model.terms import Terms, checksums
 from kpreason.store.nquads import QuadTable
 
 _ROUNDS = 4
 
 
-def name_blank_nodes(table: QuadTable, salt: int | None) -> tuple[QuadTable, int | None]:
+def name_blank_nodes(table: QuadTable, salt: int | None, unchanged: Mask) -> tuple[QuadTable, int | None]:
     """Rename each blank node after the connected group of blank nodes that it belongs to, and its place there.
 
     Nodes of one file never merge: equal groups are numbered. `salt` keeps different files apart. Without one it is
-    made from the file's content, whatever the order of its lines. Returns the table and the salt that was used.
+    made from the file's content, whatever the order of its lines. The `unchanged` terms keep their labels.
+    Returns the table and the salt that was used.
     """
     blank = table.texts.str.starts_with("_").to_numpy()
     if not blank.any():
@@ -38,7 +40,39 @@ def name_blank_nodes(table: QuadTable, salt: int | None) -> tuple[QuadTable, int
     copy = np.zeros(len(blank), np.int64)
     copy[present] = rank_within(content[present], present)
     names = mix(np.uint64(salt), content[group], copy[group], place)
-    return table.with_texts(nodes, [f"_:b{name:016x}" for name in names.tolist()]), salt
+    renamed = ~unchanged[nodes]
+    return table.with_texts(nodes[renamed], [f"_:b{name:016x}" for name in names[renamed].tolist()]), salt
+
+
+def own_labels(table: QuadTable, store: Dataset, terms: Terms, *, is_first: bool) -> Mask:
+    """Which terms are blank nodes that an export wrote, and that are to keep their labels.
+
+    A group of them is the store's own if the store has all its triples, or it has all the store's. A file that is
+    loaded for the first time also keeps those labels of our making that are not in use, so that they can travel.
+    """
+    blank = table.texts.str.starts_with("_").to_numpy()
+    if not blank.any():
+        return np.asarray(blank)
+    ids, is_unique = terms.find(table.texts), table.texts.str.contains("^_:[a-z]*[0-9a-f]{16,}$").to_numpy()
+    unused = table.texts.str.contains("^_:b[0-9a-f]{16}$").to_numpy() & (ids < 0) & is_first
+    if not (known := blank & (ids >= 0)).any():
+        return np.asarray(unused)
+    touched = np.any([blank[column] for column in table.columns], axis=0)
+    columns, marked = [column[touched] for column in table.columns], terms.mask(ids[known])
+    group, of_term = _groups(blank, columns), np.zeros(len(terms), np.int64)
+    of_term[ids[known]] = group[known]
+
+    def about(graphs: Dataset) -> tuple[Ints, Ints, Ints, Ints]:
+        return Dataset({g: f if marked[g] else f.mentioning(marked) for g, f in graphs.graphs.items()}).columns()
+
+    said, held = mix(*(ids[column] for column in columns[:3])), about(store.own)
+    is_news, is_left_out = ~np.isin(said, mix(*about(store)[:3])), ~np.isin(mix(*held[:3]), said)
+    adds, omits, is_held = (np.zeros(len(blank), np.bool_) for _ in range(3))
+    for here, there in zip(columns, held, strict=True):
+        adds[group[here[is_news & blank[here]]]] = True
+        omits[of_term[there[is_left_out & marked[there]]]] = True
+        is_held[of_term[there[marked[there]]]] = True
+    return np.asarray(unused | (known & (~adds[group] | (is_unique & is_held[group] & ~omits[group]))))
 
 
 def _surroundings(colours: Hashes, columns: list[Ints]) -> Hashes:

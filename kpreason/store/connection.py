@@ -6,34 +6,34 @@ import hashlib
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pyoxigraph as ox
 
+from kpreason.model.arrays import ints
 from kpreason.model.dataset import Change, Dataset
-from kpreason.model.errors import ForbiddenError, InputError
+from kpreason.model.errors import InputError, StoreError
 from kpreason.model.facts import Facts
 from kpreason.model.terms import abbreviate
-from kpreason.model.vocabulary import DECISIONS, DEFAULT_GRAPH, INFERRED, META, OWN_GRAPHS, PREDICTED, PREFIXES, VIEW
-from kpreason.store.backend import Attached, Backend
-from kpreason.store.blanks import name_blank_nodes
-from kpreason.store.folder import Folder
-from kpreason.store.formats.parsing import Document
+from kpreason.model.vocabulary import DECISIONS, DEFAULT_GRAPH, INFERRED, META, PREFIXES, VIEW
+from kpreason.store.backends.base import Access, Backend
+from kpreason.store.backends.folder import Folder
+from kpreason.store.backends.memory import Attached, Replica
+from kpreason.store.ledger import Holding, Ledger
 from kpreason.store.meta import Meta
 from kpreason.store.nquads import in_memory
-from kpreason.store.queries import Answer, Query
-from kpreason.store.updates import Effect
+from kpreason.store.sparql.queries import Answer, Query
+from kpreason.store.sparql.scope import Scope, whole_store
 
 
 def _backend(store: str | os.PathLike[str] | ox.Store | None, update_url: str | None) -> Backend:
     if store is None or isinstance(store, ox.Store):
-        return Attached(ox.Store() if store is None else store)
+        return Attached(store)
     if isinstance(store, str) and re.match("(?i)https?://", store):
-        from kpreason.store.endpoint import Endpoint
+        from kpreason.store.backends.endpoint import Endpoint
 
         return Endpoint(store, update_url)
     return Folder(Path(store))
@@ -55,48 +55,106 @@ class Connection:
         self.lock = threading.RLock()
         self.listeners: list[Callable[[], None]] = []
         """Called within a session whenever `dataset` is known to be what the store holds."""
+        self.ledger = Ledger(self.backend.ledger_folder, self.terms)
         self._stored: tuple[Dataset, Meta] | None = None
+        self._graphs: dict[int, bool] = {}  # those created or dropped in this session, and whether they exist
+        self._holdings: list[Holding] | None = None
+        self._replica: Replica | None = None
+        self._scope: tuple[Dataset, Scope] | None = None
 
     @contextmanager
-    def session(self, *, create: bool = False, trust: bool = False) -> Iterator[Connection]:
+    def session(self, *, create: bool = False, trust: bool = False, reading: bool = False) -> Iterator[Connection]:
+        """What a `reading` session changes is upkeep, and is written only if the store takes it."""
         with self.lock:
             if self._stored is not None:
                 yield self
                 return
-            with self.backend.hold(create=create, trust=trust):
-                self.dataset = self.backend.read()
-                self.meta = Meta.read(self.dataset[META], self.terms, self.backend.name)
-                self._stored = self.dataset, self.meta
+            with self.backend.hold(Access.READ if reading else Access.CREATE if create else Access.WRITE, trust=trust):
+                dataset = self.backend.read()
+                self._stored = dataset, Meta.read(dataset[META], self.terms, self.backend.name)
                 try:
+                    self.rollback()
                     self._notify()
                     yield self
-                    self.commit()
+                    (self.save_upkeep if reading else self.commit)()
                 finally:
                     self._stored = None
 
-    def commit(self, also: Change | None = None) -> None:
-        """Write the difference from what is stored. `also` is written even where it seems to change nothing."""
+    @property
+    def in_session(self) -> bool:
+        return self._stored is not None
+
+    @property
+    def is_committed(self) -> bool:
+        return self._stored is not None and self.dataset is self._stored[0] and not self._graphs
+
+    def save_upkeep(self) -> None:
+        """Commit, unless that would be a reader's write to a server or to another program's store, or it fails."""
+        if self.dataset[META] and not self.backend.is_remote:
+            with suppress(StoreError):
+                self.commit()
+
+    def commit(self, update: Change | None = None) -> None:
+        """Write the difference from what is stored.
+
+        A user's `update` is written even where it seems to change nothing, since another program may have written too.
+        """
         assert self._stored is not None
-        dataset, meta = self._stored
-        if self.dataset is dataset and self.meta == meta and not also:
+        (dataset, meta), update = self._stored, update or Change()
+        if self.is_committed and self.meta == meta and not update and self._holdings is None:
             return
+        if self.dataset[DECISIONS] is not dataset[DECISIONS]:
+            self._refuse_opposed(self.dataset.opposed - dataset.opposed)
+        if update.added.own:
+            self.claim()
+        before = self.dataset, self.meta
         self.meta = replace(self.meta, interrupted=False)
         self.replace_graph(META, self.meta.facts(self.terms))
         change = Change.between(dataset, self.dataset)
-        if also:
-            change = Change(change.added | also.added, change.removed | also.removed)
-        self._write(change)
-
-    def _write(self, change: Change) -> None:
-        if change:
-            self.backend.write(change)
-        self.dataset = self.backend.read()
-        self._stored = self.dataset, self.meta
+        deleted = Facts.union(change.removed.own.graphs.values()) & dataset[VIEW]  # which must not linger there
+        change = Change(
+            change.added | update.added,
+            change.removed | update.removed | Dataset({VIEW: deleted}),
+            frozenset(graph for graph, exists in self._graphs.items() if exists),
+            frozenset(graph for graph, exists in self._graphs.items() if not exists),
+            Dataset.union([holding.spelt for holding in self._holdings or () if self.backend.is_remote]),
+        )
+        try:
+            with self.ledger.writing(self._holdings, update.added.own, is_atomic=not self.backend.is_remote):
+                if change or meta.interrupted:
+                    self.backend.write(change)
+        except StoreError:
+            self.dataset, self.meta = before
+            raise
+        self._stored = self.backend.read(), self.meta
+        self.rollback()
         self._notify()
+
+    def _refuse_opposed(self, opposed: Facts) -> None:
+        for x, _, c in opposed:
+            raise InputError(
+                f"{self.show(x)} a {self.show(c)} would be both accepted and rejected. "
+                "Take one verdict back first, with: kpreason reject --undo"
+            )
 
     def rollback(self) -> None:
         assert self._stored is not None
-        self.dataset, self.meta = self._stored
+        (self.dataset, self.meta), self._graphs, self._holdings = self._stored, {}, None
+
+    def apply(self, change: Change) -> None:
+        self.dataset = change.applied_to(self.dataset)
+        self._graphs = {g: exists or g in change.added.graphs for g, exists in self._graphs.items()}
+        self._graphs |= dict.fromkeys(change.created, True) | dict.fromkeys(change.dropped, False)
+
+    def hold(self, holdings: list[Holding]) -> None:
+        """Have the next commit put these into the ledger."""
+        self._holdings = holdings
+
+    def claim(self) -> None:
+        """Before the ledger is used for a write."""
+        if self.backend.is_remote:
+            last = None if self.meta.interrupted and not self.meta.writer else self.meta.writer
+            self.meta = replace(self.meta, writer=self.ledger.claim(last))
 
     def _notify(self) -> None:
         for listener in self.listeners:
@@ -128,92 +186,33 @@ class Connection:
             known = " ".join(f"{prefix}:" for prefix in sorted(self.prefixes))
             raise InputError(f"{name!r} is neither an IRI nor a name with one of the prefixes {known}") from None
 
-    def content_of(self, document: Document, graph: str | None = None) -> Dataset:
-        """A document's quads as they would be stored. Notes its prefixes and its blank nodes' salt in `meta`."""
-        keys = [source_key(key) for key in document.keys]
-        earlier = next((int(self.meta.salts[key], 16) for key in reversed(keys) if self.meta.salts.get(key)), None)
-        table, salt = name_blank_nodes(document.table, earlier)
-        usable = {p: iri for p, iri in document.prefixes.items() if _is_prefix(p, iri) and p not in PREFIXES}
-        self.meta = replace(
-            self.meta,
-            prefixes={**usable, **self.meta.prefixes},
-            salts={**self.meta.salts, **dict.fromkeys(keys, "" if salt is None else f"{salt:x}")},
-        )
-        content = table.coded(self.terms)
-        if content[META]:  # an export of another store
-            theirs = Meta.read(content[META], self.terms, "The file")
-            self.meta = replace(
-                self.meta,
-                prefixes={**theirs.prefixes, **self.meta.prefixes},
-                runs=self.meta.runs or theirs.runs,
-            )
-        if graph is not None:
-            (name,) = self.terms.encode([self.expand(graph)]).tolist()
-            if name in OWN_GRAPHS:
-                raise ForbiddenError(f"Only kpreason writes to {self.show(name)}. Load into a graph of your own.")
-            content = content.without([DEFAULT_GRAPH]) | Dataset({name: content[DEFAULT_GRAPH]})
-        return content.without([META, VIEW])
+    def graph_names(self) -> set[str]:
+        """The named graphs that exist now, empty or not."""
+        filled = [g for g in self.dataset.graphs if g != DEFAULT_GRAPH] + list(self._graphs)
+        dropped = [graph for graph, exists in self._graphs.items() if not exists]
+        present, absent = (set(self.terms.decode(ints(graphs))) for graphs in (filled, dropped))
+        return (self.backend.graph_names() | present) - absent
 
-    def apply(self, effect: Effect) -> Change:
-        """Carry out a user's update, and return what it really changed."""
-        asked, before = effect.coded(self.terms), self.dataset
-        # CLEAR ALL means all of the user's data, and the next run would empty the derived graphs anyway.
-        cleared = bool(before.own) and not asked.applied_to(before)
-        if not cleared and (touched := (asked.added.graphs.keys() | asked.removed.graphs.keys()) & OWN_GRAPHS):
-            raise ForbiddenError(
-                f"Only kpreason writes to {', '.join(sorted(map(self.show, touched)))}. Change the asserted triples, "
-                "accept or reject a prediction, or run: kpreason clear"
-            )
-        asked = Change(asked.added, asked.removed.without([META]))
-        self.dataset = asked.applied_to(before)
-        self.commit(also=asked)  # a store that others write to may differ from what is known of it
-        return Change(asked.added - before, asked.removed & before)
+    def scope(self, *, commit: bool) -> Scope:
+        """What a query sees. It brings `kp:view` up to date, and with `commit` tries to keep that for the next."""
+        if self._scope is None or self._scope[0] is not self.dataset:
+            scope, view = whole_store(self.dataset, self.terms)
+            if view ^ self.dataset[VIEW]:
+                self.dataset = Dataset(self.dataset.graphs | {VIEW: view})
+            if commit:
+                self.save_upkeep()
+            self._scope = self.dataset, scope
+        return self._scope[1]
+
+    def engine(self) -> ox.Store:
+        """An Oxigraph store with the session's dataset: the backend's own if that has it, or else a copy in memory."""
+        if self.is_committed and (store := self.backend.engine()) is not None:
+            self._replica = None
+            return store
+        self._replica = self._replica or Replica(ox.Store(), Dataset(), self.terms)
+        return self._replica.holding(self.dataset, self.graph_names())
 
     def peek(self, text: str) -> Answer:
         """Answer a query over the asserted and inferred triples as this session has them, writing nothing."""
         facts = self.dataset.asserted | self.dataset[INFERRED]
-        return Query(text, self.prefixes, [""]).answer(in_memory(Dataset({DEFAULT_GRAPH: facts}), self.terms))
-
-    def prepare(self, text: str, *, with_predicted: bool = False) -> Query:
-        """A query whose default graph holds each asserted, inferred and accepted triple once.
-
-        Oxigraph repeats a triple that is in two graphs of a default graph. So only graphs that share nothing are used
-        as they are, and what the others add to them is kept in `kp:view`.
-        """
-        self.commit()
-        dataset = self.dataset
-        wanted = dataset.without({META, VIEW, DECISIONS} | (set() if with_predicted else {PREDICTED})).graphs
-        order = sorted(wanted, key=lambda g: (g == PREDICTED, g == INFERRED, -len(wanted[g]), self.terms[g]))
-        whole, rest = _disjoint([wanted[g] for g in order]), [dataset.accepted]
-        rest += [wanted[g] for g, is_whole in zip(order, whole, strict=True) if not is_whole]
-        used = [g for g, is_whole in zip(order, whole, strict=True) if is_whole]
-        view = Facts.union(rest)
-        for graph in used:
-            view -= wanted[graph]
-        if change := Change.between(dataset.only([VIEW]), Dataset({VIEW: view})):
-            self._write(change)
-        graphs = dict.fromkeys(
-            [*used, *([VIEW] if view else []), *([] if DEFAULT_GRAPH in wanted else [DEFAULT_GRAPH])]
-        )
-        return Query(text, self.prefixes, [self.terms[graph] for graph in graphs])
-
-
-def _disjoint(graphs: Sequence[Facts]) -> list[bool]:
-    """Whether each graph shares no triple with any before it."""
-    whole = np.ones(len(graphs), np.bool_)
-    for p in {p for facts in graphs for p in facts.relations}:
-        owners = [i for i, facts in enumerate(graphs) if p in facts.relations]
-        if len(owners) > 1:
-            pairs = np.concatenate([graphs[i][p].pairs for i in owners])
-            order = np.argsort(pairs, kind="stable")
-            repeats = order[1:][pairs[order[1:]] == pairs[order[:-1]]]
-            whole[np.repeat(owners, [len(graphs[i][p]) for i in owners])[repeats]] = False
-    return list(whole)
-
-
-def _is_prefix(prefix: str, iri: str) -> bool:
-    try:
-        ox.NamedNode(iri)
-    except ValueError:
-        return False
-    return bool(re.fullmatch(r"([^\W\d_]([\w.-]*[\w-])?)?", prefix))
+        return Query(text, self.prefixes, Scope([""])).answer(in_memory(Dataset({DEFAULT_GRAPH: facts}), self.terms))

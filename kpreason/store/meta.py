@@ -36,9 +36,9 @@ class Run:
 class Meta:
     prefixes: Mapping[str, str] = field(default_factory=dict)
     salts: Mapping[str, str] = field(default_factory=dict)
-    """For a hash of each loaded path and of each loaded content, the salt of its blank nodes ("" for none)."""
-    loaded: str = ""
-    """A digest of the last load's files together with the data that resulted, to recognise a repeat."""
+    """For a hash of each loaded path and of each loaded content, the salt of its blank nodes."""
+    writer: str = ""
+    """On a server: the name of the ledger that knows the sources of its triples."""
     runs: Mapping[str, Run] = field(default_factory=dict)
     interrupted: bool = False
     """A write to an endpoint, which takes several requests, began and did not end."""
@@ -66,7 +66,7 @@ class Meta:
                 continue  # a damaged record counts as no run
         prefixes = {n["prefix"]: n["namespace"] for n in nodes.values() if {"prefix", "namespace"} <= n.keys()}
         salts = {key.removeprefix("source:"): node["salt"] for key, node in nodes.items() if "salt" in node}
-        return Meta(prefixes, salts, store.get("loaded", ""), runs, "writing" in store)
+        return Meta(prefixes, salts, store.get("writer", ""), runs, "writing" in store)
 
     def facts(self, terms: Terms) -> Facts:
         ids = terms.encode(text for s, p, o in self._triples() for text in (f"<{KP}{s}>", f"<{p}>", str(o)))
@@ -74,8 +74,8 @@ class Meta:
 
     def _triples(self) -> Iterator[tuple[str, str, ox.Literal | ox.NamedNode]]:
         yield "store", KP + "formatVersion", ox.Literal(FORMAT_VERSION)
-        if self.loaded:
-            yield "store", KP + "loaded", ox.Literal(self.loaded)
+        if self.writer:
+            yield "store", KP + "writer", ox.Literal(self.writer)
         for prefix, namespace in self.prefixes.items():
             yield f"prefix:{quote(prefix)}", KP + "prefix", ox.Literal(prefix)
             yield f"prefix:{quote(prefix)}", KP + "namespace", ox.Literal(namespace)

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from kpreason.model.arrays import Ints, concat
+from kpreason.model.arrays import Ints, concat, mix, numbered
 from kpreason.model.dataset import Dataset
 from kpreason.model.progress import progress
 from kpreason.model.terms import Terms, factorize
@@ -20,6 +20,7 @@ from kpreason.model.terms import Terms, factorize
 NQUADS = ox.RdfFormat.N_QUADS
 _CHUNK_BYTES = 1 << 24
 _CHUNK_QUADS = 100_000
+_MAY_BE_RESPELT = r'^<<|^".*>$|"@[a-z0-9-]*[A-Z][\w-]*$|[\x00-\x1f\x7f\x{fffe}\x{ffff}]'
 _GRAPH = r' (<[^ "]+>|_:[^ "]+)$'  # no literal ends like this: its last word holds a quote
 
 
@@ -30,6 +31,8 @@ class QuadTable:
     texts: pl.Series
     columns: tuple[Ints, ...]
     """Subjects, predicates, objects and graphs, as positions in `texts`. The default graph is ""."""
+    spellings: Ints | None = None
+    """The objects as they were before `normalised`, if it changed any."""
 
     @staticmethod
     def written_by(write: Callable[[IO[bytes]], object], title: str = "Reading") -> QuadTable:
@@ -57,27 +60,64 @@ class QuadTable:
         if not len(places):
             return self
         distinct, codes = factorize(self.texts.clone().scatter(places, pl.Series(texts, dtype=pl.String)))
-        return QuadTable(distinct, tuple(codes[column] for column in self.columns))
+        spellings = None if self.spellings is None else codes[self.spellings]
+        return QuadTable(distinct, tuple(codes[column] for column in self.columns), spellings)
 
     def normalised(self) -> QuadTable:
         """With literals spelled as Oxigraph stores them ("01" as "1"), so that they equal what is read back."""
-        texts = self.texts
-        typed = (texts.str.starts_with('"') & texts.str.ends_with(">")) | texts.str.starts_with("<<")
-        places = typed.arg_true().to_numpy().astype(np.int64)
-        spelled: list[pl.Series] = []
-        for start in range(0, len(places), _CHUNK_QUADS):
-            batch = texts.gather(places[start : start + _CHUNK_QUADS]).to_frame("o").with_row_index("s")
-            lines = batch.select(pl.format("<n:{}> <n:> {} .\n", "s", "o").str.join("")).item()
-            scratch = ox.Store()
-            scratch.extend(ox.parse(lines, NQUADS, lenient=True))
-            back = QuadTable.of_store(scratch)
-            numbers = back.texts.gather(back.columns[0]).str.strip_chars("<n:>").cast(pl.Int64)
-            spelled.append(back.texts.gather(back.columns[2]).gather(numbers.arg_sort()))
-        return self.with_texts(places, pl.concat(spelled)) if spelled else self
+        normal = canonical(self.texts)
+        changed = (normal != self.texts).arg_true().to_numpy()
+        if not len(changed):
+            return self
+        texts, codes = factorize(pl.concat([normal, self.texts.gather(changed)]))
+        before = codes[: len(normal)].copy()
+        before[changed] = codes[len(normal) :]
+        return QuadTable(texts, tuple(codes[column] for column in self.columns), before[self.columns[2]])
 
     def coded(self, terms: Terms) -> Dataset:
         ids = terms.encode(self.texts)
         return Dataset.of(*(ids[column] for column in self.columns))
+
+    def spelt(self, terms: Terms) -> Dataset:
+        """Every spelling of each quad that has one other than the canonical."""
+        if self.spellings is None:
+            return Dataset()
+        ids, (s, p, o, g) = terms.encode(self.texts), self.columns
+        keys = mix(s, p, o, g)
+        rows = np.isin(keys, keys[self.spellings != o])
+        return Dataset.of(*(ids[column[rows]] for column in (s, p, self.spellings, g)))
+
+
+def canonical(texts: pl.Series) -> pl.Series:
+    """Each term as Oxigraph gives it back."""
+    places = texts.str.contains(_MAY_BE_RESPELT).arg_true().to_numpy().astype(np.int64)
+    spelled: list[pl.Series] = []
+    for start in range(0, len(places), _CHUNK_QUADS):
+        batch = texts.gather(places[start : start + _CHUNK_QUADS]).to_frame("o").with_row_index("s")
+        lines = batch.select(pl.format("<n:{}> <n:> {} .\n", "s", "o").str.join("")).item()
+        scratch = ox.Store()
+        scratch.extend(ox.parse(lines, NQUADS, lenient=True))
+        back = QuadTable.of_store(scratch)
+        numbers = back.texts.gather(back.columns[0]).str.strip_chars("<n:>").cast(pl.Int64)
+        spelled.append(back.texts.gather(back.columns[2]).gather(numbers.arg_sort()))
+    return texts.clone().scatter(places, pl.concat(spelled)) if spelled else texts
+
+
+def normal(spelt: Dataset, terms: Terms) -> tuple[Ints, ...]:
+    """The columns of the quads, with canonical literals."""
+    s, p, o, g = spelt.columns()
+    objects, places = numbered(o)
+    return s, p, terms.encode(canonical(terms.decode(objects)))[places], g
+
+
+def respelt(dataset: Dataset, spelt: Dataset, terms: Terms) -> Dataset:
+    """With each quad that has spellings in `spelt` replaced by them."""
+    if not (spelt := spelt.only(dataset.graphs)):
+        return dataset
+    columns = normal(spelt, terms)
+    known = Dataset.of(*columns) & dataset
+    rows = np.isin(mix(*columns), mix(*known.columns()))
+    return (dataset - known) | Dataset.of(*(column[rows] for column in spelt.columns()))
 
 
 class _Sink(io.RawIOBase):
@@ -153,3 +193,9 @@ def in_memory(dataset: Dataset, terms: Terms) -> ox.Store:
     store = ox.Store()
     store.bulk_extend(quads(dataset.columns(), terms))
     return store
+
+
+def graph_name(text: str) -> ox.NamedNode | ox.BlankNode | ox.DefaultGraph:
+    if not text:
+        return ox.DefaultGraph()
+    return ox.BlankNode(text[2:]) if text.startswith("_") else ox.NamedNode(text[1:-1])

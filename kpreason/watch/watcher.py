@@ -189,6 +189,8 @@ class Watcher:
                 report = None
                 if not (records.current("reasoning") and records.current("predicting")):
                     reasoned = pipeline.reason(records.reasoning)
+                    if len(connection.listeners) > 1:  # the server's readers need not wait for the predictions
+                        connection.commit()
                     report = Report(None, reasoned, pipeline.predict(records.predicting, incremental=True))
                 elif pipeline.prediction is None:
                     pipeline.warm_up()

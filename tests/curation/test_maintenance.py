@@ -1,3 +1,4 @@
+import gzip
 import io
 
 import pyoxigraph as ox
@@ -23,6 +24,16 @@ def test_a_backup_and_a_full_export_give_the_same_store(reserve, tmp_path, forma
         Plugin(tmp_path / "copy").load(tmp_path / "export")
     assert state(Plugin(tmp_path / "copy")) == state(reserve)
     assert Plugin(tmp_path / "copy").query("ASK { ex:puddle a ex:Duck }")
+
+
+def test_an_export_follows_its_name_and_keeps_mode_and_link(reserve, tmp_path):
+    (private := tmp_path / "private").touch(0o600)
+    (link := tmp_path / "out.nt.gz").symlink_to(private)
+    reserve.export(link, parts=["asserted"])
+    assert link.is_symlink() and private.stat().st_mode & 0o777 == 0o600
+    assert (
+        len(list(ox.parse(gzip.decompress(private.read_bytes()), ox.RdfFormat.N_TRIPLES))) == reserve.status().asserted
+    )
 
 
 def test_a_backup_overwrites_nothing(reserve, store):

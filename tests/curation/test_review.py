@@ -70,6 +70,29 @@ def test_verdicts_from_a_sheet_that_was_saved_again(reserve, tmp_path, delimiter
     assert triples(reserve, "kp:decisions") == {triple.replace(EX, ":") for triple in expected}
 
 
+@pytest.mark.parametrize("column", ["confidence", "label", "mine", None])
+def test_no_verdict_without_a_mark_in_its_column(reserve, tmp_path, column):
+    rows = list(csv.DictReader(io.StringIO(as_csv(reserve.predictions(limit=3)))))
+    rows = [row | ({column: int(row is rows[0])} if column else {}) for row in rows]
+    with (tmp_path / "review.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    with pytest.raises(InputError, match="column named verdict"):
+        reserve.decide_from_csv(tmp_path / "review.csv")
+    assert not triples(reserve, "kp:decisions")
+    if column is None:
+        assert reserve.decide_from_csv(tmp_path / "review.csv", accept=False, all_rows=True).rejected == 3
+
+
+def test_opposite_verdicts_are_refused_however_they_come(reserve, tmp_path):
+    reserve.reject("ex:puddle", "ex:Duck")
+    (tmp_path / "theirs.ttl").write_text(f"<{EX}puddle> a <{EX}Duck> .")
+    with pytest.raises(InputError, match="both accepted and rejected"):
+        reserve.load(tmp_path / "theirs.ttl", graph="kp:decisions")
+    with pytest.raises(InputError, match="both accepted and rejected"):
+        reserve.update("INSERT DATA { GRAPH kp:decisions { ex:puddle a ex:Duck } }")
+    assert triples(reserve, "kp:decisions") == {":puddle kp:notA :Duck"}
+
+
 def test_a_formula_stays_text(reserve):
     reserve.update("INSERT DATA { ex:puddle rdfs:label '=1+1' }")
     assert ",'=1+1," in as_csv(reserve.predictions(individuals=["ex:puddle"]))

@@ -71,6 +71,16 @@ def test_an_update_is_read_at_once_and_followed(client):
     assert client.get("health").json()["problems"] == []
 
 
+def test_neither_a_query_nor_the_next_operation_sees_an_outdated_deduction(client):
+    def update(text):
+        client.post("sparql", data={"update": text}).raise_for_status()
+
+    update("INSERT DATA { ex:brief ex:hasHolt ex:bank } ; INSERT { ex:brief ex:was ?c } WHERE { ex:brief a ?c }")
+    assert ask(client, "ex:brief a ex:Otter ; ex:was ex:Otter")
+    update("DELETE WHERE { ex:brief ex:hasHolt ?o }")
+    assert not ask(client, "ex:brief a ex:Otter")
+
+
 def test_other_commands_work_beside_it(client):
     Plugin(client.folder).update("INSERT DATA { ex:outsider ex:hasHolt ex:bank }")
     client.get("health?wait=true")

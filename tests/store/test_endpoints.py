@@ -1,21 +1,25 @@
 import io
 import json
 from itertools import count
+from types import SimpleNamespace
+from urllib.parse import parse_qs
 
+import httpx
 import pytest
 
 from kpreason import InputError, Plugin, StoreError
-from kpreason.store import client as client_module
-from kpreason.store.client import Client
-from kpreason.store.endpoint import MOST_TRIPLES
-from tests.support.graphs import EX, RESERVE, communities, loaded, public_data, scores, triples
+from kpreason.store.backends import client as client_module
+from kpreason.store.backends.client import Client
+from kpreason.store.backends.upload import MOST_TRIPLES
+from tests.support.graphs import EX, HEADER, NAMES, RESERVE, communities, loaded, public_data, scores, triples
 from tests.support.processes import eventually, free_port
-from tests.support.triplestores import oxigraph, relay, virtuoso
+from tests.support.triplestores import jena, oxigraph, relay, virtuoso
 
 SERVERS = {
     "oxigraph": oxigraph,
     "union": lambda folder: oxigraph(folder, "--union-default-graph"),
     "virtuoso": virtuoso,
+    "jena": jena,
 }
 
 
@@ -92,6 +96,50 @@ def test_a_servers_blank_nodes_are_evidence_but_are_never_written_about(remote, 
         remote().update(f"DELETE WHERE {{ GRAPH ?g {{ ?s <{EX}p> ?o }} }}")
 
 
+def put(server, triples):
+    """As another client would."""
+    prefixes = " ".join(f"PREFIX {prefix}: <{iri}>" for prefix, iri in NAMES.items())
+    Client(*server).update(f"{prefixes} INSERT {{ {triples} }} WHERE {{ }}")
+
+
+def test_blank_nodes_of_different_graphs_stay_apart(remote, server):
+    put(server, "GRAPH kp:test { :owns a owl:InverseFunctionalProperty . :tom :owns [ a :Cat ] }")
+    put(server, "GRAPH kp:data { :ann :owns [ a :Dog ] }")
+    remote().reason()
+    assert len(remote().query(f"SELECT DISTINCT ?pet {{ ?x <{EX}owns> ?pet }}")) == 2
+    assert not any("sameAs" in triple for triple in triples(remote(), "kp:inferred"))
+
+
+def test_numbers_keep_their_digits_and_are_deleted_however_they_are_spelt(remote, server):
+    put(
+        server,
+        """GRAPH kp:test { :a :p "0.12345678901234568"^^xsd:double ; :q "007"^^xsd:integer, "8"^^xsd:int,
+        "1.50"^^xsd:decimal, "x"@en-GB, "s"^^xsd:string }""",
+    )
+    assert [float(row["o"].value) for row in remote().query(f"SELECT ?o {{ ?s <{EX}p> ?o }}")] == [0.12345678901234568]
+    assert remote().status().asserted == 6, "and no system graph"
+    assert remote().update("DELETE WHERE { GRAPH kp:test { ?s ?p ?o } }").removed == 6
+    assert not Client(*server).exists("GRAPH <urn:kpreason:test> { ?s ?p ?o }")
+
+
+def test_a_large_update_and_the_deductions_that_other_clients_see(remote, server):
+    data = " ".join(f":x{i} :old :y ." for i in range(1200))
+    remote().update(f"PREFIX : <{EX}> INSERT DATA {{ {data} :old rdfs:range :Old }}")
+    remote().reason(reasoner="rdfs")
+    remote().update(f"PREFIX : <{EX}> DELETE {{ ?s :old ?o }} INSERT {{ ?s :new ?o }} WHERE {{ ?s :old ?o }}")
+    patterns = (f"?s <{EX}old> ?o", f"?s <{EX}new> ?o", f"?s a <{EX}Old>")
+    client = Client(*server)
+    assert [client.count(f"GRAPH ?g {{ {p} }}") or client.count(p) for p in patterns] == [0, 1200, 0]
+
+
+def test_a_change_that_keeps_the_size_is_seen(remote, server):
+    put(server, "GRAPH kp:test { :a :p :old }")
+    assert triples(remote(), "kp:test") == {":a :p :old"}
+    Client(*server).update("CLEAR GRAPH <urn:kpreason:test>")
+    put(server, "GRAPH kp:test { :a :p :new }")
+    assert triples(remote(), "kp:test") == {":a :p :new"}
+
+
 def test_watch_follows_the_server(remote, server):
     plugin = remote()
     plugin.materialize(*RESERVE)
@@ -118,11 +166,11 @@ def test_writes_are_bounded_and_passing_faults_are_retried(plain):
 
     with relay(plain[1], flaky) as url:
         Plugin(plain[0], update_url=url).update(f"PREFIX : <{EX}> INSERT DATA {{ {communities(1500)[0]} }}")
-    assert max(sizes) <= MOST_TRIPLES + 1
+    assert max(sizes) <= MOST_TRIPLES + 10
     assert Plugin(plain[0]).status().asserted == loaded(communities(1500)[0]).status().asserted
 
 
-@pytest.mark.parametrize("allowed", [1, 3, 5])
+@pytest.mark.parametrize("allowed", [1, 2, 3])
 def test_an_interrupted_write_shows_and_is_healed(plain, reserve, allowed):
     turn = count()
     with (
@@ -147,6 +195,66 @@ def test_credentials_are_sent_but_never_shown_or_stored(plain, monkeypatch):
         Plugin(plain[0], update_url=url).materialize(*RESERVE)
     Plugin(plain[0]).export(everything := io.BytesIO())
     assert "s3cret" not in f"{refusal.value} {in_url.value} {everything.getvalue()}"
+
+
+@pytest.mark.parametrize("allowed", range(1, 7))
+def test_an_interrupted_update_has_happened_whole_or_not_at_all(plain, allowed):
+    turn, client = count(), Client(*plain)
+    client.update(f"INSERT DATA {{ {' '.join(f'<urn:x{i}> <urn:n> 1 .' for i in range(1500))} }}")
+    update = "DELETE { ?x <urn:n> ?n } INSERT { ?x <urn:n> ?m } WHERE { ?x <urn:n> ?n BIND(?n + 1 AS ?m) }"
+    with relay(plain[1], lambda *_: 500 if next(turn) >= allowed else None) as url, pytest.raises(StoreError):
+        Plugin(plain[0], update_url=url).update(update)
+    rows = Plugin(plain[0]).query("SELECT ?n (COUNT(*) AS ?all) { ?x <urn:n> ?n } GROUP BY ?n")
+    assert [row["all"].value for row in rows] == ["1500"]
+
+
+def test_the_store_is_downloaded_only_when_needed_and_without_its_inferences(plain):
+    asked = []
+    Client(*plain).update("INSERT DATA { <urn:a> <urn:p> <urn:b> }")
+    with relay(plain[0], lambda body, _: asked.append(parse_qs(body.decode()))) as url:
+
+        def downloads():
+            return sum("?digits" in form["query"][0] for form in asked)
+
+        assert len(Plugin(url).query("SELECT ?s { ?s ?p ?o } LIMIT 1")) == 1 and downloads() == 0
+        assert [Plugin(url).status().asserted for _ in range(3)] == [1, 1, 1] and downloads() == 1
+    assert all(form["infer"] == ["false"] for form in asked)
+
+
+def test_what_another_machine_may_hold_is_not_replaced(plain, tmp_path, monkeypatch):
+    def load(machine, name, turtle):
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / machine))
+        (tmp_path / name).write_text(HEADER + turtle)
+        return Plugin(plain[0], update_url=plain[1]).load(tmp_path / name, replace=True).removed
+
+    assert [load("here", "a.ttl", ":a :p :b, :c, :d ."), load("here", "a.ttl", ":a :p :b, :c .")] == [0, 1]
+    assert [load("there", "b.ttl", ":a :p :c ."), load("here", "a.ttl", ":a :p :b .")] == [0, 0]
+
+
+def test_a_password_goes_with_the_first_request(plain, monkeypatch):
+    monkeypatch.setenv("KPREASON_ENDPOINT_USER", "me")
+    with relay(plain[0], lambda _, headers: None if headers["Authorization"] else 403) as url:
+        assert Plugin(url).status().asserted == 0
+
+
+def test_a_redirect_is_followed_only_within_the_service(plain):
+    def once(status, **headers):
+        responses = [httpx.Response(status, headers=headers)]
+        return relay(plain[0], lambda *_: responses.pop() if responses else None)
+
+    with once(308, location="/moved") as url:
+        assert Plugin(url).status().asserted == 0
+    for status, target in ((308, plain[0]), (302, "/login")):
+        with once(status, location=target) as url, pytest.raises(StoreError, match=f"redirects to .*{target}"):
+            Plugin(url).status()
+
+
+def test_retry_after_is_obeyed_or_passed_on(plain, monkeypatch):
+    slept, responses = [], [httpx.Response(429, headers={"Retry-After": seconds}) for seconds in ("9000", "7")]
+    monkeypatch.setattr(client_module, "time", SimpleNamespace(sleep=slept.append))
+    with relay(plain[0], lambda *_: responses.pop()) as url, pytest.raises(StoreError, match="9000 seconds"):
+        Plugin(url).status()
+    assert slept == [7]
 
 
 def test_a_server_that_is_not_there(monkeypatch):

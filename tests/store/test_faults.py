@@ -1,5 +1,6 @@
 """Kills, full disks, rivals and damaged caches."""
 
+import errno
 import random
 import shutil
 import signal
@@ -12,6 +13,7 @@ import pytest
 
 from kpreason import LockedError, Plugin, StoreError
 from kpreason.model.vocabulary import KP
+from kpreason.store.backends import database, journal
 from tests.support.graphs import HEADER, RESERVE, communities, quads
 from tests.support.processes import KPREASON, eventually, running
 
@@ -67,7 +69,57 @@ def test_a_full_disk_loses_nothing(room, large, tmp_path):
         [sys.executable, "-c", limited, "materialize", store, large[0]], capture_output=True, text=True
     )
     assert done.returncode == 1 and "Traceback" not in done.stderr and str(store) in done.stderr
+    asked = [
+        sys.executable,
+        "-c",
+        limited,
+        "query",
+        store,
+        "ASK { ex:splash a ex:Otter FILTER NOT EXISTS { ?x a ex:C0 } }",
+    ]
+    assert subprocess.run(asked, capture_output=True, text=True).stdout == "true\n", "reading still works"
+    Plugin(store).status()
+    assert quads(store, meta=False) == large[2], "a refusal is final"
     assert_whole_and_healed(store, large)
+
+
+def files(folder):
+    return {file: (file.stat().st_mtime_ns, file.stat().st_size) for file in folder.rglob("*")}
+
+
+def test_a_write_that_fails_half_way_is_taken_back(large, tmp_path, monkeypatch):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    store = shutil.copytree(large[1], tmp_path / "store")
+    before = Plugin(store).status()
+    with monkeypatch.context() as disk:
+        disk.setattr(journal, "transact", no_room)  # after the bulk load, and in every attempt to undo that
+        with pytest.raises(StoreError, match="No space"):
+            Plugin(store).load(large[0])
+        assert Plugin(store).status() == before and not Plugin(store).query("ASK { ?x a ex:C0 }")
+    assert Plugin(store).status() == before and quads(store, meta=False) == large[2]
+
+
+def test_a_folder_that_cannot_be_written_is_read_with_fresh_deductions(store, monkeypatch):
+    def read_only(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    Plugin(store).update("INSERT DATA { ex:new ex:hasHolt ex:bank }")
+    before = files(store)
+    monkeypatch.setattr(database, "FileLock", read_only)
+    assert Plugin(store).query("ASK { ex:new a ex:Otter }") and Plugin(store).predictions()
+    with pytest.raises(StoreError, match="Read-only"):
+        Plugin(store).update("CLEAR ALL")
+    assert files(store) == before
+
+
+def test_reading_leaves_another_programs_store_as_it_is(tmp_path):
+    ox.Store(theirs := tmp_path / "theirs").update("INSERT DATA { <u:a> <u:p> 1 GRAPH <u:g> { <u:a> <u:p> 1 } }")
+    before, plugin = files(theirs), Plugin(theirs)
+    assert len(plugin.query("SELECT * { ?s ?p ?o }")) == 1 and plugin.status().asserted == 2
+    plugin.export(tmp_path / "out.nq"), plugin.backup(tmp_path / "copy"), plugin.check(), plugin.predictions()
+    assert files(theirs) == before
 
 
 def test_two_runs_at_once_take_turns(tmp_path, materialized):

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from kpreason import ForbiddenError, InputError, KpreasonError, LimitError, Plugin
 from kpreason.model.vocabulary import KP
-from kpreason.store.sparql import refuse_network
-from kpreason.store.updates import effect_of, using
+from kpreason.store.sparql.guards import refuse_network
+from kpreason.store.sparql.scope import Scope
+from kpreason.store.sparql.updates import plan
 from tests.support.graphs import HEADER, NAMES, loaded, reasoned, short
 
 DATA = HEADER + ":a :p :b, 1 . _:n :p :a . :g { :a :p :c . :c :q 2 } :h { :d :p :e }"
@@ -19,15 +20,30 @@ UPDATES = [
     "INSERT DATA { :x :p :y } ; DELETE DATA { :x :p :y . :a :p :b }",
     "DELETE DATA { :a :p :b } ; INSERT DATA { :a :p :b, :x }",
     "DELETE WHERE { ?s :p :a }",
-    "delete { ?s :p ?o } insert { GRAPH :g { ?o :r ?s } } where { ?s :p ?o } # the end",
+    "delete { ?s :p ?o } insert { GRAPH :g { ?o :r ?s } } where { ?s :p ?o FILTER(?o NOT IN (:c, :e)) } # the end",
     "WITH :g DELETE { ?s :p ?o } INSERT { ?s :r ?z } WHERE { ?s :p ?o GRAPH :h { ?z ?y ?x } }",
     "INSERT { ?s :r ?o } USING :g USING NAMED :h WHERE { { ?s :p ?o } UNION { GRAPH ?g { ?s :p ?o } } }",
-    "INSERT { ?s :count ?n } WHERE { { SELECT ?s (COUNT(*) AS ?n) { ?s :p ?o } GROUP BY ?s } }",
+    "INSERT { ?s :count ?n } WHERE { { SELECT ?s (COUNT(*) AS ?n) { GRAPH :g { ?s ?p ?o } } GROUP BY ?s } }",
     "INSERT { :a :is :empty } WHERE { }",
-    "INSERT DATA { :x :p :y } ; INSERT { ?s :r ?o } WHERE { ?s :p ?o }",
+    "INSERT DATA { :x :p :y } ; INSERT { :x :r ?o } WHERE { :x :p ?o }",
     "MOVE :g TO :h",
     "DROP ALL",
+    "DROP NAMED",
+    "CLEAR NAMED ; INSERT { ?g :is :empty } WHERE { GRAPH ?g { } }",
+    "CLEAR DEFAULT",
+    "CLEAR GRAPH :g",
+    "DROP GRAPH :g ; CREATE GRAPH :g ; CREATE GRAPH :new",
+    "DROP GRAPH :g ; INSERT DATA { GRAPH :g { :a :p :c, :z } }",
+    "CREATE GRAPH :new ; DROP GRAPH :new ; DROP SILENT GRAPH :new ; CREATE SILENT GRAPH :h",
+    "COPY DEFAULT TO :g ; ADD GRAPH :h TO DEFAULT",
+    "MOVE DEFAULT TO GRAPH :new ; MOVE :g TO :g",
+    "ADD :absent TO :g",
+    "WITH :g DELETE { ?s :p ?o } USING :h WHERE { ?s ?p ?o }",
+    "DELETE WHERE { GRAPH ?g { :a :p ?o } }",
+    "INSERT { :a :has ?n } USING :g USING :h WHERE { { SELECT (COUNT(*) AS ?n) { ?s ?p ?o } } } ;",
+    "INSERT { ?s :r ?o } USING NAMED :g WHERE { ?s :p ?o }",
 ]
+"""None matches in the default graph what a named graph adds to it, which is where the two are meant to differ."""
 
 
 def filled():
@@ -37,7 +53,9 @@ def filled():
 
 
 def own(store):
-    return {quad for quad in store if not str(quad.graph_name).startswith(f"<{KP}")}
+    """Its quads and its graphs, without kpreason's."""
+    graphs = {graph for graph in store.named_graphs() if not graph.value.startswith(KP)}
+    return {quad for quad in store if quad.graph_name in {*graphs, ox.DefaultGraph()}}, graphs
 
 
 @pytest.mark.parametrize("update", UPDATES)
@@ -46,6 +64,32 @@ def test_an_update_does_what_oxigraph_would(update):
     Plugin(ours).update(f"PREFIX : <{NAMES['']}> {update}")
     theirs.update(update, prefixes=NAMES)
     assert own(ours) == own(theirs)
+
+
+@pytest.mark.parametrize("update", ["DROP GRAPH :no", "CLEAR GRAPH :no", "CREATE GRAPH :g", "MOVE :no TO :g"])
+def test_an_operation_fails_where_oxigraphs_does_and_takes_the_others_along(update):
+    with pytest.raises(RuntimeError):
+        filled().update(update, prefixes=NAMES)
+    with pytest.raises(InputError, match="SILENT"):
+        Plugin(ours := filled()).update(f"PREFIX : <{NAMES['']}> CLEAR DEFAULT ; {update}")
+    assert own(ours) == own(filled())
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT (COUNT(*) AS ?n) FROM :g WHERE { ?s ?p ?o FILTER((?o<3)&&?o>1) FILTER(?o != 'x'@from) }",
+        "SELECT * FROM :g FROM :h FROM :absent { ?s ?p ?o }",
+        "SELECT * FROM :g { GRAPH ?g { ?s ?p ?o } }",
+        "SELECT * FROM NAMED :g { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }",
+        "SELECT * FROM :g FROM NAMED :h { ?s ?p ?o OPTIONAL { GRAPH :g { ?s ?q ?z } } }",
+        "BASE <http://example.org/reserve/> SELECT ?from FROM <h> { ?from ?p ?o FILTER(?o != 'FROM :g') } # FROM :g",
+    ],
+)
+def test_from_gives_oxigraphs_dataset(query):
+    ours = Plugin(filled()).query(f"PREFIX : <{NAMES['']}> {query}")
+    theirs = filled().query(query, prefixes=NAMES)
+    assert sorted(str([row.get(v) for v in ours.variables]) for row in ours) == sorted(str(list(r)) for r in theirs)
 
 
 @settings(max_examples=300)
@@ -59,18 +103,20 @@ def test_a_mangled_update_is_refused_exactly_when_oxigraph_refuses_it(update, pl
     words[place % len(words)] = word
     try:
         filled().update(" ".join(words), prefixes=NAMES)
-    except (SyntaxError, RuntimeError):
+    except SyntaxError:
         with pytest.raises(KpreasonError):
-            effect_of(" ".join(words), filled, NAMES)
-    else:
-        assert isinstance(effect_of(" ".join(words), filled, NAMES).added, bytes)
+            plan(" ".join(words), NAMES)
+        return
+    except RuntimeError:
+        pass
+    assert isinstance(plan(" ".join(words), NAMES), list)
 
 
-def test_the_protocols_dataset_becomes_using_clauses():
-    effect = effect_of(using("INSERT { ?s :r ?o } WHERE { ?s :q ?o }", [":g"], []), filled, NAMES)
-    assert effect.added.count(b"\n") == 1
+def test_the_protocols_dataset_stands_for_using_clauses():
+    (step,) = plan("INSERT { ?s :r ?o } WHERE { ?s :q ?o }", NAMES, Scope([f"<{NAMES['']}g>"], []))
+    assert step.effect(filled(), Scope([""])).added.count(b"\n") == 1
     with pytest.raises(InputError, match="USING or WITH"):
-        using("WITH :g INSERT { ?s :r ?o } WHERE { ?s :q ?o }", [":g"], [])
+        plan("WITH :g INSERT { ?s :r ?o } WHERE { ?s :q ?o }", NAMES, Scope([""], []))
 
 
 def test_the_default_graph_has_each_triple_once_and_no_guess(reserve):

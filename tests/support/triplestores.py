@@ -1,5 +1,6 @@
 """Real triplestores on loopback, and a relay in front of one that can misbehave."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,8 @@ import pytest
 
 from tests.support.processes import eventually, free_port, running
 
+JARS = Path("/usr/share/java")
+JENA = ("jena-*", "slf4j-api", "slf4j-nop", "commons-*", "http*", "jsonld*", "*json*", "*thrift*", "protobuf*", "guava")
 VIRTUOSO_INI = """[Database]
 DatabaseFile = v.db
 [Parameters]
@@ -59,16 +62,36 @@ def virtuoso(folder, rows=1000):
 
 
 @contextmanager
+def jena(folder):
+    """Debian's Jena libraries, behind a few lines of Java."""
+    if not (JARS / "jena-arq.jar").exists():
+        pytest.skip("needs libapache-jena-java")
+    port, path = free_port(), os.pathsep.join(str(jar) for name in JENA for jar in JARS.glob(f"{name}.jar"))
+    # Debian's build looks for these messages under another name than the one that it ships them by.
+    (messages := folder / "xerces/impl/xpath/regex/message.properties").parent.mkdir(parents=True)
+    messages.touch()
+    path += f"{os.pathsep}{folder}"
+    command = [program("java"), "-XX:TieredStopAtLevel=1", "-cp", path, Path(__file__).with_name("Jena.java"), port]
+    with (folder / "log").open("w") as log, running(command, stderr=log) as process:
+        eventually(lambda: answers(f"http://127.0.0.1:{port}/query") or process.poll() is not None)
+        assert process.poll() is None, (folder / "log").read_text()
+        yield f"http://127.0.0.1:{port}/query", f"http://127.0.0.1:{port}/update"
+
+
+@contextmanager
 def relay(target, status_for):
-    """Passes requests on, unless `status_for(body, headers)` gives a status to answer with."""
+    """Passes requests on, unless `status_for(body, headers)` gives a status, or a response, to answer with."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             status = status_for(body, self.headers)
             headers = {name: self.headers[name] for name in ("Content-Type", "Accept")}
-            response = httpx.Response(status) if status else client.post(target, content=body, headers=headers)
+            response = httpx.Response(status) if isinstance(status, int) else status
+            response = response or client.post(target, content=body, headers=headers)
             self.send_response(response.status_code)
+            for name in {"location", "retry-after"} & response.headers.keys():
+                self.send_header(name, response.headers[name])
             self.end_headers()
             self.wfile.write(response.content)
 
@@ -76,6 +99,6 @@ def relay(target, status_for):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, httpx.Client(trust_env=False) as client:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"
         server.shutdown()

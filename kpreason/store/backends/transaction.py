@@ -45,13 +45,19 @@ def data_operations(verb: str, columns: tuple[Ints, ...], terms: Terms) -> list[
     return operations
 
 
+def graph_operations(change: Change, terms: Terms) -> list[str]:
+    verbs = [("DROP", graph) for graph in change.dropped] + [("CREATE", graph) for graph in change.created]
+    return [f"{verb} SILENT GRAPH {terms[graph]}" for verb, graph in verbs if terms.kinds[graph] != Kind.BLANK]
+
+
 def transact(store: ox.Store, change: Change, terms: Terms) -> None:
     """A reader on another thread sees all of the change or none of it."""
-    if not change.removed:
+    if not (change.removed or change.created or change.dropped):
         store.extend(quads(change.added.columns(), terms))
         return
-    bindings, operations = Bindings(), []
-    for verb, dataset in (("DELETE", change.removed), ("INSERT", change.added)):
+    dropped = [graph for graph in change.dropped if terms.kinds[graph] != Kind.BLANK]
+    bindings, operations = Bindings(), graph_operations(change, terms)
+    for verb, dataset in (("DELETE", change.removed.without(dropped)), ("INSERT", change.added)):
         columns = dataset.columns()
         blank, named = has_blank_node(columns, terms), columns[3] != DEFAULT_GRAPH
         operations += data_operations(verb, tuple(column[~blank] for column in columns), terms)

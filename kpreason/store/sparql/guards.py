@@ -1,4 +1,4 @@
-"""Looking at SPARQL text before Oxigraph runs it."""
+"""Oxigraph's errors as ours, and the refusal of SPARQL that would open a connection."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -7,39 +7,7 @@ from typing import Any
 
 import pyoxigraph as ox
 
-from kpreason.model.errors import ForbiddenError, InputError, LimitError
-
-MAX_NESTING = 200
-"""Oxigraph parses by recursion, and a stack overflow would end the process."""
-
-_TOKEN = re.compile(
-    r"""(?P<comment>\#[^\r\n]*)
-      | (?P<string>\"\"\"(?:[^"\\]|\\.|"(?!""))*+\"\"\" | '''(?:[^'\\]|\\.|'(?!''))*+'''
-                   | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+')
-      | (?P<iri><[^<>"{}|^`\\\x00-\x20]*+>)
-      | (?P<variable>[?$]\w+)
-      | (?P<word>(?:[\w:%-]|\\.|\.(?=[\w:]))++)
-      | \S""",
-    re.VERBOSE | re.DOTALL,
-)
-
-
-def outline(text: str) -> list[re.Match[str]]:
-    """The tokens outside all brackets, and the outermost brackets themselves."""
-    found, depth = [], 0
-    for token in _TOKEN.finditer(text):
-        depth -= token[0] in ("}", ")", "]")
-        if depth <= 0 and token.lastgroup != "comment":
-            found.append(token)
-        depth += token[0] in ("{", "(", "[")
-        if depth > MAX_NESTING:
-            line = text.count("\n", 0, token.start()) + 1
-            raise LimitError(f"SPARQL, line {line}: brackets nest more than {MAX_NESTING} deep.")
-    return found
-
-
-def names_its_dataset(query: str) -> bool:
-    return any(token[0].upper() == "FROM" for token in outline(query))
+from kpreason.model.errors import ForbiddenError, InputError
 
 
 @contextmanager

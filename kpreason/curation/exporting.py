@@ -1,0 +1,76 @@
+"""Writing a store, or parts of it, as RDF."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import pack
+from kpreason.model.dataset import Dataset
+from kpreason.model.errors import InputError
+from kpreason.model.facts import Facts
+from kpreason.model.settings import EXPORT_FORMATS, EXPORT_PARTS, require, require_choice
+from kpreason.predictions.reification import published, reified
+from kpreason.runs.pipeline import Pipeline
+from kpreason.store.connection import Connection
+from kpreason.store.disk import replacing
+from kpreason.store.formats.table import FORMATS, Format, compressing, format_of
+from kpreason.store.ledger import spellings
+from kpreason.store.nquads import quads, respelt
+
+
+def export(
+    pipeline: Pipeline,
+    output: IO[bytes] | str | os.PathLike[str],
+    syntax: str | None,
+    parts: Sequence[str],
+    min_confidence: float,
+    reify: bool,
+) -> None:
+    """With no parts named: the whole store or, in a format without graphs, only what holds for certain."""
+    require_choice("format", syntax or "trig", EXPORT_FORMATS)
+    require(0 <= min_confidence <= 1, "A confidence lies between 0 and 1.")
+    for part in parts:
+        require_choice("part", part, EXPORT_PARTS)
+    named = format_of(Path(output))[0] if isinstance(output, str | os.PathLike) else None
+    format = FORMATS[syntax] if syntax else named or FORMATS["trig"]
+    with pipeline.connection.session(reading=True) as connection:
+        if not parts or {"inferred", "predicted"} & set(parts):
+            (pipeline.settle if parts else pipeline.settle_or_drop)()
+        chosen = _chosen(connection, format, parts, min_confidence, reify)
+        terms, columns = connection.terms, chosen.columns()
+        rank = np.argsort(terms.ordered(np.arange(len(terms))))
+        order = np.lexsort((pack(rank[columns[1]], rank[columns[2]]), pack(rank[columns[3]], rank[columns[0]])))
+        ordered = quads(tuple(column[order] for column in columns), terms)
+        if not isinstance(output, str | os.PathLike):
+            return format.write(ordered, output, connection.prefixes)
+        try:
+            with replacing(Path(output)) as file, compressing(file, Path(output)) as stream:
+                format.write(ordered, stream, connection.prefixes)
+        except OSError as error:
+            raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
+
+
+def _chosen(
+    connection: Connection, format: Format, parts: Sequence[str], min_confidence: float, reify: bool
+) -> Dataset:
+    dataset, terms = connection.dataset, connection.terms
+    guesses = published(dataset[v.PREDICTED], terms)
+    guesses = guesses[guesses.values >= min_confidence]
+    # What a file spelt outranks what a server made of it.
+    asserted = respelt(dataset.own, spellings(connection.ledger.read(dataset), terms), terms)
+    available = {
+        "asserted": respelt(asserted, connection.backend.spelt, terms),
+        "inferred": dataset.only([v.INFERRED]),
+        "predicted": Dataset({v.PREDICTED: reified(guesses, terms, dataset[v.PREDICTED]) if reify else guesses.facts}),
+        "accepted": Dataset({v.DECISIONS: dataset.accepted}),
+    }
+    if parts or not format.has_graphs:
+        chosen = Dataset.union([available[part] for part in parts or ("asserted", "inferred", "accepted")])
+    else:
+        chosen = Dataset.union([*available.values(), dataset.only([v.DECISIONS])])
+        chosen |= Dataset({v.META: connection.meta.facts(terms)}) if dataset[v.META] else Dataset()
+    return chosen if format.has_graphs else Dataset({v.DEFAULT_GRAPH: Facts.union(chosen.graphs.values())})

@@ -1,0 +1,1 @@
+"""The kinds of store, behind `Backend`: in memory, in a folder, behind an endpoint."""

@@ -1,0 +1,234 @@
+"""A store in a folder. It is open only while in use, so that other programs can take their turn."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pyoxigraph as ox
+from filelock import FileLock, Timeout
+
+from kpreason.model.dataset import Change, Dataset
+from kpreason.model.errors import LockedError, StoreError
+from kpreason.model.progress import log
+from kpreason.store.backends import database
+from kpreason.store.backends.base import Access, Backend
+from kpreason.store.backends.journal import Journal
+from kpreason.store.backends.transaction import transact
+from kpreason.store.cache import load_datasets, save_datasets
+from kpreason.store.disk import replacing
+from kpreason.store.nquads import QuadTable
+
+WORKSPACE = "kpreason"
+LARGE_CHANGE = 20_000
+
+
+class Folder(Backend):
+    workspace: Path
+    sees_every_write = True
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path, self.name = path.absolute(), str(path)
+        self.workspace = self.ledger_folder = self.path / WORKSPACE
+        self._journal = Journal(self.workspace)
+        self._store: ox.Store | None = None
+        self._access, self._held = Access.READ, ExitStack()
+        self._obstacle = ""  # why nothing can be written during this hold
+        self._manifest, self._used_at = "", 0.0
+        self._known_at = ""  # the stamp at which `known` was true
+        self._cached: Dataset | None = None  # what the cache file holds, if that is known
+        self._cache_label = ""
+
+    @contextmanager
+    def hold(self, access: Access, *, trust: bool) -> Iterator[None]:
+        existed = self.path.exists()
+        self._check_is_store(access is Access.CREATE)
+        try:
+            with ExitStack() as held:
+                if access is Access.READ and not self.workspace.exists():
+                    obstacle = f"{self.name} is another program's store."
+                else:
+                    obstacle = self._take_turn(held, access)
+                self._access, self._held, self._obstacle = access, held, obstacle
+                try:
+                    self._begin()
+                    yield
+                finally:
+                    self._end()
+        finally:
+            if not self._exists():  # nothing was written, so leave nothing behind
+                self._tidy_away(existed)
+
+    def _take_turn(self, held: ExitStack, access: Access) -> str:
+        try:
+            held.enter_context(database.turn(self.workspace, self.name))
+        except StoreError as error:
+            if access is not Access.READ or isinstance(error, LockedError):
+                raise
+            return str(error)
+        return ""
+
+    def _exists(self) -> bool:
+        return (self.path / "CURRENT").exists()
+
+    def _check_is_store(self, create: bool) -> None:
+        if self._exists() or self._journal.exists():
+            return
+        if self.path.is_file():
+            raise StoreError(f"{self.name} is a file. A store is a folder, and comes first: kpreason COMMAND STORE ...")
+        being_made = (self.workspace / "lock").exists()
+        if self.path.exists() and not being_made and any(self.path.iterdir()):
+            raise StoreError(f"{self.name} is not a store, and not empty either. Name a store, or a new folder.")
+        if not create and not being_made:
+            raise StoreError(f"There is no store at {self.name}. Make one with: kpreason load {self.name} FILE")
+
+    def _tidy_away(self, existed: bool) -> None:
+        with suppress(Timeout, OSError), FileLock(self.workspace / "queue", timeout=0):  # unless someone waits
+            with FileLock(self.workspace / "lock", timeout=0):
+                if not self._exists() and not self._journal.exists():
+                    shutil.rmtree(self.workspace)
+            if not existed:
+                self.path.rmdir()
+
+    def is_free(self) -> bool:
+        with suppress(Timeout, OSError), FileLock(self.workspace / "lock", timeout=0):
+            return True
+        return False
+
+    def _begin(self) -> None:
+        stamp = database.stamp(self.path)
+        if stamp != self._known_at:
+            self.known = self._cached = None
+            try:
+                label, _, vouched = (self.workspace / "stamp").read_text("ascii").partition(" ")
+            except (OSError, ValueError):
+                label = vouched = ""
+            self._cache_label = label if vouched == stamp else ""
+        self._known_at = stamp
+        if self._journal.exists():
+            self._forget()
+            try:
+                self._journal.finish(self._writer())
+                log.info("Cleared up after an interrupted write to %s.", self.name)
+            except (OSError, StoreError) as error:
+                self._store, self._obstacle = None, f"Cannot clear up after a write to {self.name}: {error}"
+                if self._access is not Access.READ:
+                    raise StoreError(self._obstacle) from None
+
+    def _forget(self) -> None:
+        self.known, self._cache_label = None, ""
+
+    def _end(self) -> None:
+        self._used_at = time.monotonic()
+        was_open, self._store = self._store is not None, None  # closes the database
+        if self._obstacle or not self._exists():
+            return
+        if was_open:
+            self._known_at = database.stamp(self.path)
+            # Every opening starts a new manifest, so this notices a program that slipped in before the stamp.
+            if self._current_manifest() != self._manifest:
+                self._forget()
+        with suppress(OSError):  # the cache is optional, on a full disk too
+            for diary in self.path.glob("LOG.old.*"):  # RocksDB's diagnostics: 150 KB more at every opening
+                diary.unlink()
+            if self.known is not None and self.known is not self._cached:
+                self._cache_label = ""
+                if not self.is_watched:
+                    label = os.urandom(8).hex()
+                    save_datasets(self.workspace / "cache.npz", {"": self.known}, self.terms, label)
+                    self._cached, self._cache_label = self.known, label
+            with replacing(self.workspace / "stamp") as file:
+                file.write(f"{self._cache_label} {self._known_at}".encode())
+
+    def save_cache(self, idle_for: float) -> None:
+        if self.known is not self._cached and not self.has_changed() and time.monotonic() >= self._used_at + idle_for:
+            deferring, self.is_watched = self.is_watched, False
+            try:
+                with self.hold(Access.WRITE, trust=True):
+                    self._cached = None
+            finally:
+                self.is_watched, self._cached = deferring, self.known
+
+    def _current_manifest(self) -> str:
+        return (self.path / "CURRENT").read_text()
+
+    def has_changed(self) -> bool:
+        return self.known is None or database.stamp(self.path) != self._known_at
+
+    def _writer(self) -> ox.Store:
+        if self._obstacle:
+            raise StoreError(self._obstacle)
+        if self._store is None:
+            untouched = database.stamp(self.path) == self._known_at
+            self._store = database.open_to_write(self.path, self.name)
+            self._manifest = self._current_manifest()
+            if not untouched:
+                self._forget()
+        return self._store
+
+    def _opened(self) -> ox.Store:
+        try:
+            return self._store if self._store is not None else self._writer()
+        except StoreError as error:
+            if self._access is not Access.READ or isinstance(error, LockedError):
+                raise
+            self._obstacle = str(error)
+        self._store = database.open_to_read(self.path, self.name, self._held)
+        return self._store
+
+    def engine(self) -> ox.Store | None:
+        return None if self._journal.exists() else self._opened()
+
+    def graph_names(self) -> set[str]:
+        return set(map(str, self._opened().named_graphs())) if self._exists() else set()
+
+    def _read(self) -> Dataset:
+        if not self._exists():
+            return Dataset()
+        if self._cache_label and (found := load_datasets(self.workspace / "cache.npz", self.terms, self._cache_label)):
+            self._cached = found[""]
+            return self._cached
+        try:
+            content = QuadTable.of_store(self._opened()).coded(self.terms)
+        except (OSError, RuntimeError) as error:
+            raise StoreError(f"Cannot read the store {self.name}: {error}") from None
+        return self._journal.pending(self.terms).applied_to(content) if self._journal.exists() else content
+
+    def write(self, change: Change) -> None:
+        self._writer()  # first, since opening may show that another program has written meanwhile
+        before = self.read()
+        super().write(replace(change, added=change.added - before, removed=change.removed & before))
+
+    def _write(self, change: Change) -> None:
+        self._cache_label = ""
+        try:
+            if len(change) < LARGE_CHANGE:
+                transact(self._writer(), change, self.terms)
+            else:
+                self._journal.write(self._writer(), change, self.terms)
+        except OSError as error:
+            self._obstacle = f"Cannot write to {self.name}: {error.strerror or error}."
+            if self._journal.exists():
+                with suppress(OSError):  # or else the next command does
+                    self._journal.finish(self._opened())
+            raise
+
+    def copy_to(self, target: Path) -> None:
+        """Outside `hold`."""
+        with self.hold(Access.READ, trust=True):
+            self._store = None
+            with database.unchanging(self.path, self.name):
+                database.copy(self.path, target)
+                if self.workspace.exists():
+                    made_again = shutil.ignore_patterns("snapshots-*", "lock", "queue", "cache.npz", "stamp")
+                    shutil.copytree(
+                        self.workspace, target / WORKSPACE, ignore=made_again, copy_function=shutil.copyfile
+                    )
+
+    def optimize(self) -> None:
+        with self.hold(Access.WRITE, trust=True):
+            self._writer().optimize()

@@ -1,0 +1,1 @@
+"""Queries and updates, over one dataset whatever the kind of store."""
