@@ -57,6 +57,7 @@ class Connection:
         """Called within a session whenever `dataset` is known to be what the store holds."""
         self.ledger = Ledger(self.backend.ledger_folder, self.terms)
         self._stored: tuple[Dataset, Meta] | None = None
+        self._parsed: tuple[Facts, Meta] | None = None
         self._graphs: dict[int, bool] = {}  # those created or dropped in this session, and whether they exist
         self._holdings: list[Holding] | None = None
         self._replica: Replica | None = None
@@ -71,7 +72,9 @@ class Connection:
                 return
             with self.backend.hold(Access.READ if reading else Access.CREATE if create else Access.WRITE, trust=trust):
                 dataset = self.backend.read()
-                self._stored = dataset, Meta.read(dataset[META], self.terms, self.backend.name)
+                if self._parsed is None or self._parsed[0] is not dataset[META]:
+                    self._parsed = dataset[META], Meta.read(dataset[META], self.terms, self.backend.name)
+                self._stored = dataset, self._parsed[1]
                 try:
                     self.rollback()
                     self._notify()
@@ -109,7 +112,8 @@ class Connection:
             self.claim()
         before = self.dataset, self.meta
         self.meta = replace(self.meta, interrupted=False)
-        self.replace_graph(META, self.meta.facts(self.terms))
+        if self.meta != meta or not dataset[META]:
+            self.replace_graph(META, self.meta.facts(self.terms))
         change = Change.between(dataset, self.dataset)
         deleted = Facts.union(change.removed.own.graphs.values()) & dataset[VIEW]  # which must not linger there
         change = Change(

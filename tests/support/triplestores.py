@@ -15,7 +15,7 @@ import pytest
 from tests.support.processes import eventually, free_port, running
 
 JARS = Path("/usr/share/java")
-JENA = ("jena-*", "slf4j-api", "slf4j-nop", "commons-*", "http*", "jsonld*", "*json*", "*thrift*", "protobuf*", "guava")
+JENA = ("jena-*", "slf4j-api", "slf4j-nop", "commons-*", "http*", "dexx*", "*json*", "*thrift*", "protobuf*", "guava")
 VIRTUOSO_INI = """[Database]
 DatabaseFile = v.db
 [Parameters]

@@ -19,7 +19,7 @@ from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import META
 from kpreason.store.backends.transaction import has_blank_node, transact
 from kpreason.store.cache import load_datasets, save_datasets
-from kpreason.store.nquads import NQUADS, batches, lines, quads
+from kpreason.store.nquads import NQUADS, batches, graph_name, lines, quads
 
 _QUADS_A_LOAD = 250_000
 _QUADS_A_DELETION = 100_000
@@ -72,7 +72,7 @@ def _apply(store: ox.Store, change: Change, terms: Terms) -> None:
     blank = has_blank_node(added, terms)
     with progress("Writing", "quads", len(change)) as advance:
         for graph in change.dropped:
-            transact(store, Change(removed=change.removed.only([graph]), dropped=frozenset([graph])), terms)
+            store.remove_graph(graph_name(terms[graph]))
             advance(len(change.removed[graph]))
         for batch in batches(removed, _QUADS_A_DELETION):
             transact(store, Change(Dataset(), Dataset.of(*batch)), terms)

@@ -31,8 +31,8 @@ class Bindings:
 
 
 def has_blank_node(columns: tuple[Ints, ...], terms: Terms) -> Mask:
-    may_hold_one = np.isin(terms.kinds, (Kind.BLANK, Kind.TRIPLE))
-    return np.asarray(np.logical_or.reduce([may_hold_one[column] for column in columns]))
+    kinds = [terms.kinds[column] for column in columns]
+    return np.asarray(np.logical_or.reduce([(kind == Kind.BLANK) | (kind == Kind.TRIPLE) for kind in kinds]))
 
 
 def data_operations(verb: str, columns: tuple[Ints, ...], terms: Terms) -> list[str]:
