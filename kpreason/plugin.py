@@ -188,7 +188,7 @@ class Plugin:
             split({**options, "method": m, "weights": options.get("weights", {}) if m == "hmrw" else {}})[1]
             for m in names
         ]
-        with self.connection.session(reading=True):
+        with self._settled():
             self.pipeline.require_data()
             evaluator = Evaluator(self.pipeline, settings, folds)
             if plot is not None:
@@ -220,7 +220,7 @@ class Plugin:
         """Known types that a model which has not seen them disputes with this confidence."""
         from kpreason.curation.suspects import find_suspects
 
-        with self.connection.session(reading=True):
+        with self._settled():
             self.pipeline.require_data()
             last = self.pipeline.records.predicting
             return find_suspects(self.pipeline, replace(last, classes=tuple(classes) or last.classes), min_confidence)

@@ -48,6 +48,7 @@ def _write_copy(connection: Connection, folder: Path) -> None:
         dataset, terms = connection.dataset, connection.terms
         holdings = [*connection.ledger.read(dataset), Holding(spelt=connection.backend.spelt)]
         store = ox.Store(folder)
+        (folder / WORKSPACE).mkdir()
         with Ledger(folder / WORKSPACE, terms).writing(holdings, dataset.only([]), is_atomic=True):
             store.bulk_extend(quads(dataset.columns(), terms))
 

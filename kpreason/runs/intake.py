@@ -158,7 +158,10 @@ class Intake:
         if not self._taken and not self._contents:
             return 0
         new = Dataset.union([holding.quads for holding, _, _ in self._taken])
-        unclaimed = (new & store) - Dataset.union([*(holding.quads for holding in self._before), *self._adopted])
+        held = Dataset.union([holding.quads for holding in self._before])
+        unclaimed = (new & store) - held
+        if self._adopted and not store.own - held - new:  # or else some unknown source may hold their quads too
+            unclaimed -= Dataset.union(self._adopted)
         holdings = [replace(self._other, quads=self._other.quads | unclaimed)]
         holdings += [holding for same in self._unmatched.values() for holding in same]
         holding_on, lost = [holding.quads for holding in holdings] + [new], list[Dataset]()

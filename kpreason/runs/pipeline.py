@@ -41,7 +41,7 @@ class Pipeline:
             try:
                 settings, rules = Reasoning(**{**record, "rules": ()}), [(str(n), str(t)) for n, t in record["rules"]]
             except (TypeError, KeyError, ValueError):
-                raise StoreError("The settings in kp:meta are damaged. Run kpreason reason again.") from None
+                raise StoreError("The settings in kp:meta are damaged. Run: kpreason reason --defaults") from None
             self._reasoner, self._closure, self.prediction = (
                 (record, Reasoner(settings, self.connection.terms, rules)),
                 None,

@@ -58,7 +58,7 @@ class Records:
         try:
             return Predicting(**run.settings) if run else Predicting()
         except (TypeError, AttributeError):
-            raise StoreError("The settings in kp:meta are damaged. Run kpreason materialize again.") from None
+            raise StoreError("The settings in kp:meta are damaged. Run: kpreason materialize --defaults") from None
 
     def reasoning_with(self, options: Mapping[str, Any], *, defaults: bool) -> dict[str, Any]:
         """The last run's settings, or the defaults, with these options in their place."""

@@ -3,9 +3,12 @@
 import io
 import shutil
 
+import pyoxigraph as ox
 import pytest
 
 from kpreason import Plugin
+from kpreason.model.vocabulary import KP
+from kpreason.store.connection import source_key
 from tests.support.graphs import EX, HEADER
 
 
@@ -74,6 +77,17 @@ def test_a_watcher_takes_up_an_edit_between_runs_and_outlasts_its_folder(tmp_pat
         assert watcher.wait() and objects(plugin) == "b"
         file.parent.replace(tmp_path / "elsewhere")
         assert watcher.wait() and objects(plugin) == "b" and "is gone" in watcher.problems[0]
+
+
+@pytest.mark.parametrize(("reloaded", "left"), [("ab", "bce"), ("a", "bcde")])
+def test_files_of_the_first_release_are_known_once_they_account_for_the_store(tmp_path, reloaded, left):
+    files = {"a": saved(tmp_path / "a.ttl", ":a :p :b, :c, :d ."), "b": saved(tmp_path / "b.ttl", ":a :p :c, :e .")}
+    noted = " ".join(f"<{KP}source:{source_key(str(file.resolve()))}> <{KP}salt> '' ." for file in files.values())
+    store = ox.Store()
+    store.update(f"PREFIX : <{EX}> INSERT DATA {{ :a :p :b, :c, :d, :e GRAPH <{KP}meta> {{ {noted} }} }}")
+    (plugin := Plugin(store)).load(*(files[name] for name in reloaded))
+    plugin.load(saved(files["a"], ":a :p :b ."), replace=True)
+    assert objects(plugin) == left
 
 
 def test_literals_are_exported_as_each_file_spelt_them(tmp_path):
