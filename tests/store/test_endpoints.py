@@ -231,6 +231,12 @@ def test_what_another_machine_may_hold_is_not_replaced(plain, tmp_path, monkeypa
     assert [load("there", "b.ttl", ":a :p :c ."), load("here", "a.ttl", ":a :p :b .")] == [0, 0]
 
 
+def test_a_server_filled_from_virtuosos_dump_keeps_its_default_graph(plain):
+    system = "GRAPH <http://www.openlinksw.com/schemas/virtrdf#> { <urn:system> <urn:p> 1 }"
+    Client(*plain).update(f"INSERT DATA {{ <urn:a> <urn:p> 1 {system} }}")
+    assert [row["s"].value for row in Plugin(plain[0]).query("SELECT ?s { ?s ?p ?o }")] == ["urn:a"]
+
+
 def test_a_password_goes_with_the_first_request(plain, monkeypatch):
     monkeypatch.setenv("KPREASON_ENDPOINT_USER", "me")
     with relay(plain[0], lambda _, headers: None if headers["Authorization"] else 403) as url:

@@ -55,8 +55,18 @@ class Endpoint(Backend):
         yield
 
     @cached_property
-    def _is_virtuoso(self) -> bool:
+    def _has_system_graphs(self) -> bool:
         return self.client.exists(f"GRAPH <{_VIRTRDF}> {{ ?s ?p ?o }}")
+
+    @cached_property
+    def _is_virtuoso(self) -> bool:
+        """It has no default graph but the union, unlike another server that was filled from its dump."""
+        client, system = self.client, f"{{ SELECT * {{ GRAPH <{_VIRTRDF}> {{ ?s ?p ?o }} }} LIMIT 1 }}"
+        return (
+            self._has_system_graphs
+            and client.exists(f"{system} ?s ?p ?o")
+            and client.count("?s ?p ?o") == client.count("GRAPH ?g { ?s ?p ?o }")
+        )
 
     def _server_graphs(self) -> set[str]:
         with suppress(QueryRefusedError):
@@ -72,8 +82,10 @@ class Endpoint(Backend):
     def _pattern(self) -> str:
         """Binds ?s ?p ?o ?g to each quad of the data."""
         named = f'GRAPH ?g {{ ?s ?p ?o }} FILTER(!STRSTARTS(STR(?g), "{STAGE}"))'
+        if self._has_system_graphs:
+            named += f' FILTER(!REGEX(STR(?g), "{_VIRTUOSO_GRAPHS}"))'
         if self._is_virtuoso:
-            return f'{named} FILTER(!REGEX(STR(?g), "{_VIRTUOSO_GRAPHS}"))'
+            return named
         alone = "" if self._default_is_separate() else "FILTER NOT EXISTS { GRAPH ?other { ?s ?p ?o } }"
         return f"{{ {named} }} UNION {{ ?s ?p ?o {alone} }}"
 
