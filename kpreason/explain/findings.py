@@ -1,11 +1,11 @@
-"""What `explain` and `check` return."""
+"""What `explain` returns, and contradictions."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kpreason.model.tables import count, printable
+from kpreason.model.tables import printable
 
 
 @dataclass(frozen=True)
@@ -70,38 +70,6 @@ class Contradiction:
     rule: str
     triples: Sequence[str]
     because: Sequence[str] = ()
-    """The asserted triples under those that were deduced."""
-
-    def lines(self) -> Iterator[str]:
-        yield f"Contradiction by the rule {self.rule}:"
-        yield from (f"  {triple}" for triple in self.triples)
-        if self.because:
-            yield "  deduced from:"
-            yield from (f"    {triple}" for triple in self.because)
-
-
-@dataclass(frozen=True)
-class UnusedAxiom:
-    axiom: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class CheckReport:
-    reasoner: str
-    contradictions: Sequence[Contradiction]
-    unused: Sequence[UnusedAxiom]
-    missing_imports: Sequence[str]
-
-    @property
-    def consistent(self) -> bool:
-        return not self.contradictions
-
-    def __str__(self) -> str:
-        lines = [line for contradiction in self.contradictions for line in contradiction.lines()]
-        if self.unused:
-            lines.append(f"{self.reasoner} could not use {count(len(self.unused), 'axiom')}, or not in full:")
-            lines += [f"  {unused.axiom}   [{unused.reason}]" for unused in self.unused]
-        lines += [f"Imported, but not in the store: {iri}" for iri in self.missing_imports]
-        found = count(len(self.contradictions), "contradiction") if self.contradictions else "no contradiction"
-        return "\n".join(map(printable, [*lines, f"{self.reasoner} found {found}."]))
+    """The asserted triples under those that were deduced. Only the first few contradictions of a rule have them."""
+    terms: Sequence[str] = ()
+    """The user's own terms in `triples`."""

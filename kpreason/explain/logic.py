@@ -1,31 +1,36 @@
 """Proofs and contradictions, in the user's own names."""
 
-from collections.abc import Iterator
+from collections import Counter
+from functools import cache, cached_property
 
-from kpreason.explain.findings import CheckReport, Contradiction, ProofStep, UnusedAxiom
-from kpreason.model.facts import Facts, Triple
+from kpreason.explain.findings import Contradiction, ProofStep
+from kpreason.model.arrays import distinct, ints
+from kpreason.model.facts import Triple
+from kpreason.model.terms import Kind
 from kpreason.reasoning.closure import Closure
-from kpreason.reasoning.contradictions import Violations
-from kpreason.reasoning.coverage import unused_axioms
+from kpreason.reasoning.proofs import Prover
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.reasoning.syntax import Turtle
 from kpreason.store.connection import Connection
 
-_TRACED = 100
+_TRACED = 20
 """So many contradictions of each rule are followed down to asserted triples; the rest are only named."""
 
 
 class Logic:
     def __init__(self, connection: Connection, reasoner: Reasoner, closure: Closure) -> None:
         self._connection, self._reasoner, self._closure = connection, reasoner, closure
-        self._turtle = Turtle(closure, connection.show)
+        self._turtle = Turtle(closure, cache(connection.show))
+
+    @cached_property
+    def _prover(self) -> Prover:
+        return self._reasoner.prover(self._closure)[0]
 
     def proof(self, triple: Triple) -> list[ProofStep]:
-        prover, _ = self._reasoner.prover(self._closure)
         steps, seen, stack = [], set(), [(0, triple)]
         while stack:
             depth, fact = stack.pop()
-            inference = prover.inference(fact)
+            inference = self._prover.inference(fact)
             repeated = fact in seen and inference.premises
             steps.append(
                 ProofStep(
@@ -44,40 +49,23 @@ class Logic:
 
     def contradictions(self, beyond: Closure | None = None) -> list[Contradiction]:
         """With `beyond`, only those that use something which that closure lacks."""
-        closure, found = self._closure, []
-        if closure.violations:
-            prover, violations = self._reasoner.prover(closure)
-            old = beyond.aliases.expanded(beyond.facts, beyond.terms) if beyond else None
-            seen: set[frozenset[Triple]] = set()
-            for rule, number, triples in self._each(violations, old):
-                given = prover.given(triples) if number < _TRACED else triples
-                if frozenset(given) not in seen:  # one fault shows under every name of a merged individual
-                    seen.add(frozenset(given))
-                    because = [self._turtle.triple(triple) for triple in given if triple not in triples]
-                    found.append(Contradiction(rule, list(map(self._turtle.triple, triples)), because))
+        closure, terms = self._closure, self._closure.terms
+        found = [(v.rule.name, triples) for v in closure.violations for triples in v.cases(closure.engine)]
+        if beyond and found:
+            old = beyond.aliases.expanded(beyond.facts, beyond.terms)
+            found = [(rule, triples) for rule, triples in found if not all(triple in old for triple in triples)]
+        mentioned = distinct(ints([triple for _, triples in found for triple in triples]).ravel())
+        own = mentioned[terms.kinds[mentioned] != Kind.RESERVED]
+        values = dict(zip(own.tolist(), terms.values(own), strict=True))
+        written = sorted((rule, list(map(self._turtle.triple, triples)), triples) for rule, triples in found)
+        contradictions, traced = [], Counter[str]()
+        for rule, texts, triples in written:
+            traced[rule] += 1
+            given = self._prover.given(triples) if traced[rule] <= _TRACED else []
+            because = [self._turtle.triple(triple) for triple in given if triple not in triples]
+            names = dict.fromkeys(values[term] for triple in triples for term in triple if term in values)
+            contradictions.append(Contradiction(rule, texts, because, list(names)))
         if closure.inconsistency:
-            found.append(
-                Contradiction(
-                    self._reasoner.settings.reasoner, [f"{closure.inconsistency}, beyond what the rules can place"]
-                )
-            )
-        return sorted(found, key=lambda contradiction: (contradiction.rule, contradiction.triples))
-
-    def _each(self, violations: list[Violations], old: Facts | None) -> Iterator[tuple[str, int, list[Triple]]]:
-        kinds = self._closure.terms.kinds
-        for of_rule in violations:
-            visible = ([t for t in of_rule.triples(row) if kinds[t[1]] < 2] for row in range(of_rule.matches.size))
-            fresh = (triples for triples in visible if old is None or not all(triple in old for triple in triples))
-            yield from ((of_rule.rule.name, number, triples) for number, triples in enumerate(fresh))
-
-    def check(self) -> CheckReport:
-        name = self._reasoner.settings.reasoner
-        unused = [
-            UnusedAxiom(self._turtle.triple(triple), reason) for triple, reason in unused_axioms(self._closure, name)
-        ]
-        return CheckReport(
-            name,
-            self.contradictions(),
-            sorted(unused, key=lambda u: (u.reason, u.axiom)),
-            self._closure.missing_imports,
-        )
+            text = f"{closure.inconsistency}, beyond what the rules can place"
+            contradictions.append(Contradiction(self._reasoner.settings.reasoner, [text]))
+        return contradictions

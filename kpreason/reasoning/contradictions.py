@@ -28,6 +28,46 @@ class Violations:
     def facts(self) -> Facts:
         return self.matches.facts(self.rule.body)
 
+    def count(self, engine: Engine) -> int:
+        """The number of `cases`."""
+        return len(self.cases(engine)) if self._about_values(engine) else self.matches.size
+
+    def cases(self, engine: Engine) -> list[list[Triple]]:
+        """The triples of each contradiction.
+
+        That two values are one, or that a value has a datatype, is deduced once however many individuals have those
+        values. Such a match stands for one contradiction for each individual and property that lead to it.
+        """
+        kinds, rows = engine.terms.kinds, _rows(self.rule, self.matches, engine)
+        if not (about_values := self._about_values(engine)):
+            return rows
+        gathered: dict[frozenset[tuple[int, int]], list[Triple]] = {}
+        explained = set()
+        for rule in engine.rules:
+            for head, found in supports(rule, about_values, engine.facts, engine.terms):
+                concluded = zip(*(found[slot].tolist() for slot in head), strict=True)
+                for triple, premises in zip(concluded, _rows(rule, found, engine), strict=True):
+                    owners = frozenset((s, p) for s, p, o in premises if o in triple[::2] and kinds[o] == Kind.LITERAL)
+                    if owners and all(kinds[s] != Kind.LITERAL for s, _, _ in premises):
+                        gathered.setdefault(owners, []).extend(premises)
+                        explained.add(triple)
+        cases = [sorted(set(case), key=lambda t: [engine.terms[term] for term in t]) for case in gathered.values()]
+        return cases + [row for row in rows if explained.isdisjoint(row)]
+
+    def _about_values(self, engine: Engine) -> Facts:
+        subjects, predicates, objects = self.facts.columns()
+        kinds = engine.terms.kinds
+        rows = (kinds[subjects] == Kind.LITERAL) & (kinds[predicates] != Kind.BLANK)
+        return Facts.of(subjects[rows], predicates[rows], objects[rows])
+
+
+def _rows(rule: Rule, matches: Matches, engine: Engine) -> list[list[Triple]]:
+    """The triples of each match, without the reasoner's own relations."""
+    atoms = [zip(matches[s].tolist(), matches[p].tolist(), matches[o].tolist(), strict=True) for s, p, o in rule.body]
+    kinds = engine.terms.kinds
+    rows = zip(*atoms, strict=True) if atoms else [()] * matches.size
+    return [[triple for triple in dict.fromkeys(row) if kinds[triple[1]] != Kind.BLANK] for row in rows]
+
 
 def find_violations(engine: Engine, extra: Facts) -> list[Violations]:
     facts, found = engine.facts | extra, []

@@ -39,7 +39,7 @@ class Prover:
         leaves, seen, stack = [], set(), triples[::-1]
         while stack:
             triple = stack.pop()
-            if triple not in seen and not self._is_internal(triple):
+            if triple not in seen and not self._is_internal(triple) and triple in self._engine.facts:
                 seen.add(triple)
                 step = self.inference(triple)
                 leaves += [triple] if step.rule is None else []

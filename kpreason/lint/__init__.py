@@ -1,0 +1,1 @@
+"""`check`: what is wrong with a graph, or looks like a slip."""
