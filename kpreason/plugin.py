@@ -16,6 +16,7 @@ from kpreason.curation import exporting, listing, maintenance
 from kpreason.curation.status import Status, status
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Relation
+from kpreason.model.frames import Rows
 from kpreason.model.settings import ModelOptions, PredictOptions, ReasonOptions, RunOptions, by_stage, split
 from kpreason.runs.answering import answer, update
 from kpreason.runs.loading import load
@@ -29,11 +30,14 @@ from kpreason.store.sparql.updates import only_data, plan
 from kpreason.watch.watcher import Watcher
 
 if TYPE_CHECKING:
+    import rdflib
+
     from kpreason.curation.suspects import Suspect
     from kpreason.curation.verdicts import VerdictReport
     from kpreason.evaluation.results import Evaluation
     from kpreason.explain.explainer import Explainer
-    from kpreason.explain.findings import CheckReport, Explanation
+    from kpreason.explain.findings import Explanation
+    from kpreason.lint.report import CheckReport
 
 Source = Any
 """A path of a file or a folder, "-" for standard input, an rdflib graph, or an owlready2 world or ontology."""
@@ -152,14 +156,22 @@ class Plugin:
         with self.connection.session(create=True, trust=trust) as connection:
             return update(self.pipeline, plan(text, connection.prefixes))
 
-    def check(self, **options: Unpack[ReasonOptions]) -> CheckReport:
-        """Find contradictions and unused axioms: with the settings given, or else those of the last run."""
-        from kpreason.explain.logic import Logic
+    def check(self, *sources: Source, **options: Unpack[ReasonOptions]) -> CheckReport:
+        """Find what is wrong, as the store would be with `sources` in it. They are not stored.
+
+        It reasons with the settings given, or else with those of the last run.
+        """
+        from kpreason.lint.linter import lint
 
         with self.connection.session(reading=True) as connection:
-            self.pipeline.require_data()
+            if sources:
+                load(connection, sources, None, skip_bad=False, replace=False)
+            else:
+                self.pipeline.require_data()
             record = reasoning_record(split(options)[0]) if options else self.pipeline.records.reasoning
-            return Logic(connection, self.pipeline.reasoner(record), self.pipeline.closure(record)).check()
+            report = lint(connection, self.pipeline.reasoner(record), self.pipeline.closure(record))
+            connection.rollback()
+        return report
 
     @contextmanager
     def _settled(self) -> Iterator[Connection]:
@@ -208,22 +220,32 @@ class Plugin:
         all_classes: bool = False,
         order: str = "confidence",
         limit: int | None = None,
-    ) -> list[listing.Prediction]:
+    ) -> Rows[listing.Prediction]:
         """The published predictions: only the most specific, unless `classes` or `all_classes` say otherwise."""
         with self._settled() as connection:
             guesses = listing.select(
                 connection, classes, individuals, min_confidence, max_confidence, all_classes=all_classes
             )
-            return listing.listed(connection, guesses, order, limit)
+            return Rows(listing.Prediction, listing.listed(connection, guesses, order, limit))
 
-    def suspects(self, *, classes: Sequence[str] = (), min_confidence: float = 0.8) -> list[Suspect]:
+    def sheet(self, predictions: Sequence[listing.Prediction]) -> str:
+        """A verdict sheet in CSV, which `decide_from_csv` reads back."""
+        from kpreason.curation.sheets import as_csv
+        from kpreason.explain.evidence import main_evidence
+
+        with self._settled() as connection:
+            evidence = main_evidence(self._explainer, [(p.individual, p.cls) for p in predictions])
+            return as_csv(connection, predictions, evidence)
+
+    def suspects(self, *, classes: Sequence[str] = (), min_confidence: float = 0.8) -> Rows[Suspect]:
         """Known types that a model which has not seen them disputes with this confidence."""
-        from kpreason.curation.suspects import find_suspects
+        from kpreason.curation.suspects import Suspect, find_suspects
 
         with self._settled():
             self.pipeline.require_data()
             last = self.pipeline.records.predicting
-            return find_suspects(self.pipeline, replace(last, classes=tuple(classes) or last.classes), min_confidence)
+            settings = replace(last, classes=tuple(classes) or last.classes)
+            return Rows(Suspect, find_suspects(self.pipeline, settings, min_confidence))
 
     def accept(self, individual: str, cls: str) -> VerdictReport:
         return self.decide(accept=[(individual, cls)])
@@ -244,7 +266,7 @@ class Plugin:
         self, path: str | os.PathLike[str], *, accept: bool = True, all_rows: bool = False
     ) -> VerdictReport:
         """By the verdict column of the CSV of `predictions`. With `all_rows`, it has no marks, and `accept` decides."""
-        from kpreason.curation.sheets import read_verdicts
+        from kpreason.curation.marks import read_verdicts
 
         rows = read_verdicts(Path(path), accept if all_rows else None)
         return self.decide(accept=[row[:2] for row in rows if row[2]], reject=[row[:2] for row in rows if not row[2]])
@@ -284,6 +306,10 @@ class Plugin:
         A file's name gives its format and compression. A stream gets TriG, unless `format` says otherwise.
         """
         exporting.export(self.pipeline, output, format, parts, min_confidence, reify)
+
+    def to_rdflib(self, *, parts: Sequence[str] = (), min_confidence: float = 0.0, reify: bool = True) -> rdflib.Graph:
+        """What `export` would write as Turtle. It holds guesses only if `parts` has "predicted"."""
+        return exporting.to_rdflib(self.pipeline, parts, min_confidence, reify)
 
     def clear(self) -> int:
         """Empty the derived graphs, and return the number of quads removed. Asserted data and verdicts stay."""

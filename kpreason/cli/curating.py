@@ -12,7 +12,7 @@ import click
 from kpreason.cli import options
 from kpreason.cli.options import CONFIDENCE, given, on_store, output_format
 from kpreason.model.settings import ORDERS
-from kpreason.model.tables import table
+from kpreason.model.tables import described, table
 
 if TYPE_CHECKING:
     from kpreason.plugin import Plugin
@@ -68,14 +68,15 @@ def predictions(plugin: Plugin, format: str, **chosen: Any) -> None:
     """
     found = plugin.predictions(**given(chosen))
     if format == "csv":
-        from kpreason.curation.sheets import as_csv
-
-        click.echo(as_csv(found).encode(), nl=False)
+        click.echo(plugin.sheet(found).encode(), nl=False)
     elif format == "json":
         click.echo(_json(found))
     else:
         names = (_short(plugin, [p.individual for p in found]), _short(plugin, [p.cls for p in found]))
-        rows = [(x, p.individual_label, c, f"{p.confidence:.3f}") for p, x, c in zip(found, *names, strict=True)]
+        rows = [
+            (x, p.individual_label, described(c, p.class_label), f"{p.confidence:.3f}")
+            for p, x, c in zip(found, *names, strict=True)
+        ]
         click.echo(table(("individual", "label", "class", "confidence"), rows))
 
 

@@ -14,6 +14,12 @@ from kpreason.model.settings import KERNELS, METHODS, PARAMETERS, REASONERS
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 CONFIDENCE = click.FloatRange(0, 1)
+update_url = click.option(
+    "--update-url",
+    metavar="URL",
+    envvar="KPREASON_UPDATE_URL",
+    help="Where an endpoint takes updates, if not at STORE.",
+)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -24,12 +30,7 @@ def on_store(function: Callable[..., Any]) -> Callable[..., Any]:
     """Adds STORE, and calls the command with a `Plugin` on it."""
 
     @click.argument("store", type=click.Path(readable=False))
-    @click.option(
-        "--update-url",
-        metavar="URL",
-        envvar="KPREASON_UPDATE_URL",
-        help="Where an endpoint takes updates, if not at STORE.",
-    )
+    @update_url
     @functools.wraps(function)
     def attached(store: str, update_url: str | None, scheduler: str | None = None, **options: Any) -> Any:
         from kpreason.plugin import Plugin

@@ -108,20 +108,28 @@ def update(plugin: Plugin, text: str) -> None:
 
 
 @click.command()
-@on_store
+@click.argument("targets", nargs=-1, required=True, type=click.Path(readable=False), metavar="STORE | FILE...")
+@options.update_url
 @options.reasoning
-def check(plugin: Plugin, **chosen: Any) -> None:
-    """List contradictions, and axioms that the reasoner could not use.
+@output_format("text", "json", default="text")
+def check(targets: tuple[str, ...], update_url: str | None, format: str, **chosen: Any) -> None:
+    """Find contradictions, empty classes, misspelt terms and ill-formed literals, in a store or in files.
 
-    Exits with 1 if the graph is inconsistent. Without options, it reasons as the last run did.
+    Exits with 1 for a contradiction or a class that can have no member; the rest are warnings. Without options, a store
+    is reasoned over as in its last run.
 
     \b
-    Example:
+    Examples:
+      kpreason check ontology.ttl data/ --format json
       kpreason check my.store --reasoner hermit
     """
-    report = plugin.check(**given(chosen))
-    click.echo(report)
-    sys.exit(0 if report.consistent else 1)
+    from kpreason.plugin import Plugin
+    from kpreason.store.connection import names_a_store
+
+    store, *files = targets if names_a_store(targets[0]) else (None, *targets)
+    report = Plugin(store, update_url=update_url).check(*files, **given(chosen))
+    click.echo(json.dumps(report.as_json(), indent=2, ensure_ascii=False) if format == "json" else report)
+    sys.exit(0 if report.passed else 1)
 
 
 @click.command()

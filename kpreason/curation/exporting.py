@@ -1,11 +1,12 @@
 """Writing a store, or parts of it, as RDF."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
+import pyoxigraph as ox
 
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import pack
@@ -17,9 +18,12 @@ from kpreason.predictions.reification import published, reified
 from kpreason.runs.pipeline import Pipeline
 from kpreason.store.connection import Connection
 from kpreason.store.disk import replacing
+from kpreason.store.formats.objects import rdflib_graph
 from kpreason.store.formats.table import FORMATS, Format, compressing, format_of
-from kpreason.store.ledger import spellings
-from kpreason.store.nquads import quads, respelt
+from kpreason.store.nquads import quads
+
+if TYPE_CHECKING:
+    import rdflib
 
 
 def export(
@@ -32,19 +36,10 @@ def export(
 ) -> None:
     """With no parts named: the whole store or, in a format without graphs, only what holds for certain."""
     require_choice("format", syntax or "trig", EXPORT_FORMATS)
-    require(0 <= min_confidence <= 1, "A confidence lies between 0 and 1.")
-    for part in parts:
-        require_choice("part", part, EXPORT_PARTS)
     named = format_of(Path(output))[0] if isinstance(output, str | os.PathLike) else None
     format = FORMATS[syntax] if syntax else named or FORMATS["trig"]
     with pipeline.connection.session(reading=True) as connection:
-        if not parts or {"inferred", "predicted"} & set(parts):
-            (pipeline.settle if parts else pipeline.settle_or_drop)()
-        chosen = _chosen(connection, format, parts, min_confidence, reify)
-        terms, columns = connection.terms, chosen.columns()
-        rank = np.argsort(terms.ordered(np.arange(len(terms))))
-        order = np.lexsort((pack(rank[columns[1]], rank[columns[2]]), pack(rank[columns[3]], rank[columns[0]])))
-        ordered = quads(tuple(column[order] for column in columns), terms)
+        ordered = _ordered(pipeline, format, parts, min_confidence, reify)
         if not isinstance(output, str | os.PathLike):
             return format.write(ordered, output, connection.prefixes)
         try:
@@ -54,16 +49,34 @@ def export(
             raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
 
 
+def to_rdflib(pipeline: Pipeline, parts: Sequence[str], min_confidence: float, reify: bool) -> "rdflib.Graph":
+    with pipeline.connection.session(reading=True) as connection:
+        return rdflib_graph(_ordered(pipeline, FORMATS["turtle"], parts, min_confidence, reify), connection.prefixes)
+
+
+def _ordered(
+    pipeline: Pipeline, format: Format, parts: Sequence[str], min_confidence: float, reify: bool
+) -> Iterator[ox.Quad]:
+    require(0 <= min_confidence <= 1, "A confidence lies between 0 and 1.")
+    for part in parts:
+        require_choice("part", part, EXPORT_PARTS)
+    if not parts or {"inferred", "predicted"} & set(parts):
+        (pipeline.settle if parts else pipeline.settle_or_drop)()
+    terms = pipeline.connection.terms
+    columns = _chosen(pipeline.connection, format, parts, min_confidence, reify).columns()
+    rank = np.argsort(terms.ordered(np.arange(len(terms))))
+    order = np.lexsort((pack(rank[columns[1]], rank[columns[2]]), pack(rank[columns[3]], rank[columns[0]])))
+    return quads(tuple(column[order] for column in columns), terms)
+
+
 def _chosen(
     connection: Connection, format: Format, parts: Sequence[str], min_confidence: float, reify: bool
 ) -> Dataset:
     dataset, terms = connection.dataset, connection.terms
     guesses = published(dataset[v.PREDICTED], terms)
     guesses = guesses[guesses.values >= min_confidence]
-    # What a file spelt outranks what a server made of it.
-    asserted = respelt(dataset.own, spellings(connection.ledger.read(dataset), terms), terms)
     available = {
-        "asserted": respelt(asserted, connection.backend.spelt, terms),
+        "asserted": connection.as_written(),
         "inferred": dataset.only([v.INFERRED]),
         "predicted": Dataset({v.PREDICTED: reified(guesses, terms, dataset[v.PREDICTED]) if reify else guesses.facts}),
         "accepted": Dataset({v.DECISIONS: dataset.accepted}),

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat, ints, pack
+from kpreason.model.arrays import Mask, among, concat, distinct, ints, pack, ranges_of
+from kpreason.model.facts import Relation
 from kpreason.model.paths import transitive_closure
 from kpreason.model.settings import ORDERS, require, require_choice
 from kpreason.predictions.guesses import Guesses
@@ -33,7 +34,7 @@ def select(
     *,
     all_classes: bool = False,
 ) -> Guesses:
-    """Unless classes are named or `all_classes` is set, a class is left out where a subclass of it is listed."""
+    """Unless classes are named or `all_classes` is set, a class is left out for a subclass or an equivalent."""
     require(0 <= min_confidence <= 1 and 0 <= max_confidence <= 1, "A confidence lies between 0 and 1.")
     names, dataset = Names(connection), connection.dataset
     guesses = published(dataset[v.PREDICTED], connection.terms)
@@ -44,9 +45,29 @@ def select(
         return guesses[np.isin(guesses.classes, names.classes(classes))]
     if all_classes:
         return guesses
-    supers = transitive_closure(dataset.asserted[v.SUBCLASS_OF]) | dataset[v.INFERRED][v.SUBCLASS_OF]
-    owners, above = (supers - supers.flipped()).follow(guesses.classes)
-    return guesses[~np.isin(guesses.pairs, pack(guesses.individuals[owners], above))]
+    return guesses[is_most_specific(connection, superclasses(connection), Relation(guesses.pairs))]
+
+
+def superclasses(connection: Connection) -> Relation:
+    """Of each class, the equivalent ones included."""
+    asserted, inferred = connection.dataset.asserted, connection.dataset[v.INFERRED]
+    supers = transitive_closure(asserted[v.SUBCLASS_OF]) | inferred[v.SUBCLASS_OF]
+    return supers | asserted[v.SAME_AS] | inferred[v.SAME_AS]
+
+
+def is_most_specific(connection: Connection, supers: Relation, types: Relation) -> Mask:
+    """For each (individual, class): whether no other class of that individual says as much.
+
+    Of equivalent classes, the one that the user's own triples name most often stands for all.
+    """
+    individuals, classes = types.columns
+    owners, above = supers.follow(classes)
+    ordered = connection.terms.ordered(distinct(concat([classes, above])))
+    uses = ranges_of(connection.dataset.asserted[v.TYPE].inverse, ordered)[1]
+    rank = np.zeros(len(connection.terms), np.int64)
+    rank[ordered[np.argsort(-uses, kind="stable")]] = np.arange(len(ordered))
+    outranked = (rank[classes[owners]] < rank[above]) | ~supers.holds(above, classes[owners])
+    return ~among(types.pairs, distinct(pack(individuals[owners], above)[outranked]))
 
 
 def listed(

@@ -7,6 +7,7 @@ import numpy as np
 
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import concat, ints
+from kpreason.model.naming import NAMING_PROPERTIES
 from kpreason.model.terms import Kind
 from kpreason.predictions.guesses import Guesses
 from kpreason.runs.names import Names
@@ -46,7 +47,7 @@ def neighbours(
     """A few of the individual's links, and the number of all. Those to `telling` terms and to members come first."""
     names, terms, asserted = Names(connection), connection.terms, connection.dataset.asserted
     x, c = int(names.individuals([individual])[0]), int(names.classes([cls])[0])
-    relations = {p: relation for p, relation in asserted.relations.items() if p not in (v.TYPE, v.LABEL)}
+    relations = asserted.without([v.TYPE, *terms.find(NAMING_PROPERTIES).tolist()]).relations
     found = [(p, False, relation.objects(x)) for p, relation in relations.items()]
     found += [(p, True, relation.subjects(x)) for p, relation in relations.items()]
     sizes, ends = [len(ends) for _, _, ends in found], concat([ends for _, _, ends in found])

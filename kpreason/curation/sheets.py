@@ -1,100 +1,71 @@
-"""Predictions as a spreadsheet, and verdicts read back from one."""
+"""Predictions as a spreadsheet, with what a reviewer needs to judge each."""
 
 import csv
 import io
-from collections.abc import Iterable
-from itertools import zip_longest
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
-from kpreason.curation.listing import Prediction
-from kpreason.model.errors import InputError
+from kpreason.curation.listing import Prediction, is_most_specific, superclasses
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import Ints, distinct, ranges_of
+from kpreason.model.facts import Relation
+from kpreason.model.terms import Kind
+from kpreason.predictions.reification import published
+from kpreason.runs.names import Names
+from kpreason.store.connection import Connection
 
-_COLUMNS = ("individual", "label", "class", "class_label", "confidence", "verdict")
-_VERDICTS = {
-    **dict.fromkeys(("accept", "accepted", "yes", "y", "true", "1"), True),
-    **dict.fromkeys(("reject", "rejected", "no", "n", "false", "0"), False),
-}
-_MARKS = {*_VERDICTS, "x", "ok"}
+DATA_COLUMNS = ("individual", "label", "class", "class_label", "confidence", "present_type")  # any may look like a mark
+_COLUMNS = (*DATA_COLUMNS, "runner_up", "evidence", "verdict")
 
 
-def as_csv(predictions: Iterable[Prediction]) -> str:
+def as_csv(connection: Connection, predictions: Sequence[Prediction], evidence: Sequence[str]) -> str:
+    names, terms, supers = Names(connection), connection.terms, superclasses(connection)
+    individuals, classes = (
+        terms.encode(name if name.startswith("_:") else f"<{name}>" for name in column)
+        for column in ([p.individual for p in predictions], [p.cls for p in predictions])
+    )
+    columns = (
+        [p.individual for p in predictions],
+        names.short(individuals),
+        [p.cls for p in predictions],
+        names.short(classes),
+        [str(p.confidence) for p in predictions],
+        _present_types(connection, individuals, supers),
+        _runners_up(connection, individuals, classes, supers),
+        evidence,
+    )
     output = io.StringIO()
-    writer = csv.writer(output)
-    writer.writerow(_COLUMNS)
-    for p in predictions:
-        writer.writerow([*map(_as_text, (p.individual, p.individual_label, p.cls, p.class_label)), p.confidence, ""])
+    csv.writer(output).writerows([_COLUMNS, *([*map(_as_text, row), ""] for row in zip(*columns, strict=True))])
     return output.getvalue()
+
+
+def _present_types(connection: Connection, individuals: Ints, supers: Relation) -> list[str]:
+    """The most specific of those that are asserted or deduced."""
+    dataset, each = connection.dataset, distinct(individuals)
+    owners, classes = (dataset.asserted[v.TYPE] | dataset[v.INFERRED][v.TYPE]).follow(each)
+    is_own = connection.terms.kinds[classes] == Kind.IRI
+    types = Relation.of(each[owners][is_own], classes[is_own])
+    types = Relation(types.pairs[is_most_specific(connection, supers, types)])
+    rows, classes = types.follow(individuals)
+    found: list[list[str]] = [[] for _ in individuals]
+    for row, name in zip(rows.tolist(), Names(connection).short(classes), strict=True):
+        found[row].append(name)
+    return ["; ".join(sorted(names)) for names in found]
+
+
+def _runners_up(connection: Connection, individuals: Ints, classes: Ints, supers: Relation) -> list[str]:
+    """The best other class that is published for the individual, superclasses aside."""
+    guesses = published(connection.dataset[v.PREDICTED], connection.terms)
+    rows, others = Relation(guesses.pairs).follow(individuals)
+    is_rival = (others != classes[rows]) & ~supers.holds(classes[rows], others)
+    rows, others = rows[is_rival], others[is_rival]
+    values = guesses.value_of(individuals[rows], others).tolist()
+    depths = ranges_of(supers.pairs, others)[1].tolist()  # of two equally likely classes, the narrower says more
+    found = [""] * len(individuals)
+    for value, _, name, row in sorted(zip(values, depths, Names(connection).short(others), rows.tolist(), strict=True)):
+        found[row] = f"{name} ({value:g})"
+    return found
 
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
-
-
-def read_verdicts(path: Path, for_all: bool | None) -> list[tuple[str, str, bool]]:
-    """(individual, class, accepted), of the marked rows; or with `for_all`, of all rows of an unmarked sheet."""
-    rows = _rows(path)
-    filled = [row for row in rows if row[3]]
-    if for_all is None and rows and not filled:
-        raise InputError(
-            f"{path}: no row has a mark in the column named verdict. Write accept or reject there, "
-            "or give every row this command's verdict with --all."
-        )
-    if for_all is not None and filled:
-        raise InputError(f"{path}, line {filled[0][0]}: the row has a verdict, and --all is for a sheet with none.")
-    for line, individual, cls, verdict in filled or rows:
-        if not (individual and cls):
-            raise InputError(f"{path}, line {line}: the row needs both an individual and a class.")
-        if filled and verdict.lower() not in _VERDICTS:
-            raise InputError(
-                f"{path}, line {line}: {verdict!r} is no verdict. Write accept or reject, or leave it empty."
-            )
-    return [(x, cls, _VERDICTS.get(verdict.lower(), bool(for_all))) for _, x, cls, verdict in filled or rows]
-
-
-def _rows(path: Path) -> list[tuple[int, str, str, str]]:
-    from charset_normalizer import from_path
-
-    try:
-        text = str(from_path(path).best() or "")
-        for delimiter in ",;\t|":
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-            for row in reader:
-                header = [cell.strip(" \ufeff\xa0").lower() for cell in row]
-                if {"individual", "class"} <= set(header):
-                    return _body(reader, header, path)
-    except (OSError, csv.Error) as error:
-        raise InputError(f"{path}: cannot be read as CSV: {getattr(error, 'strerror', None) or error}.") from None
-    raise InputError(
-        f"{path}: no row names the columns individual and class. Save what `kpreason predictions` wrote as CSV."
-    )
-
-
-def _body(reader: Any, header: list[str], path: Path) -> list[tuple[int, str, str, str]]:
-    found, rows = [], [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    # A 1 or 0 is no mark in a column that holds other values too, nor where the column for marks is in use.
-    counted = {
-        name for _, cells in rows for name, cell in zip_longest(header, cells) if cell not in (None, "", "0", "1", name)
-    }
-    if any(
-        cell.lower() in _VERDICTS
-        for _, cells in rows
-        for name, cell in zip_longest(header, cells, fillvalue="")
-        if name == "verdict"
-    ):
-        counted = set(header)
-    for line, cells in rows:
-        named = dict(zip(header, cells, strict=False))
-        stray = [
-            cell
-            for name, cell in zip_longest(header, cells)
-            if cell and cell.lower() in _MARKS and name not in _COLUMNS and (cell.isalpha() or name not in counted)
-        ]
-        if stray and not named.get("verdict"):
-            raise InputError(
-                f"{path}, line {line}: {stray[0]!r} looks like a verdict, but is not in the column named verdict."
-            )
-        if (named.get("individual") or named.get("class")) and [cell.lower() for cell in cells] != header:
-            found.append((line, named.get("individual", ""), named.get("class", ""), named.get("verdict", "")))
-    return found

@@ -71,8 +71,6 @@ class _Search:
             | Relation.of(qualified[0][is_counting], qualified[2][is_counting])
         )
         """(restriction, class): its members have a link to some member of that class."""
-        self._needs = Relation(NONE)
-        """(class, class): a member of the first is linked to one of the second."""
 
     def show(self, term: int) -> str:
         return abbreviate(self.terms[term], self._prefixes)
@@ -124,7 +122,6 @@ class _Search:
         demanding, fillers = self._demands.follow(types)
         rows, links = self._schema.facts[v.ON_PROPERTY].follow(types[demanding])
         owners, fillers = places[demanding][rows], fillers[rows]
-        self._needs |= Relation.of(classes[owners], fillers)
         neighbours = self._fresh(len(probes), len(owners))
         if len(neighbours):
             linked = Facts.of(probes[owners], links, neighbours) | Facts.of(neighbours, v.TYPE, fillers)
@@ -152,12 +149,13 @@ class _Search:
         """A class that demands a link to an empty one is empty."""
         while True:
             empty = self.terms.ordered(ints(list(self.reasons)))
-            places, needy = self._needs.follow_back(empty)
+            places, needy = self._demands.follow_back(empty)
             fresh = ~np.isin(needy, empty)
             if not fresh.any():
                 return
             for place, cls in zip(places[fresh].tolist(), needy[fresh].tolist(), strict=True):
-                self.reasons.setdefault(cls, f"it needs a link to a member of {self._turtle.term(int(empty[place]))}.")
+                if cls not in self.reasons:
+                    self._condemn(cls, f"it needs a link to a member of {self._turtle.term(int(empty[place]))}.")
 
 
 def _size(closure: Closure) -> int:

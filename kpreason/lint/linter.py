@@ -17,8 +17,8 @@ from kpreason.reasoning.syntax import Turtle
 from kpreason.store.connection import Connection
 
 
-def lint(connection: Connection, reasoner: Reasoner, closure: Closure, as_written: Facts) -> CheckReport:
-    """`as_written` are the asserted triples, with each literal as its file spelt it."""
+def lint(connection: Connection, reasoner: Reasoner, closure: Closure) -> CheckReport:
+    as_written = Facts.union(connection.as_written().graphs.values())
     terms, name, show = closure.terms, reasoner.settings.reasoner, cache(connection.show)
     contradictions = Logic(connection, reasoner, closure).contradictions()
     turtle = Turtle(closure, show)
@@ -46,4 +46,6 @@ def _contradiction(found: Contradiction) -> Finding:
 
 def _imports(closure: Closure) -> Iterator[Finding]:
     reason = "imports are never fetched; load them as files"
-    return (Finding("unused-axiom", [iri], f"owl:imports <{iri}> [{reason}]", reason) for iri in closure.missing_imports)
+    return (
+        Finding("unused-axiom", [iri], f"owl:imports <{iri}> [{reason}]", reason) for iri in closure.missing_imports
+    )

@@ -16,6 +16,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
+def described(term: str, label: str) -> str:
+    """A term with its label, unless that only repeats the term's end."""
+    return term if term.lower().rstrip(">").endswith(label.lower()) else f'{term} "{label}"'
+
+
 def count(number: int, noun: str) -> str:
     plural = noun + "es" if noun.endswith("s") else noun + "s"
     return f"{number:,} {noun if number == 1 else plural}"

@@ -5,13 +5,13 @@ from difflib import get_close_matches
 from urllib.parse import quote
 
 import numpy as np
-import polars as pl
 
+from kpreason.model import naming
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct, ints
 from kpreason.model.errors import InputError
+from kpreason.model.tables import described
 from kpreason.model.terms import Kind
-from kpreason.similarity.words import local_names
 from kpreason.store.connection import Connection
 
 
@@ -71,28 +71,11 @@ class Names:
         return ids
 
     def labels(self, ids: Ints) -> list[str]:
-        """An rdfs:label of each term, in English or in no language if there is one; "" if it has none."""
-        owners, literals = self._asserted[v.LABEL].follow(ids)
-        is_text = self._terms.kinds[literals] == Kind.LITERAL
-        owners, literals = owners[is_text], literals[is_text]
-        foreign = self._terms.decode(literals).str.contains(r'"@[\w-]+$') & ~self._terms.decode(literals).str.contains(
-            r'"@en\b[\w-]*$'
-        )
-        frame = self._terms.literals(literals).with_columns(owner=pl.Series(owners), foreign=foreign)
-        best = frame.sort("foreign", "form").unique("owner", keep="first")
-        found = dict(zip(best["owner"].to_list(), best["form"].to_list(), strict=True))
-        return [found.get(place, "") for place in range(len(ids))]
+        return naming.labels(self._asserted, self._terms, ids).to_list()
 
     def short(self, ids: Ints) -> list[str]:
-        """The shortest thing to call each term by: its label, its value, or the end of its IRI."""
-        texts = self._terms.decode(ids)
-        ends = local_names(texts)[1].fill_null(texts.str.replace(r'^"(.*)"[^"]*$', "$1"))
-        return [label or end for label, end in zip(self.labels(ids), ends, strict=True)]
+        return naming.names(self._asserted, self._terms, ids).to_list()
 
     def described(self, ids: Ints) -> list[str]:
-        """Short names, each with its label."""
-        show = self._connection.show
-        return [
-            show(term) + (f' "{label}"' if label else "")
-            for term, label in zip(ids.tolist(), self.labels(ids), strict=True)
-        ]
+        """Prefixed names, each with its label."""
+        return list(map(described, map(self._connection.show, ids.tolist()), self.labels(ids)))

@@ -67,7 +67,8 @@ class Pipeline:
             closure = self.closure(record)
             self.connection.replace_graph(v.INFERRED, closure.inferred)
             inferred = self.connection.dataset[v.INFERRED]
-            contradictions = sum(found.matches.size for found in closure.violations) + bool(closure.inconsistency)
+            contradictions = sum(found.count(closure.engine) for found in closure.violations)
+            contradictions += bool(closure.inconsistency)
             report = ReasonReport(
                 record["reasoner"], len(inferred), len(inferred[v.TYPE]), contradictions, closure.missing_imports
             )

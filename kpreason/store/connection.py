@@ -22,17 +22,23 @@ from kpreason.model.vocabulary import DECISIONS, DEFAULT_GRAPH, INFERRED, META, 
 from kpreason.store.backends.base import Access, Backend
 from kpreason.store.backends.folder import Folder
 from kpreason.store.backends.memory import Attached, Replica
-from kpreason.store.ledger import Holding, Ledger
+from kpreason.store.ledger import Holding, Ledger, spellings
 from kpreason.store.meta import Meta
-from kpreason.store.nquads import in_memory
+from kpreason.store.nquads import in_memory, respelt
 from kpreason.store.sparql.queries import Answer, Query
 from kpreason.store.sparql.scope import Scope, whole_store
+
+_ADDRESS = re.compile("(?i)https?://")
+
+
+def names_a_store(name: str) -> bool:
+    return bool(_ADDRESS.match(name)) or Path(name, "CURRENT").is_file()
 
 
 def _backend(store: str | os.PathLike[str] | ox.Store | None, update_url: str | None) -> Backend:
     if store is None or isinstance(store, ox.Store):
         return Attached(store)
-    if isinstance(store, str) and re.match("(?i)https?://", store):
+    if isinstance(store, str) and _ADDRESS.match(store):
         from kpreason.store.backends.endpoint import Endpoint
 
         return Endpoint(store, update_url)
@@ -153,6 +159,12 @@ class Connection:
     def hold(self, holdings: list[Holding]) -> None:
         """Have the next commit put these into the ledger."""
         self._holdings = holdings
+
+    def as_written(self) -> Dataset:
+        """The user's graphs, with each literal as it was spelt. A file's spelling outranks what a server made of it."""
+        holdings = self.ledger.read(self.dataset) if self._holdings is None else self._holdings
+        own = respelt(self.dataset.own, spellings(holdings, self.terms), self.terms)
+        return respelt(own, self.backend.spelt, self.terms)
 
     def claim(self) -> None:
         """Before the ledger is used for a write."""

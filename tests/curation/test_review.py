@@ -6,7 +6,6 @@ import io
 import pytest
 
 from kpreason import InputError
-from kpreason.curation.sheets import as_csv
 from tests.support.graphs import EX, communities, loaded, scores, triples
 
 
@@ -61,7 +60,7 @@ def test_verdicts_against_logic_are_refused_whole(reserve, verdicts, message):
     ("delimiter", "encoding"), [(",", "utf-8"), (";", "utf-8-sig"), ("\t", "utf-16"), (";", "cp1252")]
 )
 def test_verdicts_from_a_sheet_that_was_saved_again(reserve, tmp_path, delimiter, encoding):
-    header, *rows = csv.reader(io.StringIO(as_csv(reserve.predictions(limit=3))))
+    header, *rows = csv.reader(io.StringIO(reserve.sheet(reserve.predictions(limit=3))))
     rows[0][-1], rows[1][-1], rows[2][1] = " Accept", "NO", "Zoë"
     with (tmp_path / "review.csv").open("w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows([["My review"], header, *rows, [""] * 6])
@@ -72,7 +71,7 @@ def test_verdicts_from_a_sheet_that_was_saved_again(reserve, tmp_path, delimiter
 
 @pytest.mark.parametrize("column", ["confidence", "label", "mine", None])
 def test_no_verdict_without_a_mark_in_its_column(reserve, tmp_path, column):
-    rows = list(csv.DictReader(io.StringIO(as_csv(reserve.predictions(limit=3)))))
+    rows = list(csv.DictReader(io.StringIO(reserve.sheet(reserve.predictions(limit=3)))))
     rows = [row | ({column: int(row is rows[0])} if column else {}) for row in rows]
     with (tmp_path / "review.csv").open("w", newline="") as file:
         csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
@@ -95,7 +94,7 @@ def test_opposite_verdicts_are_refused_however_they_come(reserve, tmp_path):
 
 def test_a_formula_stays_text(reserve):
     reserve.update("INSERT DATA { ex:puddle rdfs:label '=1+1' }")
-    assert ",'=1+1," in as_csv(reserve.predictions(individuals=["ex:puddle"]))
+    assert ",'=1+1," in reserve.sheet(reserve.predictions(individuals=["ex:puddle"]))
 
 
 def test_suspects_are_the_mislabelled():

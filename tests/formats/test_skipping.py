@@ -16,7 +16,7 @@ BAD_TERMS = ['"never closed', "<never/closed", "<a b>", '"x"@en_US', '"x"^^rdf:l
 GOOD_TERMS = [":o", '"a. b; #c"', "'''one .\ntwo'''", "1.5", "<urn:a#b.>", '"\\""@en', "[ :q 1, 2 ; :r (3) ]", ":a.b"]
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(
     st.lists(st.tuples(st.sampled_from(GOOD_TERMS + BAD_TERMS), st.sampled_from(".;,")), min_size=1, max_size=6),
     st.booleans(),

@@ -2,24 +2,36 @@
 
 import codecs
 import csv
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import IO, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import pyoxigraph as ox
 
 from kpreason.model.errors import FormatError
+from kpreason.model.frames import Tabular
 from kpreason.model.tables import table
 from kpreason.model.terms import abbreviate
 from kpreason.model.vocabulary import XSD
+from kpreason.store.formats.objects import rdflib_graph
 from kpreason.store.formats.table import WRITERS
 from kpreason.store.sparql.guards import sparql_errors
 from kpreason.store.sparql.scope import Scope
 from kpreason.store.sparql.syntax import has_graph_variable, parse_query
 
+if TYPE_CHECKING:
+    import rdflib
+
 Term: TypeAlias = ox.NamedNode | ox.BlankNode | ox.Literal | ox.Triple
 
 _WITH_VALUE = (ox.NamedNode, ox.Literal)
+_TRIPLE = ("subject", "predicate", "object")
+_PYTHON_VALUES: list[tuple[tuple[str, ...], Callable[[str], Any]]] = [
+    (("integer",), int),
+    (("integer", "decimal", "float", "double"), float),
+    (("boolean",), {"true": True, "false": False}.__getitem__),
+]
 _TABULAR = {
     "tsv": ox.QueryResultsFormat.TSV,
     "csv": ox.QueryResultsFormat.CSV,
@@ -29,7 +41,7 @@ _TABULAR = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(Tabular):
     """The rows of a SELECT, the triples of a CONSTRUCT as rows, or the truth of an ASK."""
 
     variables: tuple[str, ...] = ()
@@ -45,6 +57,26 @@ class Answer:
 
     def __bool__(self) -> bool:
         return bool(self.boolean or self.rows)
+
+    def _columns(self) -> dict[str, list[Any]]:
+        return {name: _plain([row.get(name) for row in self.rows]) for name in self.variables}
+
+    def to_rdflib(self) -> "rdflib.Graph":
+        """Of a CONSTRUCT or a DESCRIBE."""
+        if self.variables != _TRIPLE or any(len(row) < 3 for row in self.rows):
+            raise FormatError("Only the answer to CONSTRUCT or DESCRIBE is a graph. Use to_polars or to_pandas.")
+        return rdflib_graph((ox.Triple(*row.values()) for row in self.rows), {})  # type: ignore[arg-type]
+
+
+def _plain(column: list[Term | None]) -> list[Any]:
+    """Numbers or booleans if the whole column is, and otherwise text: an IRI or the form of a literal."""
+    texts = [term.value if isinstance(term, _WITH_VALUE) else None if term is None else str(term) for term in column]
+    kinds = {term.datatype.value if isinstance(term, ox.Literal) else "" for term in column if term is not None}
+    for datatypes, convert in _PYTHON_VALUES:
+        if kinds <= {XSD + name for name in datatypes}:
+            with suppress(ValueError, KeyError):  # an ill-formed literal
+                return [None if text is None else convert(text) for text in texts]
+    return texts
 
 
 @dataclass(frozen=True)
@@ -110,6 +142,6 @@ def collect(result: Any) -> Answer:
     if isinstance(result, ox.QueryBoolean):
         return Answer(boolean=bool(result))
     is_graph = isinstance(result, ox.QueryTriples)
-    variables = ("subject", "predicate", "object") if is_graph else tuple(v.value for v in result.variables)
+    variables = _TRIPLE if is_graph else tuple(v.value for v in result.variables)
     rows = [{v: term for v, term in zip(variables, row, strict=True) if term is not None} for row in result]
     return Answer(variables, rows)

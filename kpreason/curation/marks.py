@@ -1,0 +1,84 @@
+"""Verdicts read back from a sheet."""
+
+import csv
+import io
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from kpreason.curation.sheets import DATA_COLUMNS
+from kpreason.model.errors import InputError
+
+_VERDICTS = {
+    **dict.fromkeys(("accept", "accepted", "yes", "y", "true", "1"), True),
+    **dict.fromkeys(("reject", "rejected", "no", "n", "false", "0"), False),
+}
+_MARKS = {*_VERDICTS, "x", "ok"}
+
+
+def read_verdicts(path: Path, for_all: bool | None) -> list[tuple[str, str, bool]]:
+    """(individual, class, accepted), of the marked rows; or with `for_all`, of all rows of an unmarked sheet."""
+    rows = _rows(path)
+    filled = [row for row in rows if row[3]]
+    if for_all is None and rows and not filled:
+        raise InputError(
+            f"{path}: no row has a mark in the column named verdict. Write accept or reject there, "
+            "or give every row this command's verdict with --all."
+        )
+    if for_all is not None and filled:
+        raise InputError(f"{path}, line {filled[0][0]}: the row has a verdict, and --all is for a sheet with none.")
+    for line, individual, cls, verdict in filled or rows:
+        if not (individual and cls):
+            raise InputError(f"{path}, line {line}: the row needs both an individual and a class.")
+        if filled and verdict.lower() not in _VERDICTS:
+            raise InputError(
+                f"{path}, line {line}: {verdict!r} is no verdict. Write accept or reject, or leave it empty."
+            )
+    return [(x, cls, _VERDICTS.get(verdict.lower(), bool(for_all))) for _, x, cls, verdict in filled or rows]
+
+
+def _rows(path: Path) -> list[tuple[int, str, str, str]]:
+    from charset_normalizer import from_path
+
+    try:
+        text = str(from_path(path).best() or "")
+        for delimiter in ",;\t|":
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+            for row in reader:
+                header = [cell.strip(" \ufeff\xa0").lower() for cell in row]
+                if {"individual", "class"} <= set(header):
+                    return _body(reader, header, path)
+    except (OSError, csv.Error) as error:
+        raise InputError(f"{path}: cannot be read as CSV: {getattr(error, 'strerror', None) or error}.") from None
+    raise InputError(
+        f"{path}: no row names the columns individual and class. Save what `kpreason predictions` wrote as CSV."
+    )
+
+
+def _body(reader: Any, header: list[str], path: Path) -> list[tuple[int, str, str, str]]:
+    found, rows = [], [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    # A 1 or 0 is no mark in a column that holds other values too, nor where the column for marks is in use.
+    counted = {
+        name for _, cells in rows for name, cell in zip_longest(header, cells) if cell not in (None, "", "0", "1", name)
+    }
+    if any(
+        cell.lower() in _VERDICTS
+        for _, cells in rows
+        for name, cell in zip_longest(header, cells, fillvalue="")
+        if name == "verdict"
+    ):
+        counted = set(header)
+    for line, cells in rows:
+        named = dict(zip(header, cells, strict=False))
+        stray = [
+            cell
+            for name, cell in zip_longest(header, cells)
+            if cell and cell.lower() in _MARKS and name not in DATA_COLUMNS and (cell.isalpha() or name not in counted)
+        ]
+        if stray and not named.get("verdict"):
+            raise InputError(
+                f"{path}, line {line}: {stray[0]!r} looks like a verdict, but is not in the column named verdict."
+            )
+        if (named.get("individual") or named.get("class")) and [cell.lower() for cell in cells] != header:
+            found.append((line, named.get("individual", ""), named.get("class", ""), named.get("verdict", "")))
+    return found
