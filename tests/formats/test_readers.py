@@ -99,6 +99,12 @@ def test_obo_keeps_its_logic(tmp_path):
     assert store.query(f"ASK {{ {pattern} }}", prefixes=names)
 
 
+def test_obo_as_older_tools_write_it(tmp_path):
+    text = '[Term]\nid: A:1\nname: 2-{[a]b}c {by="me"}\nxref: Wiki:a b "why" ! c\nsynonym: "s" []\n'
+    values = {quad.object.value for quad in parsed(saved(tmp_path, "a.obo", text))}
+    assert values >= {"2-{[a]b}c", "me", "Wiki:a b", "s"}
+
+
 def test_the_relation_ontology_says_the_same_in_obo_and_in_owl():
     obo, owl = ox.Store(), ox.Store()
     for store, name in ((obo, "ro.obo.gz"), (owl, "ro.owl.gz")):

@@ -96,6 +96,11 @@ def test_every_format_keeps_what_is_good(tmp_path, name):
     assert skipped and all(name in message for message in skipped)
 
 
+def test_a_file_that_is_all_bad_is_skipped_line_by_line(tmp_path):
+    document = parse_file(saved(tmp_path, "a.ttl", HEAD + ":a :p 1\n" * 2000), skip_bad=True)
+    assert (len(document.table), len(document.skipped)) == (0, 2000) and "line 2001" in document.skipped[-1]
+
+
 def test_obo_loses_a_clause_and_never_half_a_definition(tmp_path):
     good = "[Term]\nid: A:1\nname: one\n{}is_a: A:2\n\n[Term]\nid: A:2\n"
     bad = "def: no quotes\nintersection_of: A:3\nintersection_of: A:4\nintersection_of A:5\n"

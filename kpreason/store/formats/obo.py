@@ -17,6 +17,7 @@ from kpreason.store.formats.functional import as_owl_xml, from_functional
 from kpreason.store.formats.source import Reading, Source, bisecting
 from kpreason.store.formats.text import leniently_decoded
 from kpreason.store.formats.xml import read_owl_xml
+from kpreason.store.nquads import QuadTable
 
 _OBO = "http://purl.obolibrary.org/obo/"
 _ID = "http://www.geneontology.org/formats/oboInOwl#id"
@@ -41,7 +42,6 @@ _MALFORMED = re.compile(
     |(relationship|property_value):\s*\S*\s*($|[{!])|(def|synonym):\s*+(?!")|is_(?!a:)\w+:\s*+(?!true|false)""",
     re.VERBOSE,
 )
-_UNSCOPED = re.compile(r'^(synonym:\s*"(?:[^"\\]|\\.)*")\s*(?=\[|$)')  # OBO 1.2 allows that, and it means RELATED
 _IN_PARTS = ("intersection_of:", "union_of:")  # clauses that make one definition together
 
 
@@ -56,7 +56,9 @@ def read_obo(source: Source) -> Reading:
         if line.lstrip().startswith("["):
             stanzas.append([])
         if line.strip() and not line.lstrip().startswith("!"):
-            stanzas[-1].append(_Line(number, _UNSCOPED.sub(r"\1 RELATED ", line.strip()).strip()))
+            stanzas[-1].append(_Line(number, _regular(line.strip())))
+    if not any(stanzas):
+        return QuadTable.of_quads([]), {}
     try:
         root = _translated(stanzas)
     except SyntaxError:
@@ -65,6 +67,18 @@ def read_obo(source: Source) -> Reading:
         except SyntaxError as error:
             raise InputError(source.placed(error.msg)) from None
     return read_owl_xml(root, source)
+
+
+def _regular(clause: str) -> str:
+    """As OBO 1.4 wants what older tools write: a synonym with a scope, and braces and spaces escaped."""
+    tag, _, value = clause.partition(":")
+    if tag == "synonym":
+        return re.sub(r'^(synonym:\s*"(?:[^"\\]|\\.)*")\s*(?=\[|$)', r"\1 RELATED ", clause).strip()
+    if tag in ("name", "comment"):
+        return re.sub(r'(?<!\\)\{(?!\s*[^\s=]+\s*=\s*")', r"\\{", clause)
+    if tag == "xref" and (found := re.match(r'\s*([^"{!]*[^"{!\s])', value)):
+        return "xref: " + re.sub(r"(?<!\\) ", r"\\ ", found[1]) + value[found.end() :]
+    return clause
 
 
 def _translated(stanzas: Sequence[list[_Line]]) -> etree._Element:

@@ -5,6 +5,7 @@ or negative assertions, and horned-owl's makes only the first of three disjoint 
 """
 
 import re
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 from urllib.parse import urljoin
@@ -55,14 +56,22 @@ _ATOMS = {
 
 
 def _named(name: Any) -> Any:
-    if not isinstance(name, str):
-        return name
+    return _built_in(name) if isinstance(name, str) else name
+
+
+@cache
+def _built_in(name: str) -> ox.NamedNode:
     prefix, _, local = name.partition(":")
     return ox.NamedNode((PREFIXES | {"swrl": SWRL})[prefix] + local)
 
 
 def _names(element: etree._Element) -> tuple[str, str]:
-    name = etree.QName(element).localname
+    return _names_of_tag(element.tag)
+
+
+@lru_cache(256)
+def _names_of_tag(tag: str) -> tuple[str, str]:
+    name = tag.rpartition("}")[2]
     return name, name.replace("Object", "").replace("Data", "").replace("Annotation", "")
 
 

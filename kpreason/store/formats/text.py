@@ -7,7 +7,7 @@ the good lines, and hands out the half of a term that it has understood.
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import pyoxigraph as ox
@@ -81,7 +81,7 @@ def read_turtle(source: Source) -> Reading:
         return found
 
     def on_fault(statement: _Statement, error: SyntaxError) -> list[_Statement] | None:
-        if statement.is_split or len(smaller := _triples(statement)) < 2:
+        if statement.is_split or len(smaller := list(_triples(statement))) < 2:
             source.fault(reason(error), statement.line)
             return None
         return smaller
@@ -130,32 +130,35 @@ def _statements(text: str) -> Iterator[_Statement]:
             yield _Statement(line, statement, graph if end else "")
 
 
-def _triples(statement: _Statement) -> list[_Statement]:
+def _triples(statement: _Statement) -> Iterator[_Statement]:
     """One statement for each object, for as long as it is sure what their subject and predicate are.
 
-    After that comes the rest as one piece, up to a line that starts at the margin, as a new statement would.
+    What comes after that is lost, up to a line that starts at the margin, as a new statement would.
     """
-    text, pieces = statement.text, list[_Statement]()
-    terms: list[str] = []
-    depth, start, line, is_joined, is_sure, margin = 0, 0, statement.line, False, True, 0
+    text, line, counted = statement.text, statement.line, 0
+    terms: list[slice] = []
+    depth, is_joined, is_sure, is_resumed = 0, False, True, False
+
+    def piece(end: str) -> _Statement:
+        nonlocal line, counted
+        place = terms[min(len(terms), 3) - 1].start if terms else counted
+        line, counted = line + text.count("\n", counted, place), max(place, counted)
+        return _Statement(line, " ".join([*(text[term] for term in terms[:4]), end]), statement.graph, is_split=True)
+
     for token in _TOKEN.finditer(text):
-        word = token[0]
-        is_mark = not depth and (word in ";," or (word == "." and token.end() == len(text)))
+        word, end = token[0], token.end()
         if token["gap"] and not depth:
             is_joined = False
-            if word.endswith("\n") and not margin and (len(terms) > 2 or not is_sure):
-                margin = token.end()
-        elif not is_mark:
-            terms = [*terms[:-1], terms[-1] + word] if is_joined else [*terms, word]
+            if word.endswith("\n") and text[end : end + 1] not in ".;," and (len(terms) > 2 or not is_sure):
+                yield piece("?")
+                terms, is_sure, is_resumed = [], True, False
+        elif depth or not (word in ";," or (word == "." and end == len(text))):
+            terms.append(slice(terms.pop().start if is_joined else token.start(), end))
             depth, is_joined = depth + (word in _OPENING) - (word in _CLOSING), True
-        elif is_sure and len(terms) == 3 and terms[0][0] not in "[(":
-            place = line + text.count("\n", start, token.start())
-            pieces.append(_Statement(place, " ".join([*terms, "."]), statement.graph, is_split=True))
-            terms, start, line, is_joined, margin = terms[: 2 if word == "," else 1], token.end(), place, False, 0
-        elif len(terms) != 1 or not pieces:
+        elif is_sure and len(terms) == 3 and text[terms[0].start] not in "[(":
+            yield piece(".")
+            terms, is_joined, is_resumed = terms[: 2 if word == "," else 1], False, True
+        elif len(terms) != 1 or not is_resumed:
             is_sure = False
-    if len(terms) > 1 or not is_sure or not pieces:
-        pieces.append(_Statement(line, f"{' '.join(terms[:4])} ?", statement.graph, is_split=True))
-        if margin:
-            pieces.append(replace(statement, line=line + text.count("\n", start, margin), text=text[margin:]))
-    return pieces
+    if len(terms) > is_resumed or not is_sure:
+        yield piece("?")
