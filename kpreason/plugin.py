@@ -237,6 +237,11 @@ class Plugin:
             evidence = main_evidence(self._explainer, [(p.individual, p.cls) for p in predictions])
             return as_csv(connection, predictions, evidence)
 
+    def names(self, terms: Iterable[str]) -> list[str]:
+        """What people call each term: its label in the user's language, or else the end of its IRI."""
+        with self.connection.session(reading=True) as connection:
+            return Names(connection).short(connection.terms.encode(map(connection.expand, terms)))
+
     def suspects(self, *, classes: Sequence[str] = (), min_confidence: float = 0.8) -> Rows[Suspect]:
         """Known types that a model which has not seen them disputes with this confidence."""
         from kpreason.curation.suspects import Suspect, find_suspects

@@ -35,7 +35,7 @@ def test_commands_print_what_is_shown(page, clone):
         command, *shown = step.splitlines()
         arguments, _, file = command.partition(" > ")
         result = CliRunner().invoke(main, shlex.split(arguments))
-        assert result.exit_code == 0, (command, result.output)
+        assert result.exit_code == any(line.startswith("error:") for line in shown), (command, result.output)
         if file:
             (clone / file).write_bytes(result.stdout_bytes)
         for line in shown:

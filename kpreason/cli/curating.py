@@ -171,9 +171,10 @@ def suspects(plugin: Plugin, format: str, **chosen: Any) -> None:
       kpreason suspects my.store --min-confidence 0.9
     """
     found = plugin.suspects(**given(chosen))
-    rows = []
+    rows, classes = [], sorted({cls for s in found for cls in (s.asserted, s.instead)})
+    shown = dict(zip(classes, map(described, _short(plugin, classes), plugin.names(classes)), strict=True))
     for s in found:
-        individual, asserted, instead = _short(plugin, [s.individual, s.asserted, s.instead])
+        individual, asserted, instead = *_short(plugin, [s.individual]), shown[s.asserted], shown[s.instead]
         rows.append((individual, s.label, asserted, f"{s.confidence:.3f}", instead, f"{s.instead_confidence:.3f}"))
     header = ("individual", "label", "asserted", "confidence", "looks like", "confidence")
     click.echo(_json(found) if format == "json" else table(header, rows))

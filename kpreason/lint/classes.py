@@ -18,7 +18,9 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, concat, distinct, ints
 from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.literals import literal_values, truth
+from kpreason.model.naming import labels
 from kpreason.model.settings import Reasoning
+from kpreason.model.tables import says_more
 from kpreason.model.terms import Kind, abbreviate
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
@@ -58,6 +60,8 @@ class _Search:
         self._prefixes = prefixes
         self._reasoner = Reasoner(replace(settings, reasoner="owl2rl"), terms)
         self._schema = self._reasoner.close(_axioms(closure))
+        mentioned = distinct(concat(list(self._schema.asserted.columns())))
+        self._labels = dict(zip(mentioned.tolist(), labels(closure.asserted, terms, mentioned), strict=True))
         self._turtle = Turtle(self._schema, self.show)
         facts = self._schema.facts
         self._supers = facts[v.SUBCLASS_OF]
@@ -73,7 +77,8 @@ class _Search:
         """(restriction, class): its members have a link to some member of that class."""
 
     def show(self, term: int) -> str:
-        return abbreviate(self.terms[term], self._prefixes)
+        text, label = abbreviate(self.terms[term], self._prefixes), self._labels.get(term, "")
+        return f"{text} ({label})" if says_more(label, text) else text
 
     def run(self) -> None:
         facts = self._schema.facts

@@ -1,6 +1,6 @@
 """All the checks, over one closure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from kpreason.explain.findings import Contradiction
@@ -10,6 +10,8 @@ from kpreason.lint.report import CheckReport, Finding, UnusedAxiom
 from kpreason.lint.spelling import ill_formed_literals, namespace_twins, unknown_terms
 from kpreason.model.arrays import ints
 from kpreason.model.facts import Facts
+from kpreason.model.naming import labels
+from kpreason.model.tables import says_more
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.coverage import unused_axioms
 from kpreason.reasoning.reasoner import Reasoner
@@ -24,7 +26,7 @@ def lint(connection: Connection, reasoner: Reasoner, closure: Closure) -> CheckR
     turtle = Turtle(closure, show)
     unused = sorted((reason, turtle.triple(triple), triple) for triple, reason in unused_axioms(closure, name))
     findings = [
-        *map(_contradiction, contradictions),
+        *_contradictions(contradictions, closure, show),
         *unsatisfiable_classes(closure, reasoner.settings, connection.prefixes),
         *unknown_terms(as_written, terms, connection.prefixes),
         *namespace_twins(as_written, terms),
@@ -39,9 +41,19 @@ def lint(connection: Connection, reasoner: Reasoner, closure: Closure) -> CheckR
     return CheckReport(name, findings, contradictions, axioms, closure.missing_imports)
 
 
-def _contradiction(found: Contradiction) -> Finding:
-    because = f"\n  deduced from {' . '.join(found.because)} ." if found.because else ""
-    return Finding("contradiction", found.terms, f"{' . '.join(found.triples)} .{because} [{found.rule}]", found.rule)
+def _contradictions(found: Sequence[Contradiction], closure: Closure, show: Callable[[int], str]) -> Iterator[Finding]:
+    iris = sorted({term for contradiction in found for term in contradiction.terms})
+    ids = closure.terms.find(f"<{iri}>" for iri in iris)
+    legend = {
+        iri: f"{show(term)} ({label})"
+        for iri, term, label in zip(iris, ids.tolist(), labels(closure.asserted, closure.terms, ids), strict=True)
+        if says_more(label, iri)
+    }
+    for one in found:
+        lines = [f"{' . '.join(one.triples)} ."]
+        lines += [f"deduced from {' . '.join(one.because)} ."] if one.because else []
+        lines += [f"with {', '.join(named)}"] if (named := [legend[t] for t in one.terms if t in legend]) else []
+        yield Finding("contradiction", one.terms, "\n  ".join(lines) + f" [{one.rule}]", one.rule)
 
 
 def _imports(closure: Closure) -> Iterator[Finding]:

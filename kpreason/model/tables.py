@@ -16,9 +16,13 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
+def says_more(label: str, term: str) -> bool:
+    """Than the end of the term's IRI."""
+    return not term.lower().rstrip(">").endswith(label.lower())
+
+
 def described(term: str, label: str) -> str:
-    """A term with its label, unless that only repeats the term's end."""
-    return term if term.lower().rstrip(">").endswith(label.lower()) else f'{term} "{label}"'
+    return f'{term} "{label}"' if says_more(label, term) else term
 
 
 def count(number: int, noun: str) -> str:

@@ -41,6 +41,7 @@ def test_the_sheet_has_what_a_reviewer_needs(trades):
     row = sheet_rows(trades, ":n0")[0]
     assert list(row)[-1] == "verdict"
     assert (row["label"], row["class_label"], row["present_type"]) == ("Kiln Works", "ceramicist", "Maker")
+    assert trades.names([":Potter", EX + "Smith"]) == ["ceramicist", "Smith"]
     assert "shop0" in row["evidence"] or "tool0" in row["evidence"]
     first, second = sheet_rows(trades, ":both")
     assert first["runner_up"] == f"{second['class_label']} ({second['confidence']})"

@@ -8,7 +8,7 @@ import zipfile
 import pyoxigraph as ox
 import pytest
 
-from kpreason import InputError, LimitError
+from kpreason import InputError, LimitError, Plugin
 from kpreason.model.vocabulary import OWL, RDF, RDFS, XSD
 from tests.support.files import E, parsed, same_graph, saved, turtle
 from tests.support.graphs import public_data
@@ -135,6 +135,13 @@ def test_the_files_of_a_zip_share_no_blank_node(tmp_path):
         "__MACOSX/d/._a.nt": "\0",
     }
     assert same_graph(parsed(saved(tmp_path, "a.ZIP", zipped(members))), turtle("[] :p :b . [] :p :b . :c :p 1 ."))
+
+
+def test_literals_in_a_zip_come_back_as_they_were_spelt(tmp_path):
+    line, plugin, output = f'<{E}a> <{E}p> "01"^^<{XSD}int> .\n', Plugin(), io.BytesIO()
+    plugin.load(saved(tmp_path, "a.zip", zipped({"a.nt": line, "b.nt": ""})))
+    plugin.export(output, "ntriples")
+    assert output.getvalue().decode() == line
 
 
 def test_a_bad_file_in_a_zip_costs_only_itself(tmp_path):

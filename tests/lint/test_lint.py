@@ -69,6 +69,11 @@ def test_trying_all_classes_at_once_is_like_trying_each_alone(axioms):
     assert sorted(named(loaded(axioms).check(), "unsatisfiable")) == alone
 
 
+def test_opaque_classes_are_named():
+    report = loaded(APART + ':C rdfs:subClassOf :A, :B ; rdfs:label "tofurkey" . :x a :C . :A rdfs:label "meat" .').check()
+    assert ":C (tofurkey)" in str(report) and "with :A (meat)" in str(report)
+
+
 def test_the_pizza_ontologys_two_deliberate_faults():
     found = named(Plugin().check(public_data("real/whole/pizza.owl.gz")), "unsatisfiable")
     assert [iri.partition("#")[2] for iri in found] == ["CheeseyVegetableTopping", "IceCream"]

@@ -13,7 +13,7 @@ from kpreason.model.arrays import concat
 from kpreason.model.errors import InputError, KpreasonError
 from kpreason.model.progress import log
 from kpreason.model.terms import factorize
-from kpreason.store.formats.files import content_digest, sources_in
+from kpreason.store.formats.files import sources_in
 from kpreason.store.formats.source import Reading, Source
 from kpreason.store.formats.table import FORMATS
 from kpreason.store.nquads import QuadTable
@@ -25,14 +25,12 @@ class Document:
 
     table: QuadTable
     prefixes: dict[str, str]
-    keys: tuple[str, ...] = ()
-    """What tells that the file was loaded before: its path and the digest of its bytes."""
     skipped: tuple[str, ...] = ()
 
 
 def parse_file(path: Path, *, skip_bad: bool = False) -> Document:
     skipped: list[str] = []
-    readings, digest = [], None
+    readings = []
 
     def lose(error: KpreasonError) -> None:
         if not skip_bad:
@@ -40,7 +38,6 @@ def parse_file(path: Path, *, skip_bad: bool = False) -> Document:
         skipped.append(f"the whole of {error}")
 
     try:
-        digest = content_digest(path)
         for open_source in sources_in(path, skipped if skip_bad else None):
             try:
                 with open_source() as source:
@@ -54,7 +51,7 @@ def parse_file(path: Path, *, skip_bad: bool = False) -> Document:
         log.warning("Skipped %s", message)
     if not len(table) and not skipped:
         log.warning("%s holds no triples.", path)
-    return Document(table, prefixes, (str(path.resolve()), digest) if digest and readings else (), tuple(skipped))
+    return Document(table.normalised(), prefixes, tuple(skipped))
 
 
 def parse_graph(graph: Any) -> Document:
@@ -67,7 +64,8 @@ def parse_graph(graph: Any) -> Document:
         data = graph.serialize(format="nquads" if graph.context_aware else "nt", encoding="utf-8")
         data = data.replace(b" <urn:x-rdflib:default> .\n", b" .\n")
         prefixes = {prefix: str(iri) for prefix, iri in graph.namespaces() if f"<{iri}".encode() in data}
-    return Document(_parse(Source(f"the {type(graph).__name__}", "", "nquads", io.BytesIO(data)))[0], prefixes)
+    table, _ = _parse(Source(f"the {type(graph).__name__}", "", "nquads", io.BytesIO(data)))
+    return Document(table.normalised(), prefixes)
 
 
 def _parse(source: Source) -> Reading:
@@ -81,7 +79,7 @@ def _parse(source: Source) -> Reading:
             source.fault(f"the triple term {term} holds a blank node. Give that node an IRI.")
         sound = ~nested.to_numpy()[table.columns[2]]
         table = QuadTable(table.texts, tuple(column[sound] for column in table.columns))
-    return table.normalised(), prefixes
+    return table, prefixes
 
 
 def _merged(readings: Sequence[Reading]) -> Reading:
