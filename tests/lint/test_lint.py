@@ -70,7 +70,9 @@ def test_trying_all_classes_at_once_is_like_trying_each_alone(axioms):
 
 
 def test_opaque_classes_are_named():
-    report = loaded(APART + ':C rdfs:subClassOf :A, :B ; rdfs:label "tofurkey" . :x a :C . :A rdfs:label "meat" .').check()
+    report = loaded(
+        APART + ':C rdfs:subClassOf :A, :B ; rdfs:label "tofurkey" . :x a :C . :A rdfs:label "meat" .'
+    ).check()
     assert ":C (tofurkey)" in str(report) and "with :A (meat)" in str(report)
 
 
