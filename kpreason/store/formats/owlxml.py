@@ -66,7 +66,7 @@ def _built_in(name: str) -> ox.NamedNode:
 
 
 def _names(element: etree._Element) -> tuple[str, str]:
-    return _names_of_tag(element.tag)
+    return _names_of_tag(str(element.tag))
 
 
 @lru_cache(256)
