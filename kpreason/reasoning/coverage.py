@@ -1,5 +1,6 @@
 """The axioms that a reasoner cannot use, or can use only in part."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from kpreason.model import vocabulary as v
@@ -77,26 +78,27 @@ def _outside_rl(closure: Closure) -> Iterator[tuple[Triple, str]]:
 
 class _Faults:
     def __init__(self, closure: Closure) -> None:
-        self._closure = closure
-        self._unusable = {False: closure.terms.named(_NEVER_RECOGNISED), True: closure.terms.named(_NEVER_CONCLUDED)}
+        self._closure, terms = closure, closure.terms
+        self._unusable = {False: terms.named(_NEVER_RECOGNISED).tolist(), True: terms.named(_NEVER_CONCLUDED).tolist()}
+        self._links: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for s, p, o in closure.asserted.only({*self._unusable[False], *self._unusable[True], v.INTERSECTION_OF}):
+            self._links[s].append((p, o))
 
     def of(self, expression: int, concluded: bool) -> list[str]:
         """Why RL cannot use the expression as a superclass (`concluded`), or as a subclass."""
-        asserted, terms = self._closure.asserted, self._closure.terms
+        terms = self._closure.terms
         faults, seen, stack = set(), set(), [(expression, concluded)]
         while stack:
             node, above = item = stack.pop()
             if item in seen or (node != expression and terms.kinds[node] != Kind.BLANK):
                 continue
             seen.add(item)
-            unusable = [p for p in self._unusable[above].tolist() if len(asserted[p].objects(node))]
-            unusable += [
-                p for p in v.CARDINALITIES for n in asserted[p].objects(node) if terms[n][:3] not in ('"0"', '"1"')
-            ]
-            place = "superclass" if above else "subclass"
-            faults |= {f"owl:{terms.value(p).removeprefix(v.OWL)} as a {place} is outside OWL 2 RL" for p in unusable}
-            inner = [asserted[p].objects(node) for p in (v.SOME_VALUES_FROM, v.ALL_VALUES_FROM)]
-            inner += [self._closure.lists.members(asserted[p].objects(node)) for p in (v.UNION_OF, v.INTERSECTION_OF)]
-            stack += [(part, above) for parts in inner for part in parts.tolist()]
-            stack += [(part, not above) for part in asserted[v.COMPLEMENT_OF].objects(node).tolist()]
+            for p, o in self._links[node]:
+                if p in self._unusable[above] or (p in v.CARDINALITIES and terms[o][:3] not in ('"0"', '"1"')):
+                    place = "superclass" if above else "subclass"
+                    faults.add(f"owl:{terms[p][len(v.OWL) + 1 : -1]} as a {place} is outside OWL 2 RL")
+                if p in (v.UNION_OF, v.INTERSECTION_OF):
+                    stack += [(part, above) for part in self._closure.lists.members(ints([o])).tolist()]
+                elif p in (v.SOME_VALUES_FROM, v.ALL_VALUES_FROM, v.COMPLEMENT_OF):
+                    stack.append((o, above != (p == v.COMPLEMENT_OF)))
         return sorted(faults)
