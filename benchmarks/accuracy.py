@@ -4,12 +4,13 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+from kpreason.predict.learner import Learner
+
 from benchmarks import peers
 from benchmarks.measuring import DATA, heading, row
 from benchmarks.tasks import PUBLIC, Task
 from kpreason import Plugin
-from kpreason.predictions.learner import Learner
-from kpreason.predictions.methods import CHANNELS
+from kpreason.predict.methods import CHANNELS
 
 _FURTHER = {
     "AIFB, all classes": ("ontologies/aifb-fixed_complete.n3", 0.3),

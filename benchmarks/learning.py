@@ -4,6 +4,7 @@ from pathlib import Path
 
 import graphlearning
 import numpy as np
+from kpreason.learn.runs import Runs
 from scipy import sparse
 from sklearn.semi_supervised import LabelPropagation
 
@@ -11,17 +12,16 @@ from benchmarks import peers, synthetic
 from benchmarks.measuring import heading, kpreason, row, timed
 from benchmarks.tasks import Task
 from kpreason import Plugin
+from kpreason.features import kernels
+from kpreason.features.neighbours import nearest, symmetric
+from kpreason.features.network import Evidence, find_individuals
+from kpreason.features.views import Views
+from kpreason.learn.graph import Graph
+from kpreason.learn.spreading import Spreading
+from kpreason.learn.workers import Workers
 from kpreason.model.arrays import NONE
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import matrix, unit_rows
-from kpreason.propagation.graph import Graph
-from kpreason.propagation.runs import Runs
-from kpreason.propagation.spreading import Spreading
-from kpreason.propagation.workers import Workers
-from kpreason.similarity import kernels
-from kpreason.similarity.neighbours import nearest, symmetric
-from kpreason.similarity.network import Evidence, find_individuals
-from kpreason.similarity.views import Views
 
 
 def run(scratch: Path) -> None:

@@ -17,7 +17,15 @@ from kpreason.curation.status import Status, status
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Relation
 from kpreason.model.frames import Rows
-from kpreason.model.settings import ModelOptions, PredictOptions, ReasonOptions, RunOptions, by_stage, split
+from kpreason.model.settings import (
+    ModelOptions,
+    PredictOptions,
+    ReasonOptions,
+    RunOptions,
+    by_stage,
+    for_each_method,
+    split,
+)
 from kpreason.runs.answering import answer, update
 from kpreason.runs.loading import load
 from kpreason.runs.names import Names
@@ -32,6 +40,8 @@ from kpreason.watch.watcher import Watcher
 if TYPE_CHECKING:
     import rdflib
 
+    from kpreason.curation.audit import Audit
+    from kpreason.curation.gaps import Gap
     from kpreason.curation.suspects import Suspect
     from kpreason.curation.verdicts import VerdictReport
     from kpreason.evaluation.results import Evaluation
@@ -41,6 +51,14 @@ if TYPE_CHECKING:
 
 Source = Any
 """A path of a file or a folder, "-" for standard input, an rdflib graph, or an owlready2 world or ontology."""
+
+
+def _fetch_model(options: Mapping[str, Any]) -> None:
+    """Only an option that is given now opens a connection, and never the settings that a store holds."""
+    if options.get("embeddings"):
+        from kpreason.features.embeddings import model_folder
+
+        model_folder(options["embeddings"], download=True)
 
 
 class Plugin:
@@ -87,7 +105,7 @@ class Plugin:
             raise InputError("--replace needs the files whose triples are to be replaced.")
         (reasoning, predicting), pipeline = by_stage(options), self.pipeline
         with self.connection.session(create=bool(sources)) as connection:
-            split({**options, "weights": {}})  # a bad option is refused before any file is read
+            split({**options, "weights": {}, "parameters": {}})  # a bad option is refused before any file is read
             loaded = load(connection, sources, graph, skip_bad=skip_bad, replace=replace) if sources else None
             pipeline.require_data()
             reasoned = pipeline.reason(pipeline.records.reasoning_with(reasoning, defaults=defaults))
@@ -96,16 +114,14 @@ class Plugin:
     def _predict(self, options: Mapping[str, Any], dry_run: bool, defaults: bool) -> PredictReport:
         settings = self.pipeline.records.predicting_with(options, defaults=defaults)
         names_terms = any(isinstance(value, Collection) for name, value in options.items() if name != "method")
+        _fetch_model(options)
         report = self.pipeline.predict(settings, write=not dry_run, lenient=not names_terms)
-        self._finish(dry_run)
-        return report
-
-    def _finish(self, dry_run: bool) -> None:
         if dry_run:
             self.connection.rollback()
-        elif self.pipeline.prediction:
+        else:
             self.connection.commit()
-            self._explainer.keep()
+            self.pipeline.keep_dossiers()
+        return report
 
     def load(
         self, *sources: Source, graph: str | None = None, skip_bad: bool = False, replace: bool = False
@@ -196,10 +212,8 @@ class Plugin:
         from kpreason.evaluation.evaluator import Evaluator, prepare_plots
 
         names = [methods] if isinstance(methods, str) else methods or ["auto"]
-        settings = [
-            split({**options, "method": m, "weights": options.get("weights", {}) if m == "hmrw" else {}})[1]
-            for m in names
-        ]
+        settings = for_each_method(names, options)
+        _fetch_model(options)
         with self._settled():
             self.pipeline.require_data()
             evaluator = Evaluator(self.pipeline, settings, folds)
@@ -208,7 +222,7 @@ class Plugin:
             evaluation, results = evaluator.run(folds - 1 if train_folds is None else train_folds)
             if plot is not None:
                 evaluator.draw(evaluation, results, Path(plot))
-        return evaluation
+            return evaluator.with_unseen(evaluation)
 
     def predictions(
         self,
@@ -226,7 +240,9 @@ class Plugin:
             guesses = listing.select(
                 connection, classes, individuals, min_confidence, max_confidence, all_classes=all_classes
             )
-            return Rows(listing.Prediction, listing.listed(connection, guesses, order, limit))
+            return Rows(
+                listing.Prediction, listing.listed(connection, guesses, order, limit, 0, self.pipeline.dossiers)
+            )
 
     def sheet(self, predictions: Sequence[listing.Prediction]) -> str:
         """A verdict sheet in CSV, which `decide_from_csv` reads back."""
@@ -234,7 +250,7 @@ class Plugin:
         from kpreason.explain.evidence import main_evidence
 
         with self._settled() as connection:
-            evidence = main_evidence(self._explainer, [(p.individual, p.cls) for p in predictions])
+            evidence = main_evidence(self.pipeline, [(p.individual, p.cls) for p in predictions])
             return as_csv(connection, predictions, evidence)
 
     def names(self, terms: Iterable[str]) -> list[str]:
@@ -251,6 +267,28 @@ class Plugin:
             last = self.pipeline.records.predicting
             settings = replace(last, classes=tuple(classes) or last.classes)
             return Rows(Suspect, find_suspects(self.pipeline, settings, min_confidence))
+
+    def gaps(self) -> Rows[Gap]:
+        """Groups of similar individuals that fit no known class, the largest first."""
+        from kpreason.curation.gaps import Gap, find_gaps
+
+        with self._settled():
+            return Rows(Gap, find_gaps(self.pipeline))
+
+    def draw(self, size: int) -> Rows[listing.Prediction]:
+        """A random sample of the undecided predictions, for an audit. The store remembers it."""
+        from kpreason.curation.audit import draw
+
+        with self.connection.session():
+            self.pipeline.settle()
+            return Rows(listing.Prediction, draw(self.pipeline, size))
+
+    def audit(self) -> Audit:
+        """The precision of the drawn predictions that have a verdict."""
+        from kpreason.curation.audit import measure
+
+        with self._settled():
+            return measure(self.pipeline)
 
     def accept(self, individual: str, cls: str) -> VerdictReport:
         return self.decide(accept=[(individual, cls)])
@@ -284,7 +322,9 @@ class Plugin:
 
     def _pairs(self, pairs: Iterable[tuple[str, str]]) -> Relation:
         names, listed = Names(self.connection), list(pairs)
-        return Relation.of(names.individuals(x for x, _ in listed), names.classes(c for _, c in listed))
+        return Relation.of(
+            names.individuals(x for x, _ in listed), names.classes((c for _, c in listed), self.pipeline.targets())
+        )
 
     def watch(self, *sources: str | os.PathLike[str], on_change: Callable[[Report], object] | None = None) -> Watcher:
         """Keep the derived graphs current in a thread, with the settings of the last run, until it is stopped.

@@ -15,17 +15,18 @@ from kpreason.model.settings import ORDERS
 from kpreason.model.tables import described, table
 
 if TYPE_CHECKING:
+    from kpreason.curation.listing import Prediction
     from kpreason.plugin import Plugin
 
 
-def _json(value: Any) -> str:
+def as_json(value: Any) -> str:
     def plain(record: Any) -> dict[str, Any]:
         return {"class" if name == "cls" else name: field for name, field in asdict(record).items()}
 
     return json.dumps(value, default=plain, indent=2, ensure_ascii=False)
 
 
-def _short(plugin: Plugin, iris: Sequence[str]) -> list[str]:
+def short(plugin: Plugin, iris: Sequence[str]) -> list[str]:
     from kpreason.model.terms import abbreviate
 
     prefixes = plugin.connection.prefixes
@@ -45,7 +46,7 @@ def explain(plugin: Plugin, individual: str, cls: str, format: str) -> None:
       kpreason explain my.store ex:ada ex:Logician
     """
     explanation = plugin.explain(individual, cls)
-    click.echo(_json(explanation) if format == "json" else explanation)
+    click.echo(as_json(explanation) if format == "json" else explanation)
 
 
 @click.command()
@@ -66,13 +67,16 @@ def predictions(plugin: Plugin, format: str, **chosen: Any) -> None:
       kpreason predictions my.store --min-confidence 0.9
       kpreason predictions my.store --order ask --limit 50 --format csv > review.csv
     """
-    found = plugin.predictions(**given(chosen))
+    echo_predictions(plugin, plugin.predictions(**given(chosen)), format)
+
+
+def echo_predictions(plugin: Plugin, found: Sequence[Prediction], format: str) -> None:
     if format == "csv":
         click.echo(plugin.sheet(found).encode(), nl=False)
     elif format == "json":
-        click.echo(_json(found))
+        click.echo(as_json(found))
     else:
-        names = (_short(plugin, [p.individual for p in found]), _short(plugin, [p.cls for p in found]))
+        names = (short(plugin, [p.individual for p in found]), short(plugin, [p.cls for p in found]))
         rows = [
             (x, p.individual_label, described(c, p.class_label), f"{p.confidence:.3f}")
             for p, x, c in zip(found, *names, strict=True)
@@ -172,12 +176,12 @@ def suspects(plugin: Plugin, format: str, **chosen: Any) -> None:
     """
     found = plugin.suspects(**given(chosen))
     rows, classes = [], sorted({cls for s in found for cls in (s.asserted, s.instead)})
-    shown = dict(zip(classes, map(described, _short(plugin, classes), plugin.names(classes)), strict=True))
+    shown = dict(zip(classes, map(described, short(plugin, classes), plugin.names(classes)), strict=True))
     for s in found:
-        individual, asserted, instead = *_short(plugin, [s.individual]), shown[s.asserted], shown[s.instead]
+        individual, asserted, instead = *short(plugin, [s.individual]), shown[s.asserted], shown[s.instead]
         rows.append((individual, s.label, asserted, f"{s.confidence:.3f}", instead, f"{s.instead_confidence:.3f}"))
     header = ("individual", "label", "asserted", "confidence", "looks like", "confidence")
-    click.echo(_json(found) if format == "json" else table(header, rows))
+    click.echo(as_json(found) if format == "json" else table(header, rows))
 
 
 COMMANDS = [explain, predictions, accept, reject, suspects]

@@ -106,6 +106,11 @@ reasoning = together(
 )
 modelling = together(
     classes,
+    click.option("--property", metavar="P", help="Complete ?x P ?class, and not rdf:type."),
+    click.option("--hierarchy", metavar="H", help="The classes are ordered by ?narrow H ?broad."),
+    click.option(
+        "--embeddings", metavar="MODEL", help="Read text with this sentence model: a folder, or a Hugging Face name."
+    ),
     click.option(
         "--min-confidence", type=CONFIDENCE, metavar="P", help="Predict from this confidence on. [default: 0.5]"
     ),
@@ -115,7 +120,7 @@ modelling = together(
         "kernels",
         multiple=True,
         type=click.Choice(KERNELS),
-        help="For rg, mrw, consistency and svm; a further relation for hmrw and auto.",
+        help="For rg, mrw, consistency and svm; further evidence for hmrw and auto.",
     ),
     click.option(
         "--pairs",

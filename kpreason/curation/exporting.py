@@ -14,7 +14,7 @@ from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts
 from kpreason.model.settings import EXPORT_FORMATS, EXPORT_PARTS, require, require_choice
-from kpreason.predictions.reification import published, reified
+from kpreason.predict.reification import published_by_predicate, reified
 from kpreason.runs.pipeline import Pipeline
 from kpreason.store.connection import Connection
 from kpreason.store.disk import replacing
@@ -73,12 +73,12 @@ def _chosen(
     connection: Connection, format: Format, parts: Sequence[str], min_confidence: float, reify: bool
 ) -> Dataset:
     dataset, terms = connection.dataset, connection.terms
-    guesses = published(dataset[v.PREDICTED], terms)
-    guesses = guesses[guesses.values >= min_confidence]
+    sure = {p: g[g.values >= min_confidence] for p, g in published_by_predicate(dataset[v.PREDICTED], terms).items()}
+    plain = Facts.union(guesses.facts(p) for p, guesses in sure.items())
     available = {
         "asserted": connection.as_written(),
         "inferred": dataset.only([v.INFERRED]),
-        "predicted": Dataset({v.PREDICTED: reified(guesses, terms, dataset[v.PREDICTED]) if reify else guesses.facts}),
+        "predicted": Dataset({v.PREDICTED: reified(sure, terms, dataset[v.PREDICTED]) if reify else plain}),
         "accepted": Dataset({v.DECISIONS: dataset.accepted}),
     }
     if parts or not format.has_graphs:

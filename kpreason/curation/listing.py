@@ -1,7 +1,10 @@
 """The predictions of a store, filtered and ordered for review."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +13,14 @@ from kpreason.model.arrays import Mask, among, concat, distinct, ints, pack, ran
 from kpreason.model.facts import Relation
 from kpreason.model.paths import transitive_closure
 from kpreason.model.settings import ORDERS, require, require_choice
-from kpreason.predictions.guesses import Guesses
-from kpreason.predictions.reification import published
+from kpreason.predict.guesses import Guesses
+from kpreason.predict.reification import published
 from kpreason.runs.names import Names
+from kpreason.runs.targets import last_targets
 from kpreason.store.connection import Connection
+
+if TYPE_CHECKING:
+    from kpreason.runs.dossier import Dossier
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ def select(
     if individuals:
         guesses = guesses[np.isin(guesses.individuals, names.individuals(individuals))]
     if classes:
-        return guesses[np.isin(guesses.classes, names.classes(classes))]
+        return guesses[np.isin(guesses.classes, names.classes(classes, last_targets(connection)))]
     if all_classes:
         return guesses
     return guesses[is_most_specific(connection, superclasses(connection), Relation(guesses.pairs))]
@@ -51,7 +58,9 @@ def select(
 def superclasses(connection: Connection) -> Relation:
     """Of each class, the equivalent ones included."""
     asserted, inferred = connection.dataset.asserted, connection.dataset[v.INFERRED]
-    supers = transitive_closure(asserted[v.SUBCLASS_OF]) | inferred[v.SUBCLASS_OF]
+    supers = inferred[v.SUBCLASS_OF]
+    for hierarchy in {target.hierarchy for target in last_targets(connection)}:
+        supers |= transitive_closure(asserted[hierarchy])
     return supers | asserted[v.SAME_AS] | inferred[v.SAME_AS]
 
 
@@ -71,17 +80,25 @@ def is_most_specific(connection: Connection, supers: Relation, types: Relation) 
 
 
 def listed(
-    connection: Connection, guesses: Guesses, order: str, limit: int | None, offset: int = 0
+    connection: Connection,
+    guesses: Guesses,
+    order: str,
+    limit: int | None,
+    offset: int = 0,
+    dossiers: Callable[[], Sequence[Dossier]] = list,
 ) -> list[Prediction]:
-    """The order "ask" puts first what is most in doubt and most linked, where a verdict teaches most."""
+    """The order "ask" puts first the verdicts that would teach the model in `dossiers` most."""
     require_choice("order", order, ORDERS)
-    terms, worth = connection.terms, guesses.values
+    terms = connection.terms
+    by_text = ints(
+        np.lexsort([terms.decode(ids).rank("dense").to_numpy() for ids in (guesses.classes, guesses.individuals)])
+    )
+    worth = guesses.values
     if order == "ask":
-        subjects, _, objects = connection.dataset.asserted.columns()
-        links = np.bincount(concat([subjects, objects]), minlength=len(terms))[guesses.individuals]
-        worth = guesses.values * (1 - guesses.values) * np.log(2 + links)
-    by_text = [terms.decode(ids).rank("dense").to_numpy() for ids in (guesses.classes, guesses.individuals)]
-    rows = ints(np.lexsort((*by_text, -worth)))[offset:][:limit]
+        from kpreason.curation.asking import worth_asking
+
+        worth = worth_asking(guesses, by_text, dossiers())
+    rows = by_text[np.argsort(-worth[by_text], kind="stable")][offset:][:limit]
     individuals, classes, names = guesses.individuals[rows], guesses.classes[rows], Names(connection)
     columns = terms.values(individuals), terms.values(classes), guesses.values[rows].tolist()
     return list(map(Prediction, *columns, names.labels(individuals), names.labels(classes)))

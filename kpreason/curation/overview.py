@@ -9,7 +9,7 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import concat, ints
 from kpreason.model.naming import NAMING_PROPERTIES
 from kpreason.model.terms import Kind
-from kpreason.predictions.guesses import Guesses
+from kpreason.predict.guesses import Guesses
 from kpreason.runs.names import Names
 from kpreason.store.connection import Connection
 

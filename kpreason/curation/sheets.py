@@ -9,7 +9,7 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, distinct, ranges_of
 from kpreason.model.facts import Relation
 from kpreason.model.terms import Kind
-from kpreason.predictions.reification import published
+from kpreason.predict.reification import published
 from kpreason.runs.names import Names
 from kpreason.store.connection import Connection
 

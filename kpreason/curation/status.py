@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from kpreason.model import vocabulary as v
+from kpreason.model.arrays import NONE
+from kpreason.model.individuals import find_individuals
 from kpreason.model.terms import Kind
 from kpreason.runs.records import Records
-from kpreason.similarity.network import find_individuals
 from kpreason.store.connection import Connection
 from kpreason.store.meta import FORMAT_VERSION, STAGES
 
@@ -50,7 +51,7 @@ class Status:
 
 def status(connection: Connection, records: Records) -> Status:
     dataset, terms, runs = connection.dataset, connection.terms, connection.meta.runs
-    is_individual = find_individuals(dataset.asserted, terms)
+    is_individual = find_individuals(dataset.asserted, terms, NONE)
     subjects, classes = (dataset.asserted[v.TYPE] | dataset[v.INFERRED][v.TYPE]).columns
     is_typed = terms.mask(subjects[terms.kinds[classes] == Kind.IRI])
     states = [

@@ -1,16 +1,19 @@
-"""Asserted types that a model which has not seen them confidently disputes."""
+"""Asserted types that are probably wrong, by the model's own rate of wrong labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.labels.families import find_families
+from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model.arrays import NONE
+from kpreason.model.constants import LEAST_EXAMPLES, OWN_ERRORS
+from kpreason.model.matrices import entries
 from kpreason.model.settings import Predicting
-from kpreason.predictions.families import find_families
-from kpreason.predictions.learner import LEAST_EXAMPLES, Fit
+from kpreason.predict.family import Fit, Question, learn
 from kpreason.runs.names import Names
 from kpreason.runs.pipeline import Pipeline
-from kpreason.runs.predicting import Request
+from kpreason.runs.requests import requests
 
 
 @dataclass(frozen=True)
@@ -19,41 +22,50 @@ class Suspect:
     label: str
     asserted: str
     confidence: float
-    """Out of fold, in the asserted class."""
+    """That the asserted class is right, given the evidence and that somebody asserted it."""
     instead: str
     instead_confidence: float
 
 
 def find_suspects(pipeline: Pipeline, settings: Predicting, min_confidence: float) -> list[Suspect]:
-    closure = pipeline.closure()
-    request = Request.of(pipeline.connection, closure, settings)
-    knowledge = request.knowledge(closure, pipeline.connection.dataset.rejected)
-    found = []
-    with request.predictor(pipeline, knowledge) as predictor:
-        learner = replace(predictor.learner, every_fold=True)
-        for family in find_families(knowledge.taxonomy, knowledge.taxonomy.number[request.named]):
-            if len(family.classes) > 1 and len(examples := knowledge.examples(family)) >= LEAST_EXAMPLES:
-                found += _disputed(learner.learn(family, examples, NONE), min_confidence, pipeline)
-    return sorted(found, key=lambda s: (-s.instead_confidence, s.confidence, s.individual))
+    closure, found = pipeline.closure(), dict[tuple[str, str], Suspect]()
+    for request in requests(pipeline.connection, closure, settings, lenient=not settings.classes):
+        with request.predictor(closure, pipeline.reasoner(), pipeline.scheduler, every_fold=True) as predictor:
+            knowledge = predictor.sources.knowledge
+            for family in find_families(knowledge.taxonomy, knowledge.taxonomy.number[request.named]):
+                examples = knowledge.examples(family, disputed_too=True)
+                if len(family.classes) > 1 and len(examples) >= LEAST_EXAMPLES:
+                    fit = learn(predictor.sources, Question(family, examples, NONE))
+                    for suspect in _disputed(fit, knowledge.taxonomy, min_confidence, pipeline):
+                        key = suspect.individual, suspect.asserted
+                        found[key] = min(found.get(key, suspect), suspect, key=lambda s: s.confidence)
+    return sorted(found.values(), key=lambda s: (s.confidence, -s.instead_confidence, s.individual))
 
 
-def _disputed(fit: Fit, min_confidence: float, pipeline: Pipeline) -> list[Suspect]:
-    """Another class is likely, and none of the individual's own is. Classes too rare to be learned are not judged."""
-    terms, labels, chances = pipeline.connection.terms, fit.runs.labels, fit.chances
-    chosen = np.minimum(chances.chosen, fit.ceilings[chances.classes])
-    own, other = (chosen * chances.known).sum(axis=1), chosen * ~chances.known
-    is_learnable = labels @ (fit.ceilings > 0.8) > 0
-    rows = np.flatnonzero((other.max(axis=1) >= min_confidence) & (own <= 1 - min_confidence) & is_learnable)
-    individuals = fit.individuals[rows]
-    instead = fit.classes[chances.classes[rows, other[rows].argmax(axis=1)]]
-    asserted = fit.classes[labels.indices[labels.indptr[rows]]]
-    texts = terms.values(individuals), Names(pipeline.connection).labels(individuals), terms.values(asserted)
-    return list(
-        map(
-            Suspect,
-            *texts,
-            own[rows].round(3).tolist(),
-            terms.values(instead),
-            other[rows].max(axis=1).round(3).tolist(),
-        )
+def _disputed(fit: Fit, taxonomy: Taxonomy, min_confidence: float, pipeline: Pipeline) -> list[Suspect]:
+    """A wrong label lands on a class as often as that class is used. So a small class is seldom the wrong one, and
+    one that is too small to be learned never is."""
+    lesson, chances, terms = fit.lesson, fit.chances, taxonomy.terms
+    rows, columns = entries(lesson.labels)
+    is_own = chances.classes[rows] == columns[:, None]
+    own, others = (chances.values[rows] * is_own).sum(axis=1), chances.values[rows] * ~is_own
+    if not fit.family.is_choice:
+        others = others * ~chances.known[rows]
+    off_list = np.maximum(1 - chances.values[rows].sum(axis=1), 0) / lesson.classes * ~is_own.any(axis=1)
+    rate = chances.rate if fit.family.is_choice else min(chances.rate, OWN_ERRORS)
+    if_wrong = rate * lesson.shares[columns] * (1 - own) * (1 - 1 / lesson.sizes[columns])
+    wrong = (
+        if_wrong / (if_wrong + (1 - rate) * (own + off_list) + 1e-12) * (1 - 1 / (1 + (lesson.sizes[columns] - 1) ** 2))
     )
+
+    # The asserted type is the family's class or lies below it.
+    cases, stated = taxonomy.stated_types.follow(fit.individuals[rows])
+    is_under = (stated == fit.classes[columns[cases]]) | taxonomy.supers.holds(stated, fit.classes[columns[cases]])
+    kept = is_under & (wrong[cases] >= min_confidence)
+    cases, stated = cases[kept], stated[kept]
+    individuals, best = fit.individuals[rows[cases]], others[cases].argmax(axis=1)
+    instead = fit.classes[chances.classes[rows[cases], best]]
+    instead_confidence = wrong[cases] * np.minimum(others[cases, best] / np.maximum(1 - own[cases], 1e-9), 1)
+    texts = terms.values(individuals), Names(pipeline.connection).labels(individuals), terms.values(stated)
+    numbers = (1 - wrong[cases]).round(5).tolist(), instead_confidence.round(3).tolist()
+    return list(map(Suspect, *texts, numbers[0], terms.values(instead), numbers[1]))

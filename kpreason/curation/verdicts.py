@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
+from kpreason.labels.exclusions import Exclusions
+from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation, Triple
+from kpreason.model.membership import Target
 from kpreason.model.tables import count
-from kpreason.predictions.exclusions import Exclusions
-from kpreason.predictions.taxonomy import Taxonomy
 from kpreason.runs.pipeline import Pipeline
+from kpreason.runs.targets import as_triples
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,8 @@ class VerdictReport:
 
 def undo(pipeline: Pipeline, pairs: Relation) -> VerdictReport:
     connection = pipeline.connection
-    verdicts = connection.dataset[v.DECISIONS] & Facts({v.TYPE: pairs, v.NOT_A: pairs})
+    decisions = connection.dataset[v.DECISIONS]
+    verdicts = decisions & Facts(dict.fromkeys(decisions.predicates, pairs))
     if not verdicts:
         raise InputError("There is no such verdict to undo.")
     connection.dataset -= Dataset({v.DECISIONS: verdicts})
@@ -41,9 +46,12 @@ def decide(pipeline: Pipeline, accepted: Relation, rejected: Relation, veto: Cal
     connection, show = pipeline.connection, pipeline.connection.show
     for x, _, c in Facts({v.TYPE: accepted}) & Facts({v.TYPE: rejected}):
         raise InputError(f"{show(x)} a {show(c)} is both accepted and rejected.")
-    connection.dataset -= Dataset({v.DECISIONS: Facts({v.TYPE: rejected, v.NOT_A: accepted})})
+    targets = {target.predicate: target for target in pipeline.targets()}
+    triples = as_triples(connection, list(targets.values()), accepted)
+    connection.dataset -= Dataset({v.DECISIONS: Facts({**dict.fromkeys(targets, rejected), v.NOT_A: accepted})})
     closure = pipeline.closure()
-    known = Taxonomy.of(closure).types.holds(*map(closure.aliases.representative, rejected.columns))
+    pairs = list(map(closure.aliases.representative, rejected.columns))
+    known = np.any([Taxonomy.of(closure, target).types.holds(*pairs) for target in targets.values()], axis=0)
     for x, _, c in Facts({v.TYPE: Relation(rejected.pairs[known])}):
         raise InputError(
             f"Cannot reject {show(x)} a {show(c)}: it is asserted or deduced, not guessed. "
@@ -52,15 +60,15 @@ def decide(pipeline: Pipeline, accepted: Relation, rejected: Relation, veto: Cal
     connection.dataset |= Dataset({v.DECISIONS: Facts({v.NOT_A: rejected})})
 
     # Halve a batch that does not fit until one type is to blame, given those before it.
-    batches = [accepted] if len(accepted) else []
+    batches = list(triples.relations.items())
     while batches:
-        batch = batches.pop()
-        if _fits(pipeline, batch):
-            connection.dataset |= Dataset({v.DECISIONS: Facts({v.TYPE: batch})})
+        p, batch = batches.pop()
+        if _fits(pipeline, targets[p], batch):
+            connection.dataset |= Dataset({v.DECISIONS: Facts({p: batch})})
         elif len(batch) > 1:
-            batches += [Relation(batch.pairs[len(batch) // 2 :]), Relation(batch.pairs[: len(batch) // 2])]
+            batches += [(p, Relation(half)) for half in reversed(np.array_split(batch.pairs, 2))]
         else:
-            (triple,) = Facts({v.TYPE: batch})
+            (triple,) = Facts({p: batch})
             raise InputError(
                 f"Cannot accept {show(triple[0])} a {show(triple[2])}: {veto(triple)} No verdict was recorded."
             )
@@ -69,13 +77,13 @@ def decide(pipeline: Pipeline, accepted: Relation, rejected: Relation, veto: Cal
     return VerdictReport(len(accepted), len(rejected))
 
 
-def _fits(pipeline: Pipeline, types: Relation) -> bool:
+def _fits(pipeline: Pipeline, target: Target, types: Relation) -> bool:
     before = pipeline.closure()
-    after = pipeline.reasoner().assuming(before, Facts({v.TYPE: types}))
+    after = pipeline.reasoner().assuming(before, Facts({target.predicate: types}))
     new = after.facts - before.facts
     if any(found.facts & new for found in after.violations):
         return False
-    exclusions = Exclusions.of(Taxonomy.of(after), pipeline.connection.dataset.rejected)
-    individuals, classes = new[v.TYPE].columns
+    exclusions = Exclusions.of(Taxonomy.of(after, target), pipeline.connection.dataset.rejected)
+    individuals, classes = new[target.predicate].columns
     are_named = after.terms.kinds[classes] == 0
     return not exclusions.ruled_out(individuals[are_named], classes[are_named]).any()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,16 +13,17 @@ import numpy as np
 
 from kpreason.evaluation.folds import Folds
 from kpreason.evaluation.metrics import HeldOut
-from kpreason.evaluation.results import Evaluation, Figures, Weight
+from kpreason.evaluation.results import Evaluation, Figures, Reliability, Weight
+from kpreason.model.arrays import Mask
+from kpreason.model.constants import LEAST
 from kpreason.model.errors import InputError
 from kpreason.model.progress import progress
 from kpreason.model.settings import Predicting, require
 from kpreason.model.terms import abbreviate
-from kpreason.predictions.labels import Knowledge
-from kpreason.predictions.learner import Fit
-from kpreason.predictions.predictor import Model
+from kpreason.predict.family import Fit
+from kpreason.predict.predictor import Model
 from kpreason.runs.pipeline import Pipeline
-from kpreason.runs.predicting import Request
+from kpreason.runs.requests import requests
 
 _MEANINGS = {
     "^": "are the {} of the same thing",
@@ -40,19 +41,43 @@ class Evaluator:
     def __init__(self, pipeline: Pipeline, methods: Sequence[Predicting], folds: int) -> None:
         require(2 <= folds <= 1000, f"The number of folds must be from 2 to 1000, not {folds}.")
         self._pipeline, self._count = pipeline, folds
-        self._closure, self._rejected = pipeline.closure(), pipeline.connection.dataset.rejected
-        self.requests = {m.method: Request.of(pipeline.connection, self._closure, m) for m in methods}
-        self._first = next(iter(self.requests.values()))
-        self.folds = Folds.of(self._first.knowledge(self._closure, self._rejected), self._first.named, folds)
+        self._closure, self._threshold = pipeline.closure(), methods[0].min_confidence
+        self.requests = {
+            m.method: requests(
+                pipeline.connection,
+                self._closure,
+                replace(m, min_confidence=LEAST, target_precision=None),
+                lenient=False,
+            )[0]
+            for m in methods
+        }
+        first = next(iter(self.requests.values()))
+        self.folds = Folds.of(first.knowledge(self._closure), first.named, folds)
 
-    def model(self, method: str, knowledge: Knowledge) -> Model:
-        with self.requests[method].predictor(self._pipeline, knowledge) as predictor:
-            return replace(predictor, must_have_skill=False).predict()
+    def models(self, hidden: Mask) -> Iterator[tuple[str, Model]]:
+        """What each method would publish, at any confidence, without the labels of these individuals."""
+        reasoner = self._pipeline.reasoner()
+        closure = reasoner.update(self._closure, self.folds.without(hidden))
+        for method, request in self.requests.items():
+            with request.predictor(closure, reasoner, self._pipeline.scheduler) as predictor:
+                yield method, predictor.predict()
+
+    def with_unseen(self, evaluation: Evaluation) -> Evaluation:
+        """Each third of the classes is hidden whole in turn, and with it half of the other labels."""
+        results: dict[str, list[HeldOut]] = defaultdict(list)
+        if not self.folds.of_classes(2, 3).any():
+            return evaluation
+        for part in range(3):
+            hidden = self.folds.of_classes(part, 3) | self.folds.of_folds(range(part % 2, self._count, 2))
+            for method, model in self.models(hidden):
+                results[method].append(self.folds.held_out(hidden, model))
+        figures = {m: replace(f, unseen=Reliability.of(results[m])) for m, f in evaluation.methods.items()}
+        return replace(evaluation, methods=figures)
 
     def _fits(self, model: Model) -> list[Fit]:
         """Of the families that have a class under evaluation."""
         evaluated = self.folds.knowledge.taxonomy.classes[self.folds.classes]
-        return [o.fit for o in model.outcomes if o.fit and np.isin(o.classes, evaluated).any()]
+        return [fit for fit in model.fits if np.isin(fit.classes, evaluated).any()]
 
     def run(self, train_folds: int) -> tuple[Evaluation, dict[str, list[HeldOut]]]:
         count = self._count
@@ -61,16 +86,13 @@ class Evaluator:
         weights: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
         with progress("Evaluating", "runs", count * len(self.requests)) as advance:
             for fold in range(count):
-                hidden = [(fold + later) % count for later in range(count - train_folds)]
-                closure = self._pipeline.reasoner().update(self._closure, self.folds.without(hidden))
-                knowledge = self._first.knowledge(closure, self._rejected)
-                for method in self.requests:
-                    model = self.model(method, knowledge)
-                    results[method].append(self.folds.held_out(fold, closure, knowledge.taxonomy.types, model.guesses))
+                hidden = self.folds.of_folds((fold + later) % count for later in range(count - train_folds))
+                for method, model in self.models(hidden):
+                    results[method].append(self.folds.held_out(self.folds.of_folds([fold]), model))
                     fits = self._fits(model)
                     for fit in fits:
-                        part = fit.runs.labels.nnz / sum(other.runs.labels.nnz for other in fits)
-                        for name, weight, share in fit.relation_shares():
+                        part = fit.lesson.labels.nnz / sum(other.lesson.labels.nnz for other in fits)
+                        for name, (weight, share) in fit.scored.relations.items():
                             weights[method][name].append((weight * part, share * part))
                     advance(1)
         if not any(len(fold.hits) for folds in results.values() for fold in folds):
@@ -79,8 +101,9 @@ class Evaluator:
             )
         connection, taxonomy = self._pipeline.connection, self.folds.knowledge.taxonomy
         names = [connection.show(c).strip("<>") for c in taxonomy.classes[self.folds.classes].tolist()]
-        threshold = self._first.settings.min_confidence
-        figures = {m: Figures.of(folds, names, threshold, self._in_words(weights[m])) for m, folds in results.items()}
+        figures = {
+            m: Figures.of(folds, names, self._threshold, self._in_words(weights[m])) for m, folds in results.items()
+        }
         return Evaluation(count, train_folds, len(self.folds.individuals), figures), results
 
     def _in_words(self, by_name: dict[str, list[tuple[float, float]]]) -> list[Weight]:
@@ -104,9 +127,9 @@ class Evaluator:
         plots.learning_curves(curve, folder / "learning-curve.png")
 
         # Half of the labels are hidden, so that there is something to propagate even in a fully typed graph.
-        method, connection = next(iter(self.requests)), self._pipeline.connection
-        closure = self._pipeline.reasoner().update(self._closure, self.folds.without(list(range(self._count // 2))))
-        if fits := self._fits(self.model(method, self._first.knowledge(closure, self._rejected))):
+        method, model = next(self.models(self.folds.of_folds(range(self._count // 2))))
+        connection = self._pipeline.connection
+        if fits := self._fits(model):
             fit = max(fits, key=lambda fit: len(fit.classes))
             names = [re.split("[/#:]", connection.show(c).strip("<>"))[-1] for c in fit.classes.tolist()]
             plots.neighbourhood(fit, names, method, folder / "neighbourhood.png")

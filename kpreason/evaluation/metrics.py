@@ -17,6 +17,8 @@ class HeldOut:
     """False where the truth is unknown, or where the reasoner still deduces it, so that no guess is needed."""
     specific: Mask
     """The true classes that have no true subclass."""
+    below: Floats
+    """The best score among each class's subclasses. Under a higher threshold, the class is the most specific guess."""
 
     @property
     def hits(self) -> Mask:

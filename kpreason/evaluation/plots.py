@@ -12,10 +12,9 @@ from matplotlib.lines import Line2D
 
 from kpreason.evaluation.metrics import HeldOut, precision_recall, reliability
 from kpreason.evaluation.results import Evaluation
-from kpreason.model.arrays import Ints, rank_within
-from kpreason.model.matrices import entries
-from kpreason.predictions.learner import Fit
-from kpreason.similarity.neighbours import nearest
+from kpreason.features.neighbours import nearest
+from kpreason.model.arrays import rank_within
+from kpreason.predict.family import Fit
 
 _MOST_NODES, _MOST_COLOURS, _LINKS_EACH = 500, 9, 3
 
@@ -66,19 +65,26 @@ def learning_curves(evaluations: Sequence[Evaluation], path: Path) -> None:
 
 def neighbourhood(fit: Fit, names: Sequence[str], method: str, path: Path) -> None:
     """Each individual is joined to the few that the method finds most like it."""
-    is_known = fit.runs.labelled
-    confidence = fit.values.max(axis=1) * fit.discount
+    is_known = fit.lesson.is_example
+    confidence = fit.values.max(axis=1)
     preference = np.where(is_known, 0, 1 - confidence) + np.random.default_rng(0).random(len(is_known)) * 0.3
     quota = max(_MOST_NODES // 2, _MOST_NODES - min(is_known.sum(), (~is_known).sum()))
     nodes = np.flatnonzero(rank_within(is_known, preference) < quota)
-    graph = nx.Graph(list(zip(*(ends.tolist() for ends in _links(fit, nodes)), strict=True)))
+    graph = nx.Graph(
+        list(
+            zip(
+                *(ends.tolist() for ends in nearest(fit.scored.scores.expansion.features[nodes], _LINKS_EACH)[:2]),
+                strict=True,
+            )
+        )
+    )
     places = (
         nx.forceatlas2_layout(graph, max_iter=250, gravity=2, strong_gravity=True, scaling_ratio=40, seed=0)
         if graph
         else {}
     )
 
-    labels = fit.runs.labels
+    labels = fit.lesson.labels
     guessed = fit.chances.classes[np.arange(len(is_known)), fit.values.argmax(axis=1)]
     classes = np.where(is_known, labels.argmax(axis=1), np.where(confidence >= 0.2, guessed, -1))[nodes]
     largest = [c for c in np.argsort(-labels.sum(axis=0), kind="stable").tolist() if c < len(names)][:_MOST_COLOURS]
@@ -113,17 +119,3 @@ def neighbourhood(fit: Fit, names: Sequence[str], method: str, path: Path) -> No
     axes.set_title(f"Who is like whom, for {method}")
     axes.set_axis_off()
     figure.savefig(path, dpi=120)
-
-
-def _links(fit: Fit, nodes: Ints) -> tuple[Ints, Ints]:
-    scores = fit.scores
-    if scores.features is not None or scores.graph is None:
-        features = fit.materials.views.has.counts if scores.features is None else scores.features
-        return nearest(features[nodes], _LINKS_EACH)[:2]
-    root = scores.graph.root[nodes]
-    weights = (root @ root.T + scores.graph.links[nodes][:, nodes]).tocsr()
-    rows, columns = entries(weights)
-    apart = rows != columns
-    jitter = np.random.default_rng(0).random(apart.sum()) * 1e-4
-    strongest = rank_within(rows[apart], -weights.data[apart] * (1 + jitter)) < _LINKS_EACH
-    return rows[apart][strongest], columns[apart][strongest]

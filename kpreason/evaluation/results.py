@@ -50,6 +50,23 @@ class Weight:
 
 
 @dataclass(frozen=True)
+class Reliability:
+    calibration_error: float
+    thresholds: Sequence[AtThreshold]
+
+    @staticmethod
+    def of(folds: Sequence[HeldOut]) -> Reliability:
+        confidence, right = (np.concatenate(parts) for parts in zip(*(fold.best for fold in folds), strict=True))
+        scores, truth, below, specific = (
+            np.concatenate([getattr(fold, part)[fold.judged] for fold in folds])
+            for part in ("scores", "truth", "below", "specific")
+        )
+        return Reliability(
+            round(calibration_error(confidence, right), 4), _by_threshold(scores, truth, below, specific)
+        )
+
+
+@dataclass(frozen=True)
 class Figures:
     """F1 and AUC-PR are means over classes, then over folds. `_sd` is the standard deviation over folds."""
 
@@ -61,8 +78,11 @@ class Figures:
     accuracy_sd: float
     calibration_error: float
     thresholds: Sequence[AtThreshold]
+    """Of the most specific predictions."""
     classes: Mapping[str, ClassFigures]
     relations: Sequence[Weight]
+    unseen: Reliability | None = None
+    """With a third of the classes hidden whole, as in a graph whose known classes do not cover everything."""
 
     @staticmethod
     def of(folds: Sequence[HeldOut], names: Sequence[str], threshold: float, relations: Sequence[Weight]) -> Figures:
@@ -83,23 +103,24 @@ class Figures:
                 *_spread(measures[0, :, c]),
                 round(float(((own >= threshold) == true).mean()), 4),
                 round(calibration_error(own, true), 4),
-                _by_threshold(own, true),
+                _by_threshold(own, true, 0 * own, true),
             )
         by_fold = np.nanmean(measures[:, ~np.isnan(measures[0]).all(axis=1)], axis=2)
         accuracies = np.array([fold.hits.mean() for fold in folds if len(fold.hits)])
-        confidence, right = (np.concatenate(parts) for parts in zip(*(fold.best for fold in folds), strict=True))
-        error = round(calibration_error(confidence, right), 4)
-        overall = _by_threshold(scores[judged], truth[judged])
-        return Figures(
-            *_spread(by_fold[0]), *_spread(by_fold[1]), *_spread(accuracies), error, overall, classes, relations
-        )
+        overall = Reliability.of(folds)
+        spreads = (*_spread(by_fold[0]), *_spread(by_fold[1]), *_spread(accuracies))
+        return Figures(*spreads, overall.calibration_error, overall.thresholds, classes, relations)
 
     def details(self) -> Iterator[str]:
         rows = [
             (f"{t.threshold:g}", _number(t.precision), f"{t.coverage:.3f}", f"{t.predictions:,}")
             for t in self.thresholds
         ]
-        yield table(("confidence ≥", "precision", "coverage", "predictions"), rows)
+        if self.unseen is None:
+            yield table(("confidence ≥", "precision", "coverage", "predictions"), rows)
+        else:
+            both = [(*row, _number(t.precision)) for row, t in zip(rows, self.unseen.thresholds, strict=True)]
+            yield table(("confidence ≥", "precision", "coverage", "predictions", "precision with classes hidden"), both)
         largest = sorted(self.classes.items(), key=lambda item: -item[1].examples)[:_MOST_CLASSES]
         by_class = [
             (
@@ -133,12 +154,19 @@ def _spread(values: Floats) -> tuple[float, float]:
     return round(float(np.nanmean(values)), 4), round(float(np.nanstd(values)), 4)
 
 
-def _by_threshold(scores: Floats, truth: Mask) -> list[AtThreshold]:
+def _by_threshold(scores: Floats, truth: Mask, below: Floats, specific: Mask) -> list[AtThreshold]:
     found = []
     for threshold in THRESHOLDS:
-        right = truth[scores >= threshold]
+        right = truth[(scores >= threshold) & (below < threshold)]
         precision = round(float(right.mean()), 4) if len(right) else None
-        found.append(AtThreshold(threshold, precision, round(float(right.sum() / truth.sum()), 4), len(right)))
+        found.append(
+            AtThreshold(
+                threshold,
+                precision,
+                round(float((specific & (scores >= threshold)).sum() / max(specific.sum(), 1)), 4),
+                len(right),
+            )
+        )
     return found
 
 

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from kpreason.explain.clues import Clues
-from kpreason.explain.dossier import Dossier, load_dossiers, save_dossiers
 from kpreason.explain.findings import Explanation
 from kpreason.explain.logic import Logic
+from kpreason.labels.exclusions import Exclusions
+from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import concat, ints
-from kpreason.model.facts import Facts, Triple
-from kpreason.predictions.exclusions import Exclusions
-from kpreason.predictions.reification import published
-from kpreason.predictions.taxonomy import Taxonomy
+from kpreason.model.facts import Facts, Relation, Triple
+from kpreason.model.membership import Target
+from kpreason.predict.definitions import against_definitions
+from kpreason.predict.reification import published
 from kpreason.runs.names import Names
 from kpreason.runs.pipeline import Pipeline
-from kpreason.store.connection import source_key
-
-_FILE = "evidence.npz"
+from kpreason.runs.targets import as_triples
 
 
 class Explainer:
@@ -29,13 +27,13 @@ class Explainer:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline, self._connection = pipeline, pipeline.connection
-        self._kept: tuple[str, list[Dossier]] = ("", [])
 
     def explain(self, individual: str, cls: str) -> Explanation:
-        connection, names = self._connection, Names(self._connection)
-        x, c = int(names.individuals([individual])[0]), int(names.classes([cls])[0])
+        connection, names, targets = self._connection, Names(self._connection), self._pipeline.targets()
+        x, c = int(names.individuals([individual])[0]), int(names.classes([cls], targets)[0])
         who, what = names.described(ints([x, c]))
-        triple, dataset = (x, v.TYPE, c), connection.dataset
+        (triple,), dataset = as_triples(connection, targets, Relation.of(x, c)), connection.dataset
+        target = self._target(triple)
 
         def finding(status: str, summary: str) -> Explanation:
             return Explanation(connection.terms.value(x), connection.terms.value(c), status, summary)
@@ -45,27 +43,39 @@ class Explainer:
             return finding(status, f"{who} is a {what}: that is {status}.")
         closure = self._pipeline.closure()
         same = closure.aliases.representative_of
-        if (same(x), v.TYPE, same(c)) in closure.facts:
+        if (same(x), target.predicate, same(c)) in closure.facts:
             proof = Logic(connection, self._pipeline.reasoner(), closure).proof(triple)
             return replace(finding("deduced", f"{who} is a {what}, by deduction:"), proof=proof)
+
+        if Taxonomy.of(closure, target).types.holds(same(x), same(c))[0]:
+            return finding("deduced", f"{who} is a {what}: it has a narrower class.")
 
         confidence = float(published(dataset[v.PREDICTED], connection.terms).value_of(x, c)[0])
         if confidence:
             predicted = finding("predicted", f"{who} is predicted to be a {what}, with confidence {confidence:g}.")
-            return self._with_evidence(replace(predicted, confidence=confidence), same(x), same(c))
+            return self._with_evidence(replace(predicted, confidence=confidence), same(x), same(c), target)
         if veto := self.veto(triple):
             return finding(
                 "rejected" if (x, v.NOT_A, c) in dataset.rejected else "ruled out", f"{who} cannot be a {what}: {veto}"
             )
+        if against_definitions(ints([same(x)]), ints([same(c)]), self._exclusions(target))[0]:
+            why = "its facts would break the class's definition, unless two differently named things were one."
+            return finding("ruled out", f"{who} is not predicted to be a {what}: {why}")
         return self._with_evidence(
-            finding("not predicted", f"{who} is not predicted to be a {what}."), same(x), same(c)
+            finding("not predicted", f"{who} is not predicted to be a {what}."), same(x), same(c), target
         )
+
+    def _target(self, triple: Triple) -> Target:
+        return next(target for target in self._pipeline.targets() if target.predicate == triple[1])
+
+    def _exclusions(self, target: Target) -> Exclusions:
+        return Exclusions.of(Taxonomy.of(self._pipeline.closure(), target), self._connection.dataset.rejected)
 
     def veto(self, triple: Triple) -> str:
         """Why the type cannot be added; "" if it can."""
         connection, closure, reasoner = self._connection, self._pipeline.closure(), self._pipeline.reasoner()
         x, _, c = map(closure.aliases.representative_of, triple)
-        exclusions = Exclusions.of(Taxonomy.of(closure), connection.dataset.rejected)
+        exclusions = self._exclusions(self._target(triple))
         above = concat([ints([c]), exclusions.taxonomy.supers.objects(c)])
         if len(denied := above[exclusions.denied.holds(x, above)]):
             by_user = (x, v.NOT_A, int(denied[0])) not in closure.facts
@@ -84,85 +94,50 @@ class Explainer:
             return f"it is a {connection.show(rivals[0])}, a disjoint class." if len(rivals) else "nothing can be."
         return ""
 
-    def _with_evidence(self, explanation: Explanation, x: int, c: int) -> Explanation:
-        connection, terms = self._connection, self._connection.terms
-        below = terms.decode(concat([ints([c]), Taxonomy.of(self._pipeline.closure()).supers.subjects(c)]))
-        found, is_learned = [], False
-        for dossier in self.dossiers():
-            columns = np.flatnonzero(dossier.classes.is_in(below.implode()))
+    def _with_evidence(self, explanation: Explanation, x: int, c: int, target: Target) -> Explanation:
+        connection, pipeline = self._connection, self._pipeline
+        taxonomy = Taxonomy.of(pipeline.closure(), target)
+        below, found, is_learned = concat([ints([c]), taxonomy.supers.subjects(c)]), [], False
+        for dossier in pipeline.dossiers():
+            columns = np.flatnonzero(np.isin(dossier.classes, below))
             is_learned |= bool(len(columns))
-            if len(columns) and (row := dossier.individuals.index_of(terms[x])) is not None:
+            if len(columns) and (row := int(dossier.rows_of(ints([x]))[0])) >= 0:
                 values = [float(dossier.values[row] @ (dossier.listed[row] == column)) for column in columns]
                 column = int(columns[np.argmax(values)])
-                found.append((dossier.classes[column] == terms[c], max(values), dossier, row, column))
-        if not found:
-            why = self._skipped(c) or (
-                "It lacks the parent class, has another class of that family, or shares no property with its members."
-                if is_learned
-                else "That class was not among those learned."
-            )
-            return (
-                replace(explanation, summary=f"{explanation.summary} {why}")
-                if explanation.confidence is None
-                else explanation
-            )
-        is_own, value, dossier, row, column = max(found, key=lambda item: item[:2])
+                found.append((dossier.classes[column] == c, max(values), dossier, row, column))
         notes = [explanation.summary]
+        if not found:
+            notes.append(self._why_no_evidence(c, is_learned, explanation.confidence is not None))
+            return replace(explanation, summary=" ".join(notes))
+        is_own, value, dossier, row, column = max(found, key=lambda item: item[:2])
         if not is_own:
-            notes.append(
-                f"The evidence is that for its subclass {connection.show(terms.find([dossier.classes[column]])[0])}."
-            )
+            notes.append(f"The evidence is that for its subclass {connection.show(dossier.classes[column])}.")
         if explanation.confidence is None:
-            score = value * float(dossier.discount[row])
             notes.append(
-                f"Among its sibling classes it scores {score:.3f}." if score >= 0.001 else "Its score is below 0.001."
+                f"Among its sibling classes it scores {value:.3f}." if value >= 0.001 else "Its score is below 0.001."
             )
-            notes.append(self._skipped(c))
-        if dossier.discount[row] < 0.9:
-            notes.append("The score is lowered because the individual is unlike the typed ones.")
-        if not self._pipeline.records.current("predicting"):
+        if (other := 1 - float(dossier.covered[row])) >= 0.1:
+            notes.append(
+                f"It is unlike the typed individuals: the chance that it is none of their kinds is {other:.0%}."
+            )
+        if not pipeline.records.current("predicting"):
             notes.append("The store has changed since the last run.")
         clues = Clues(dossier, row, column, connection)
-        return replace(
-            explanation, summary=" ".join(filter(None, notes)), clues=clues.features(), examples=clues.examples()
-        )
+        return replace(explanation, summary=" ".join(notes), clues=clues.features(), examples=clues.examples())
 
-    def _skipped(self, cls: int) -> str:
+    def _why_no_evidence(self, cls: int, is_learned: bool, is_predicted: bool) -> str:
         run, name = self._connection.meta.runs.get("predicting"), self._connection.show(cls)
         if run is None:
             return "Nothing has been predicted yet; run: kpreason predict"
-        return next(
-            (f"The class was skipped: {s['reason']}." for s in run.report["skipped"] if name in s["classes"]), ""
-        )
-
-    def _label(self) -> str:
-        run = self._connection.meta.runs.get("predicting")
-        return source_key(repr((run.input, sorted(run.settings.items())))) if run else ""
-
-    def dossiers(self) -> list[Dossier]:
-        """Of the last run's model: from memory, from the file beside the store, or by fitting it again."""
-        label, workspace, pipeline = self._label(), self._connection.backend.workspace, self._pipeline
-        if self._kept[0] != label:
-            found = load_dossiers(workspace / _FILE, label) if workspace and not pipeline.prediction else None
-            if found is None:
-                from kpreason.runs.predicting import predict
-
-                prediction = pipeline.prediction or predict(
-                    pipeline, pipeline.closure(), pipeline.records.predicting, None
-                )
-                fits = [
-                    fit
-                    for o in prediction.model.outcomes
-                    for fit in ([o.fit] if o.fit is o.first else [o.fit, o.first])
-                    if fit
-                ]
-                found = [Dossier.of(fit, self._connection.terms) for fit in fits]
-            self._kept = label, found
-        return self._kept[1]
-
-    def keep(self) -> None:
-        """Save the evidence of a run that has just ended, so that a later process can explain it quickly."""
-        workspace = self._connection.backend.workspace
-        if workspace and self._pipeline.prediction and self._kept[0] != self._label():
-            with suppress(OSError):  # it can be made again
-                save_dossiers(workspace / _FILE, self.dossiers(), self._label())
+        if not self._pipeline.has_model:
+            return "The store has changed since the last run, whose evidence is gone; run: kpreason predict"
+        if is_predicted:
+            return "That rests on how well its name and properties fit what the ontology says of the class."
+        for skipped in run.report["skipped"]:
+            if name in skipped["classes"]:
+                return f"The class was skipped: {skipped['reason']}."
+        if is_learned:
+            return (
+                "It lacks the parent class, has another class of that family, or shares no property with its members."
+            )
+        return "That class was not among those learned."

@@ -46,7 +46,7 @@ class Explanation:
     clues: Sequence[Clue] = ()
     """Links, words and other features, from the strongest for to the strongest against."""
     examples: Sequence[Clue] = ()
-    """The typed individuals that weighed most, in the same order."""
+    """The most similar typed individuals, in the same order."""
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines()))
@@ -57,7 +57,7 @@ class Explanation:
         sections = {
             "Evidence for": [clue for clue in self.clues if clue.effect > 0],
             "Evidence against": [clue for clue in reversed(self.clues) if clue.effect < 0],
-            "Typed individuals that weighed most": self.examples,
+            "The most similar typed individuals": self.examples,
         }
         for title, clues in sections.items():
             if clues:

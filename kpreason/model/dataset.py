@@ -12,7 +12,7 @@ import numpy as np
 from kpreason.model.arrays import Ints, concat, groups, mix
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
-from kpreason.model.vocabulary import DECISIONS, NOT_A, OWN_GRAPHS, TYPE
+from kpreason.model.vocabulary import DECISIONS, NOT_A, OWN_GRAPHS
 
 
 class Dataset:
@@ -79,7 +79,7 @@ class Dataset:
 
     @property
     def accepted(self) -> Facts:
-        return self[DECISIONS].only([TYPE])
+        return self[DECISIONS].without([NOT_A])
 
     @property
     def rejected(self) -> Facts:
@@ -88,7 +88,7 @@ class Dataset:
     @property
     def opposed(self) -> Facts:
         """The triples that are both accepted and rejected."""
-        return self.accepted & Facts({TYPE: self.rejected[NOT_A]})
+        return self.accepted & Facts(dict.fromkeys(self.accepted.predicates, self.rejected[NOT_A]))
 
 
 def checksum(predicate: int, relation: Relation, terms: Terms) -> int:

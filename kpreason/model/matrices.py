@@ -73,8 +73,29 @@ def entries(m: Matrix) -> tuple[Ints, Ints]:
     return entry_rows(m), m.indices.astype(np.int64)
 
 
+class Products:
+    """Dense inner products with the rows of a matrix.
+
+    Columns that many of its rows have go through a dense product, which is far faster for them.
+    """
+
+    def __init__(self, m: Matrix) -> None:
+        self._common = column_counts(m) > m.shape[0] // 24 + 4
+        self._dense = m[:, np.flatnonzero(self._common)].toarray().T
+        self._rest = keep_entries(m, ~self._common[m.indices]).T.tocsr()
+
+    def __call__(self, other: Matrix) -> Floats:
+        """Rows of the other × rows of this one."""
+        found = other[:, np.flatnonzero(self._common)].toarray() @ self._dense
+        found += (other @ self._rest).toarray()
+        return np.asarray(found)
+
+
 def gram(m: Matrix) -> Floats:
-    """m mᵀ, dense. Columns that many rows have go through a dense product, which is far faster for them."""
-    common = column_counts(m) > m.shape[0] // 16 + 8
-    dense, rest = m[:, np.flatnonzero(common)].toarray(), m[:, np.flatnonzero(~common)]
-    return np.asarray(dense @ dense.T + (rest @ rest.T).toarray())
+    return Products(m)(m)
+
+
+def tf_idf(counts: Matrix, power: float) -> Matrix:
+    """Damped counts, with rare columns raised by a power of their inverse document frequency."""
+    rarity = (np.log((1 + counts.shape[0]) / (1 + column_counts(counts))) + 1) ** power
+    return scale_columns(with_values(counts, 1 + np.log(np.maximum(counts.data, 1))), rarity)

@@ -8,9 +8,18 @@ from typing import Any, TypedDict
 from kpreason.model.errors import InputError
 
 REASONERS = ("owl2rl", "rdfs", "hermit", "pellet", "none")
-METHODS = ("auto", "hmrw", "rg", "mrw", "consistency", "svm", "sdtype")
 KERNELS = ("subtree", "wl", "dl")
 PARAMETERS = ("mu", "epsilon", "k", "depth", "discount", "cost")
+_TAKES = {
+    "auto": ("cost", "--kernel", "--pairs", "--embeddings"),
+    "hmrw": ("mu", "epsilon", "--kernel", "--pairs"),
+    "rg": ("mu", "epsilon", "k", "--kernel", "--pairs"),
+    "mrw": ("epsilon", "k", "--kernel", "--pairs"),
+    "consistency": ("mu", "k", "--kernel", "--pairs"),
+    "svm": ("cost", "--kernel", "--pairs", "--embeddings"),
+    "sdtype": (),
+}
+METHODS = tuple(_TAKES)
 ORDERS = ("confidence", "ask")
 RESULT_FORMATS = ("table", "tsv", "csv", "json", "xml", "turtle")
 EXPORT_FORMATS = ("trig", "nquads", "turtle", "ntriples", "rdfxml", "jsonld")
@@ -58,6 +67,14 @@ class Reasoning:
 class Predicting:
     classes: tuple[str, ...] = ()
     """Predict these alone, as one family. By default every class that has examples."""
+    property: str = ""
+    """What gives an individual its classes. By default `rdf:type`, and `wdt:P31` where it is in use."""
+    hierarchy: str = ""
+    """What leads from a class to a broader one. By default `rdfs:subClassOf`, or `wdt:P279` for `wdt:P31`."""
+    earlier: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The other properties that earlier runs completed, which stay current: each with its hierarchy and classes."""
+    embeddings: str = ""
+    """A sentence model: a folder, or a name on the Hugging Face hub."""
     method: str = "auto"
     kernels: tuple[str, ...] = ()
     min_confidence: float = 0.5
@@ -89,10 +106,30 @@ class Predicting:
         for name, value in self.weights.items():
             require(0 <= value < 1e9, f"The weight of {name} must be 0 or more, not {value}.")
         require(not self.weights or self.method == "hmrw", "Weights of relations are for the method hmrw.")
+        for name in (
+            *self.parameters,
+            *["--kernel"] * bool(self.kernels),
+            *["--pairs"] * bool(self.pairs),
+            *["--embeddings"] * bool(self.embeddings),
+        ):
+            require(self.takes(name), f"{name} would have no effect on the method {self.method} with these options.")
+
+    def takes(self, option: str) -> bool:
+        kernels = self.kernels or ("subtree",) * (self.method in ("rg", "mrw", "consistency"))
+        of_kernels = {"depth": {"subtree", "wl"}, "discount": {"subtree"}}.get(option, set()) & set(kernels)
+        return (
+            bool(of_kernels)
+            or option in _TAKES[self.method]
+            or (option == "k" and self.method == "hmrw" and bool(kernels))
+        )
 
     def outlasting(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """The settings, other than defaults, that still hold in a run with these options."""
-        changed = {name for name, value in options.items() if name != "method" or value != self.method}
+        changed = {
+            name
+            for name, value in options.items()
+            if name not in ("method", "property") or value != getattr(self, name)
+        }
         outdated = {*options, *(name for option in changed for name in _OUTDATES.get(option, ()))}
         return {
             name: value
@@ -101,7 +138,12 @@ class Predicting:
         }
 
 
-_OUTDATES = {"min_confidence": ("target_precision",), "method": ("kernels", "pairs", "weights", "parameters")}
+_OUTDATES = {
+    "min_confidence": ("target_precision",),
+    "method": ("kernels", "pairs", "weights", "parameters", "embeddings"),
+    "kernels": ("parameters",),
+    "property": ("hierarchy", "classes"),
+}
 """The earlier settings that an option overrules, or that belonged to what it replaces."""
 
 
@@ -119,6 +161,9 @@ class ModelOptions(TypedDict, total=False):
     """The fields of `Predicting` other than the method, as keyword arguments."""
 
     classes: Sequence[str]
+    property: str
+    hierarchy: str
+    embeddings: str
     kernels: Sequence[str]
     min_confidence: float
     target_precision: float | None
@@ -134,6 +179,28 @@ class PredictOptions(ModelOptions, total=False):
 
 class RunOptions(ReasonOptions, PredictOptions, total=False):
     pass
+
+
+def for_each_method(methods: Sequence[str], options: Mapping[str, Any]) -> list[Predicting]:
+    """Each method gets the options that it takes. One that none of them takes is refused."""
+    found = []
+    for method in methods:
+        require_choice("method", method, METHODS)
+        kernels = options.get("kernels", ()) if "--kernel" in _TAKES[method] else ()
+        bare = Predicting(method=method, kernels=kernels)
+        own = {
+            name: value
+            for name, value in options.items()
+            if name not in ("pairs", "embeddings") or bare.takes(f"--{name}")
+        }
+        own["parameters"] = {name: x for name, x in options.get("parameters", {}).items() if bare.takes(name)}
+        own["weights"] = options.get("weights", {}) if method == "hmrw" else {}
+        found.append(Predicting(**{**own, "method": method, "kernels": kernels}))
+    for name, value in options.items():
+        parts = value if name == "parameters" else [None]
+        if value and not all(any(getattr(s, name) and part in (None, *s.parameters) for s in found) for part in parts):
+            Predicting(**{**options, "method": methods[0]})
+    return found
 
 
 def by_stage(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

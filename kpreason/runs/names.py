@@ -10,6 +10,7 @@ from kpreason.model import naming
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct, ints
 from kpreason.model.errors import InputError
+from kpreason.model.membership import Target
 from kpreason.model.tables import described
 from kpreason.model.terms import Kind
 from kpreason.store.connection import Connection
@@ -23,7 +24,7 @@ class Names:
         self._connection, self._terms = connection, connection.terms
         self._asserted, self._inferred = connection.dataset.asserted, connection.dataset[v.INFERRED]
 
-    def classes(self, names: Iterable[str]) -> Ints:
+    def classes(self, names: Iterable[str], targets: Iterable[Target] = ()) -> Ints:
         facts = self._asserted
         known = [facts[v.TYPE].subjects(self._terms.named("owl:Class rdfs:Class")), self._inferred[v.TYPE].columns[1]]
         known += [facts[p].columns[1] for p in (v.TYPE, v.DOMAIN, v.RANGE)] + [
@@ -31,6 +32,9 @@ class Names:
         ]
         for p in (v.SUBCLASS_OF, v.EQUIVALENT_CLASS, v.DISJOINT_WITH, v.COMPLEMENT_OF):
             known += facts[p].columns
+        for target in targets:
+            known += [facts[target.predicate].columns[1], self._inferred[target.predicate].columns[1]]
+            known += facts[target.hierarchy].columns
         ids = np.flatnonzero(self._terms.mask(concat(known)))
         return self._resolve(list(names), "class", ids[self._terms.kinds[ids] == Kind.IRI])
 

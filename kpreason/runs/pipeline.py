@@ -1,23 +1,29 @@
-"""Reason, predict, publish. The closure and the model are kept, so that a later run can start from them."""
+"""Reason, predict, publish. The closure is kept for the next run to start from, and the model for explaining."""
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
+from kpreason import __version__
 from kpreason.model import vocabulary as v
 from kpreason.model.errors import InputError, LimitError, ReasonerError, StoreError
 from kpreason.model.facts import Facts
+from kpreason.model.membership import Target
 from kpreason.model.progress import log
 from kpreason.model.settings import Predicting, Reasoning
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.runs.records import Records
 from kpreason.runs.reports import PredictReport, ReasonReport
-from kpreason.store.connection import Connection
+from kpreason.runs.targets import last_targets
+from kpreason.store.connection import Connection, source_key
 
 if TYPE_CHECKING:
-    from kpreason.runs.predicting import Prediction
+    from kpreason.runs.dossier import Dossier
+
+_EVIDENCE = "evidence.npz"
 
 
 class Pipeline:
@@ -26,7 +32,8 @@ class Pipeline:
     def __init__(self, connection: Connection, scheduler: str | None = None) -> None:
         self.connection, self.scheduler = connection, scheduler
         self.records = Records(connection)
-        self.prediction: Prediction | None = None
+        self._dossiers: tuple[str, list[Dossier]] = ("", [])
+        self._is_saved = True
         self._reasoner: tuple[dict[str, Any], Reasoner] | None = None
         self._closure: Closure | None = None
         self._warned: list[str] = []
@@ -42,11 +49,7 @@ class Pipeline:
                 settings, rules = Reasoning(**{**record, "rules": ()}), [(str(n), str(t)) for n, t in record["rules"]]
             except (TypeError, KeyError, ValueError):
                 raise StoreError("The settings in kp:meta are damaged. Run: kpreason reason --defaults") from None
-            self._reasoner, self._closure, self.prediction = (
-                (record, Reasoner(settings, self.connection.terms, rules)),
-                None,
-                None,
-            )
+            self._reasoner, self._closure = (record, Reasoner(settings, self.connection.terms, rules)), None
         return self._reasoner[1]
 
     def closure(self, record: dict[str, Any] | None = None) -> Closure:
@@ -99,7 +102,9 @@ class Pipeline:
                 )
                 raise type(error)(f"{error} {way_out}") from None
             self.withdraw_settled()
-        elif dataset[v.PREDICTED] & (dataset.asserted | Facts({v.TYPE: dataset.rejected[v.NOT_A]})):
+        elif dataset[v.PREDICTED] & (
+            dataset.asserted | Facts(dict.fromkeys(dataset[v.PREDICTED].predicates, dataset.rejected[v.NOT_A]))
+        ):
             self.withdraw_settled()
 
     def settle_or_drop(self) -> None:
@@ -115,34 +120,72 @@ class Pipeline:
         if self.connection.backend.is_remote and not self.connection.backend.is_watched:
             self.settle_or_drop()
 
-    def predict(
-        self, settings: Predicting, *, write: bool = True, incremental: bool = False, lenient: bool = False
-    ) -> PredictReport:
+    def targets(self) -> list[Target]:
+        """Of the last run."""
+        return last_targets(self.connection)
+
+    def predict(self, settings: Predicting, *, write: bool = True, lenient: bool = False) -> PredictReport:
         """`lenient` is for the settings of an earlier run, whose names may since have left the store."""
         if run := self.records.current("predicting", asdict(settings)):
             return replace(PredictReport.from_json(run.report), written=write)
         from kpreason.runs.predicting import predict, publish
 
         closure = self.closure()
-        prediction = predict(
-            self, closure, settings, self.prediction if incremental else None, lenient=incremental or lenient
-        )
+        prediction = predict(self.connection, closure, self.reasoner(), settings, self.scheduler, lenient=lenient)
         if not write:
             return replace(prediction.report, written=False)
-        self.prediction = prediction
-        publish(self.connection, prediction.model.published, closure)
+        publish(self.connection, prediction.published, closure)
         self.records.note("predicting", asdict(settings), prediction.report)
+        self._dossiers, self._is_saved = (self._label(), prediction.dossiers), False
         return prediction.report
 
-    def warm_up(self) -> None:
-        """Rebuild the closure and the model of the last run, which the next change will start from."""
-        from kpreason.runs.predicting import predict
+    def _label(self) -> str:
+        run = self.connection.meta.runs.get("predicting")
+        return source_key(repr((__version__, run.input, sorted(run.settings.items())))) if run else ""
 
-        self.prediction = predict(self, self.closure(), self.records.predicting, None)
+    def dossiers(self) -> list[Dossier]:
+        """Of the model that published: from memory, from the file beside the store, or by fitting the same again.
+
+        There are none if that model is lost and the store has changed since.
+        """
+        from kpreason.runs.dossier import load_dossiers
+
+        label, connection = self._label(), self.connection
+        if self._dossiers[0] != label:
+            folder = connection.backend.workspace
+            found = load_dossiers(folder / _EVIDENCE, label, connection.terms) if folder else None
+            if found is None and self.records.current("predicting"):
+                from kpreason.runs.predicting import predict
+
+                settings = self.records.predicting
+                found = predict(
+                    connection, self.closure(), self.reasoner(), settings, self.scheduler, lenient=True
+                ).dossiers
+            if found is None:
+                return []
+            self._dossiers = label, found
+        return self._dossiers[1]
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.dossiers()) or "" != self._dossiers[0] == self._label()
+
+    def require_dossiers(self) -> None:
+        if not self.has_model:
+            raise InputError("There are no current predictions. Make them with: kpreason materialize")
+
+    def keep_dossiers(self) -> None:
+        """Save those of a run that has just ended, so that a later process can explain it."""
+        if not self._is_saved and (folder := self.connection.backend.workspace):
+            from kpreason.runs.dossier import save_dossiers
+
+            with suppress(OSError):  # they can be made again
+                save_dossiers(folder / _EVIDENCE, self._dossiers[1], self._dossiers[0], self.connection.terms)
+        self._is_saved = True
 
     def withdraw_settled(self) -> None:
         """Take back the predictions that are now known, or ruled out, without predicting again."""
         if self.connection.dataset[v.PREDICTED] and not self.records.current("predicting"):
             from kpreason.runs.predicting import withdraw_settled
 
-            withdraw_settled(self.connection, self.closure())
+            withdraw_settled(self.connection, self.closure(), self.targets())

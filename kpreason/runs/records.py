@@ -72,7 +72,12 @@ class Records:
 
     def predicting_with(self, options: Mapping[str, Any], *, defaults: bool) -> Predicting:
         kept = {} if defaults else self.predicting.outlasting(options)
-        _say(kept)
+        _say({name: value for name, value in kept.items() if name != "earlier"})
+        last, now = Predicting() if defaults else self.predicting, options.get("property", kept.get("property", ""))
+        if not defaults and now != last.property and "predicting" in self._connection.meta.runs:
+            kept["earlier"] = {**last.earlier, last.property: [last.hierarchy, *last.classes]}
+        if earlier := [name or "rdf:type" for name in kept.get("earlier", ()) if name != now]:
+            _say({"also completing": earlier})
         return Predicting(**kept, **options)
 
     def _digest(self, graph: int, facts: Facts) -> str:
@@ -89,6 +94,7 @@ class Records:
         read: list[object] = [__version__, self._digest(v.DEFAULT_GRAPH, dataset.asserted)]
         if stage == "predicting":
             read += [self._digest(v.DECISIONS, dataset.rejected), sorted(self.reasoning.items())]
+            read += [self._connection.meta.drawn] if dataset[v.DECISIONS] else []
         return source_key(repr(read))
 
     def _output(self, stage: str) -> str:

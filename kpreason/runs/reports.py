@@ -93,11 +93,14 @@ class PredictReport:
     predictions: int
     individuals: int
     precision: float | None
+    """The mean confidence of the most specific predictions."""
     vetoed: int
     """Guesses that would have been published, had the ontology or a verdict not ruled them out."""
     classes: Sequence[ClassCount]
     skipped: Sequence[Skipped]
     written: bool = True
+    like_typing: Sequence[str] = ()
+    """Where nothing is typed: the properties that look as if they gave classes."""
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> PredictReport:
@@ -112,7 +115,7 @@ class PredictReport:
         types, individuals = count(self.predictions, "type"), count(self.individuals, "individual")
         lines = [f"{verb} {types} for {individuals} {self.threshold}{place}."]
         if self.precision is not None:
-            lines.append(f"Estimated precision: about {min(self.precision, 0.99):.0%} of them are true.")
+            lines.append(f"Estimated precision: about {min(self.precision, 0.99):.0%} of the most specific are true.")
             rows = [(c.name, f"{c.predictions:,}", f"{min(c.precision, 0.99):.0%}") for c in self.classes[:_MOST_ROWS]]
             lines.append(indent(table(("class", "predicted", "precision"), rows), "  "))
             if len(self.classes) > _MOST_ROWS:
@@ -120,6 +123,9 @@ class PredictReport:
         if self.vetoed:
             lines.append(f"Vetoed {count(self.vetoed, 'guess')} that the ontology or a verdict rules out.")
         lines += [f"Skipped {some(skipped.classes)}: {skipped.reason}." for skipped in self.skipped]
+        if self.like_typing:
+            lines.append(f"Nothing has a type. These look like typing: {', '.join(self.like_typing)}.")
+            lines.append(f"To complete one, add: --property {self.like_typing[0]}")
         return "\n".join(lines)
 
 

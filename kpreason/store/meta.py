@@ -42,6 +42,8 @@ class Meta:
     runs: Mapping[str, Run] = field(default_factory=dict)
     interrupted: bool = False
     """A write to an endpoint, which takes several requests, began and did not end."""
+    drawn: tuple[tuple[str, str], ...] = ()
+    """The (individual, class) pairs of the audit's random sample."""
 
     @staticmethod
     def read(facts: Facts, terms: Terms, place: str) -> Meta:
@@ -66,7 +68,10 @@ class Meta:
                 continue  # a damaged record counts as no run
         prefixes = {n["prefix"]: n["namespace"] for n in nodes.values() if {"prefix", "namespace"} <= n.keys()}
         salts = {key.removeprefix("source:"): node["salt"] for key, node in nodes.items() if "salt" in node}
-        return Meta(prefixes, salts, store.get("writer", ""), runs, "writing" in store)
+        drawn = tuple(
+            sorted((n["individual"], n["class"]) for n in nodes.values() if {"individual", "class"} <= n.keys())
+        )
+        return Meta(prefixes, salts, store.get("writer", ""), runs, "writing" in store, drawn)
 
     def facts(self, terms: Terms) -> Facts:
         ids = terms.encode(text for s, p, o in self._triples() for text in (f"<{KP}{s}>", f"<{p}>", str(o)))
@@ -81,6 +86,9 @@ class Meta:
             yield f"prefix:{quote(prefix)}", KP + "namespace", ox.Literal(namespace)
         for key, salt in self.salts.items():
             yield f"source:{key}", KP + "salt", ox.Literal(salt)
+        for number, (individual, cls) in enumerate(self.drawn):
+            yield f"audit:{number}", KP + "individual", ox.Literal(individual)
+            yield f"audit:{number}", KP + "class", ox.Literal(cls)
         for stage, run in self.runs.items():
             yield stage, RDF + "type", ox.NamedNode(PROV + "Activity")
             yield stage, PROV + "endedAtTime", ox.Literal(run.ended, datatype=ox.NamedNode(XSD + "dateTime"))

@@ -191,8 +191,8 @@ class Watcher:
                     reasoned = pipeline.reason(records.reasoning)
                     if len(connection.listeners) > 1:  # the server's readers need not wait for the predictions
                         connection.commit()
-                    report = Report(None, reasoned, pipeline.predict(records.predicting, incremental=True))
-                elif pipeline.prediction is None:
-                    pipeline.warm_up()
+                    report = Report(None, reasoned, pipeline.predict(records.predicting, lenient=True))
+                else:
+                    pipeline.closure()  # the next change starts from it
             self._data = connection.dataset
             return report

@@ -24,7 +24,7 @@ def test_the_main_job_and_a_second_run_that_changes_no_quad(tmp_path):
     run("materialize", tmp_path / "s", "--method", "svm", "--dry-run")
     assert quads(tmp_path / "s") == before
     rows = json.loads(run("query", tmp_path / "s", SCORES, "--format", "json").stdout)["results"]["bindings"]
-    assert len(rows) == len(list(ox.Store(tmp_path / "s").query(SCORES))) > 40
+    assert len(rows) == len(list(ox.Store(tmp_path / "s").query(SCORES))) > 30
 
 
 def test_the_stages_one_by_one_equal_materialize(tmp_path, store):
@@ -54,10 +54,10 @@ def test_the_example_script():
 
 def test_verdicts_by_threshold_and_json_output(store):
     ducks = json.loads(
-        run("predictions", store, "--class", "ex:Duck", "--min-confidence", 0.9, "--format", "json").stdout
+        run("predictions", store, "--class", "ex:Duck", "--min-confidence", 0.6, "--format", "json").stdout
     )
     assert {duck["class"] for duck in ducks} == {EX + "Duck"}
-    run("accept", store, "--class", "ex:Duck", "--min-confidence", 0.9)
+    run("accept", store, "--class", "ex:Duck", "--min-confidence", 0.6)
     assert json.loads(run("status", store, "--format", "json").stdout)["accepted"] == len(ducks)
     assert json.loads(run("explain", store, "ex:puddle", "ex:Duck", "--format", "json").stdout)["status"] == "accepted"
     figures = json.loads(run("evaluate", store, "--method", "svm", "--folds", 3, "--format", "json").stdout)

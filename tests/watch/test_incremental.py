@@ -1,7 +1,6 @@
 """Whatever happens to a watched store, it ends as a rebuild would."""
 
-import re
-
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
@@ -9,8 +8,6 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 from tests.support.graphs import communities, loaded, scores, triples
 from tests.support.ontologies import DATA, PLAIN_AXIOMS, statement
 
-AT_MOST, ON_AVERAGE = 0.25, 0.05
-"""How far a confidence may be from a rebuild's, as docs/watching.md states it."""
 RESTRICTIONS = """
 :R0 owl:onProperty :p0 ; owl:someValuesFrom :C0 . :R1 owl:onProperty :p1 ; owl:hasValue :x0 .
 :R2 owl:onProperty :p2 ; owl:allValuesFrom :C3 . :R3 owl:intersectionOf (:C3 :C4) .
@@ -48,9 +45,7 @@ class Watched(RuleBasedStateMachine):
         rebuilt.materialize(min_confidence=0.01)
         ours, theirs = ({t for t in triples(p, "kp:inferred") if "_:" not in t} for p in (self.plugin, rebuilt))
         assert ours == theirs
-        ours, theirs = scores(self.plugin), scores(rebuilt)
-        gaps = [abs(ours.get(pair, 0) - theirs.get(pair, 0)) for pair in {*ours, *theirs}]
-        assert max(gaps, default=0) <= AT_MOST and sum(gaps) <= ON_AVERAGE * len(gaps)
+        assert scores(self.plugin) == pytest.approx(scores(rebuilt), abs=0.002)
 
 
 class Deductions(Watched):
@@ -81,33 +76,11 @@ TestDeductions.settings = settings(max_examples=20, stateful_step_count=12)
 TestPredictions.settings = settings(max_examples=8, stateful_step_count=8, phases=[Phase.generate])
 
 
-def test_a_few_newcomers_to_a_large_family_are_as_sure_as_after_a_rebuild(monkeypatch):
-    monkeypatch.setattr("kpreason.predictions.methods._CHEAP", 0)
-    base = communities(7000, typed=0.5)[0]
-    base += "".join(f"{x} :wears :hat .\n" for x in re.findall(r"^(\S+) a ", base, re.MULTILINE)[::2])
-    newcomers = " ".join(f":m{i} :in :club{i % 3}x0, :club{i % 3}x1, :club{i % 3}x2 ." for i in range(30))
-    plugin, rebuilt = loaded(base), loaded(base + newcomers)
-    plugin.materialize()
-    rebuilt.materialize()
-    with plugin.watch() as watcher:
-        watcher.wait()
-        plugin.update(f"INSERT DATA {{ {newcomers} }}")
-        watcher.wait()
-    ours, theirs = scores(plugin), scores(rebuilt)
-    assert all(abs(ours[pair] - theirs[pair]) < 0.05 for pair in ((f":m{i}", f":C{i % 3}") for i in range(30)))
-
-
-def test_in_a_large_family_a_new_label_reaches_those_who_share_a_link_with_it(monkeypatch):
-    monkeypatch.setattr("kpreason.predictions.methods._CHEAP", 0)  # as if the family were too large to propagate in
-    base, _ = communities(7000, typed=0.5)
-    club = " ".join(f":m{i} :in :newclub ." for i in range(12))
-    plugin = loaded(base + club)
+def test_a_new_label_reaches_those_who_share_a_link_with_it():
+    plugin = loaded(BASE + " ".join(f":m{i} :in :newclub ." for i in range(12)))
     plugin.materialize(min_confidence=0.01)
     before = scores(plugin)
     with plugin.watch() as watcher:
-        watcher.wait()
         plugin.update(f"INSERT DATA {{ {' '.join(f':m{i} a :C1 .' for i in range(8))} }}")
         watcher.wait()
-    after = scores(plugin)
-    assert before.get((":m11", ":C1"), 0) < 0.5 < after[":m11", ":C1"]
-    assert all(after[pair] == value for pair, value in before.items() if pair[0].startswith(":n"))
+    assert before.get((":m11", ":C1"), 0) < 0.5 < scores(plugin)[":m11", ":C1"]

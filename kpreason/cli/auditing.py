@@ -1,0 +1,63 @@
+"""The commands that look at the predictions as a whole."""
+
+from __future__ import annotations
+
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+import click
+
+from kpreason.cli.curating import as_json, echo_predictions, short
+from kpreason.cli.options import on_store, output_format
+from kpreason.model.tables import count, printable, some
+
+if TYPE_CHECKING:
+    from kpreason.plugin import Plugin
+
+
+@click.command()
+@on_store
+@click.option("--draw", type=click.IntRange(1), metavar="N", help="Print a random sample of N undecided predictions.")
+@output_format("table", "csv", "json")
+def audit(plugin: Plugin, draw: int | None, format: str) -> None:
+    """Measure the precision of the predictions on a random sample.
+
+    Later runs recalibrate on the sample's verdicts.
+
+    \b
+    Example:
+      kpreason audit my.store --draw 50 --format csv > sample.csv
+      kpreason accept my.store --csv sample.csv     # with the verdict column filled in
+      kpreason audit my.store
+    """
+    if draw:
+        echo_predictions(plugin, plugin.draw(draw), format)
+    elif format == "csv":
+        raise click.UsageError("--format csv is for the sheet of --draw N.")
+    else:
+        click.echo(as_json(plugin.audit()) if format == "json" else plugin.audit())
+
+
+@click.command()
+@on_store
+@output_format("text", "json", default="text")
+def gaps(plugin: Plugin, format: str) -> None:
+    """List groups of similar individuals that fit no known class.
+
+    \b
+    Example:
+      kpreason gaps my.store
+    """
+    found = plugin.gaps()
+    if format == "json":
+        click.echo(as_json(found))
+        return
+    for gap in found:
+        parent, *members = short(plugin, [gap.parent, *gap.members])
+        click.echo(f"{count(len(members), 'individual')} of {parent}: {some(members)}")
+        click.echo(indent("\n".join(map(printable, gap.evidence)), "  "))
+    if not found:
+        click.echo("Found no group that lacks a class.")
+
+
+COMMANDS = [audit, gaps]

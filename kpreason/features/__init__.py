@@ -1,0 +1,1 @@
+"""What is known of individuals, as matrices."""

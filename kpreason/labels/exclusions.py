@@ -1,0 +1,89 @@
+"""What is provably not so: disjoint classes, and single verdicts. Disjointness stays at the level of classes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kpreason.labels.taxonomy import Taxonomy
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import Ints, Mask, concat, distinct
+from kpreason.model.facts import Facts, Relation
+from kpreason.model.matrices import Matrix, matrix, pattern, row_sums
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    taxonomy: Taxonomy
+    apart: Relation
+    """Pairs of classes, named or not, that an axiom declares disjoint; in both directions."""
+    denied: Relation
+    """(individual, class) that a verdict or a DL reasoner rules out."""
+
+    @staticmethod
+    def of(taxonomy: Taxonomy, rejected: Facts) -> Exclusions:
+        closure = taxonomy.closure
+        facts = closure.facts
+        apart = facts[v.DISJOINT_WITH] | facts[v.COMPLEMENT_OF]
+        lists = facts[v.MEMBERS].objects(facts[v.TYPE].subjects(v.ALL_DISJOINT_CLASSES))
+        for head in concat([lists, facts[v.DISJOINT_UNION_OF].columns[1]]):
+            members = closure.aliases.representative(closure.lists.members(np.array([head])))
+            left, right = np.repeat(members, len(members)), np.tile(members, len(members))
+            apart |= Relation.of(left[left != right], right[left != right])
+        denied = closure.aliases.canonical(rejected, closure.terms)[v.NOT_A] | facts[v.NOT_A]
+        return Exclusions(taxonomy, apart | apart.flipped(), denied)
+
+    @cached_property
+    def _sides(self) -> Ints:
+        return distinct(self.apart.columns[0])
+
+    def _on_sides(self, owners: Ints, classes: Ints, size: int) -> Matrix:
+        on = np.isin(classes, self._sides)
+        return pattern(matrix(owners[on], self._sides.searchsorted(classes[on]), (size, len(self._sides))))
+
+    def _under(self, classes: Ints) -> Matrix:
+        """Classes, by term id, × the sides that they lie under."""
+        owners, supers = self.taxonomy.supers.follow(classes)
+        return self._on_sides(concat([owners, np.arange(len(classes))]), concat([supers, classes]), len(classes))
+
+    def _against(self, classes: Ints) -> Matrix:
+        left, right = self.apart.columns
+        return pattern(self._under(classes) @ self._on_sides(self._sides.searchsorted(left), right, len(self._sides)))
+
+    def disjoint(self, first: Ints, second: Ints) -> Matrix:
+        """Between two lists of classes, by term id."""
+        return pattern((self._against(first) @ self._under(second).T).tocsr())
+
+    def _holds(self, individuals: Ints) -> Matrix:
+        taxonomy = self.taxonomy
+        found = [types.follow(individuals) for types in (taxonomy.closure.facts[v.TYPE], taxonomy.types)]
+        return self._on_sides(concat([f[0] for f in found]), concat([f[1] for f in found]), len(individuals))
+
+    def non_members(self, individuals: Ints, classes: Ints) -> Matrix:
+        """Individuals × classes, by term id."""
+        owners, denied = self.denied.follow(individuals)
+        kinds = distinct(denied)
+        at, supers = self.taxonomy.supers.follow(classes)
+        at, supers = concat([at, np.arange(len(classes))]), concat([supers, classes])
+        on = np.isin(supers, kinds)
+        below = matrix(kinds.searchsorted(supers[on]), at[on], (len(kinds), len(classes)))
+        by_verdict = matrix(owners, kinds.searchsorted(denied), (len(individuals), len(kinds))) @ below
+        return pattern((by_verdict + self._holds(individuals) @ self._against(classes).T).tocsr())
+
+    def ruled_out(self, individuals: Ints, classes: Ints) -> Mask:
+        """For each (individual, class)."""
+        out = self.denied.holds(individuals, classes)
+        if len(self.denied):
+            suspects = np.flatnonzero(np.isin(individuals, self.denied.columns[0]))
+            owners, supers = self.taxonomy.supers.follow(classes[suspects])
+            out[suspects[owners[self.denied.holds(individuals[suspects[owners]], supers)]]] = True
+        out |= self.taxonomy.supers.holds(classes, v.NOTHING)
+        if len(self.apart):
+            kinds, people = distinct(classes), distinct(individuals)
+            against = self._against(kinds)
+            impossible = row_sums(against.multiply(self._under(kinds)).tocsr()) > 0
+            clash = against[kinds.searchsorted(classes)].multiply(self._holds(people)[people.searchsorted(individuals)])
+            out |= (row_sums(clash.tocsr()) > 0) | impossible[kinds.searchsorted(classes)]
+        return out

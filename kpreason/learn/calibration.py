@@ -1,0 +1,113 @@
+"""P(class | covered): one choice among exclusive classes, or a choice of yes or no for each overlapping class."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpreason.learn.choice import Cases, Choice
+from kpreason.learn.lesson import Lesson, Scores
+from kpreason.model import constants as c
+from kpreason.model.arrays import Floats, Ints, Mask
+from kpreason.model.matrices import Matrix
+
+
+@dataclass(frozen=True)
+class Chances:
+    """Arrays are rows × places: each row has a shortlist of classes."""
+
+    classes: Ints
+    values: Floats
+    """From the evidence alone: a held-out example's own label has no part in them."""
+    known: Mask
+    rate: float
+    """Of wrong labels or, among overlapping classes, of missing ones."""
+    loss: float
+    has_skill: bool
+    strength: float
+    """The log-odds that one unit of the model's score is worth."""
+    by_names: Floats
+    """The log-odds that come from likeness to the class's name."""
+
+    @property
+    def best(self) -> Ints:
+        return np.asarray(np.take_along_axis(self.classes, self.values.argmax(axis=1)[:, None], 1)[:, 0])
+
+
+def shortlist(values: Floats, length: int) -> Ints:
+    """The columns of each row's highest values, the highest first."""
+    if values.shape[1] > length:
+        best = np.sort(np.argpartition(values, -length, axis=1)[:, -length:], axis=1)
+    else:
+        best = np.broadcast_to(np.arange(values.shape[1]), values.shape)
+    return np.take_along_axis(best, np.argsort(-np.take_along_axis(values, best, 1), axis=1, kind="stable"), 1)
+
+
+def held(labels: Matrix, classes: Ints) -> Mask:
+    rows = np.repeat(np.arange(len(classes)), classes.shape[1])
+    return np.asarray(labels[rows, classes.ravel()] > 0).reshape(classes.shape)
+
+
+def _channels(scores: Scores, names: Sequence[Floats], lesson: Lesson, length: int) -> tuple[Ints, list[Floats], float]:
+    """The shortlists, their scores in standard units, and the unit of the model's own score.
+
+    A least-squares score is duller for a small class than for a large one, so it comes in each class's own units too.
+    """
+    sample = scores.values[scores.is_held_out]
+    unit = max(float(np.sqrt(sample.var(axis=0).sum())), 1e-3) / 2
+    deviations = sample.std(axis=0) + unit / np.sqrt(len(sample)) + 1e-6
+    relative = (np.sqrt(deviations.mean() / deviations) / unit).astype(np.float32)
+    middle = sample.mean(axis=0)
+    classes = shortlist(scores.values * relative + sum(names), length)
+    own = np.take_along_axis(scores.values, classes, 1)
+    channels = [(own - middle.mean()) / np.float32(unit), (own - middle[classes]) * relative[classes]]
+    return classes, [*channels, *(c.NAME_UNIT * np.take_along_axis(x, classes, 1) for x in names)], unit
+
+
+def among_exclusive(scores: Scores, names: Sequence[Floats], lesson: Lesson) -> Chances:
+    """Each of `names` is rows × classes: a likeness. The last place of a cut shortlist stands for the rest."""
+    classes, channels, unit = _channels(scores, names, lesson, c.SHORTLIST + 1)
+    known, is_rest = held(lesson.labels, classes), np.zeros(classes.shape, np.float32)
+    chosen = known.copy()
+    if classes.shape[1] < lesson.classes:
+        is_rest[:, -1], chosen[:, -1] = 1, ~known[:, :-1].any(axis=1)
+    listed = lesson.shares[classes] * (1 - is_rest)
+    shares = listed + is_rest * (1 - listed.sum(axis=1, keepdims=True)).clip(1e-6)
+    inputs = np.stack([x.T for x in (*channels, np.log(shares), is_rest)])
+    rows = np.flatnonzero(scores.is_held_out)
+    noise = (chosen * shares)[rows].sum(axis=1)
+    cases = Cases(inputs[..., rows], chosen[rows].T, noise, lesson.counts[rows] / lesson.counts[rows].mean())
+    expected = np.array([1, 1, *[c.NAME_PRIOR] * len(names)])
+    choice = Choice.fit(cases, expected, np.array([0.5, -2.0]), np.array([0.5, 3.0]), c.NOISE_PRIOR)
+    values = choice(inputs).T * (1 - is_rest)
+    return Chances(classes, values, known, choice.rate, choice.loss, choice.has_skill, *_parts(choice, channels, unit))
+
+
+def among_overlapping(scores: Scores, names: Sequence[Floats], lesson: Lesson, denied: Matrix) -> Chances:
+    """`denied` is rows × classes: where a label is known not to be missing."""
+    classes, channels, unit = _channels(scores, names, lesson, 2 * c.SHORTLIST)
+    known, rows = held(lesson.labels, classes), np.flatnonzero(scores.is_held_out)
+    lead = channels[0] - channels[0].max(axis=1, keepdims=True)
+    shares = (lesson.sizes + 0.5) / (len(lesson.examples) + 1)
+    odds = np.log(shares / (1 - shares)).astype(np.float32)
+    yes = np.stack([*channels, lead, odds[classes], np.ones_like(lead)]).reshape(len(channels) + 3, *classes.shape)
+
+    def options(x: Floats) -> Floats:
+        flat = x.reshape(len(x), -1)
+        return np.stack([flat, np.zeros_like(flat)], axis=1)
+
+    said, may_be_missing = known[rows].ravel(), (~known & ~held(denied, classes))[rows].ravel()
+    cases = Cases(options(yes[:, rows]), np.stack([said, ~said]), may_be_missing * 1.0, np.ones(len(said)))
+    expected = np.array([1, 1, *[c.NAME_PRIOR] * len(names), c.NAME_PRIOR])
+    choice = Choice.fit(
+        cases, expected, np.array([0.5, 0.0]), np.array([0.5, 10.0]), c.NOISE_PRIOR if lesson.classes > 1 else 1
+    )
+    values = choice(options(yes))[0].reshape(classes.shape)
+    return Chances(classes, values, known, choice.rate, choice.loss, choice.has_skill, *_parts(choice, channels, unit))
+
+
+def _parts(choice: Choice, channels: list[Floats], unit: float) -> tuple[float, Floats]:
+    by_names = sum((w * x for w, x in zip(choice.weights[2:], channels[2:], strict=False)), 0 * channels[0])
+    return float(choice.weights[:2].sum()) / unit, by_names

@@ -1,0 +1,129 @@
+"""Kernel ridge regression on the labels, read as a Gaussian process.
+
+The kernel is S + bend · S² + 1, with S = X diag(w) Xᵀ. The square, taken entry by entry, holds every pair of features.
+The weights, the bend and the noise maximise the marginal likelihood, and leaving one out has a closed form.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+from scipy.special import expit
+
+from kpreason.learn.lesson import Expansion, Lesson, Scores
+from kpreason.learn.minimise import minimise
+from kpreason.model import constants as c
+from kpreason.model.arrays import Floats, Ints, numbered
+from kpreason.model.matrices import Matrix, Products, entry_rows, gram, matrix, scale_columns, unit_rows
+
+
+@dataclass(frozen=True)
+class Kernel:
+    weights: Floats
+    """For each column."""
+    bend: float
+    noise: float
+
+    def of(self, features: Matrix) -> Matrix:
+        return unit_rows(scale_columns(features, np.sqrt(self.weights)))
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """Of log weights: one for each group, then the bend and the noise, then an offset for each part of a group."""
+
+    features: Matrix
+    groups: Ints
+    parts: Ints
+    """With `groups`, for each column."""
+    targets: Floats
+    centre: Floats
+    spread: Floats
+
+    def loss(self, standard: Floats) -> tuple[float, Floats]:
+        logs, (_size, classes) = self.centre + self.spread * standard, self.targets.shape
+        bend, noise = np.exp(logs[-2:])
+        weighted = scale_columns(self.features, np.exp((logs[self.groups] + logs[self.parts]) / 2))
+        linear = gram(weighted).astype(np.float64)
+        factor, inverse = _inverted(linear + bend * linear**2 + 1, noise)
+        duals = inverse @ self.targets
+        value = (duals * self.targets).sum() / 2 + classes * np.log(np.diag(factor)).sum()
+        slope = (classes * inverse - duals @ duals.T) / 2
+        pull = weighted.T @ (slope * (1 + 2 * bend * linear)).astype(np.float32)
+        by_column = np.bincount(
+            weighted.indices, weighted.data * pull[weighted.indices, entry_rows(weighted)], len(pull)
+        )
+        gradient = np.bincount(self.groups, by_column, len(logs)) + np.bincount(self.parts, by_column, len(logs))
+        gradient[-2:] = bend * (slope * linear**2).sum(), noise * np.trace(slope)
+        free = min(max(classes - 1, 1), 3) / classes  # one label fixes all the columns of its row
+        return float(free * value + standard @ standard / 2), free * gradient * self.spread + standard
+
+
+def _inverted(kernel: Floats, noise: float) -> tuple[Floats, Floats]:
+    """The Cholesky factor and the inverse of kernel + noise · I. The kernel is overwritten."""
+    factorise, invert = (lapack.spotrf, lapack.spotri) if kernel.dtype == np.float32 else (lapack.dpotrf, lapack.dpotri)
+    kernel[np.diag_indices_from(kernel)] += noise + 1e-4 * kernel.diagonal().max()  # products in single precision
+    factor, _ = factorise(kernel.T, overwrite_a=True)
+    upper, _ = invert(factor)
+    inverse = upper + upper.T
+    inverse[np.diag_indices_from(inverse)] /= 2
+    return factor, inverse
+
+
+def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, lesson: Lesson) -> Kernel:
+    """Each column belongs to a group, which has an `expected` weight, and to a part of it, such as one property.
+
+    A feature that is too rare to help a sample may help the whole. So the smaller the sample's share of the examples,
+    the less any weight falls below what is expected.
+    """
+    examples = lesson.examples
+    sample = examples[np.linspace(0, len(examples) - 1, min(c.WEIGHING_SAMPLE, len(examples))).astype(np.int64)]
+    targets = lesson.labels[sample].toarray().astype(np.float64)
+    targets = targets[:, targets.any(axis=0)]
+    targets -= targets.mean(axis=0)
+    count = int(parts.max(initial=-1)) + 1
+    parts = parts + len(expected)
+    centre = np.log([*expected / expected.sum(), *np.ones(count), c.EXPECTED_BEND, c.EXPECTED_NOISE])
+    spread = np.repeat([c.GROUP_SPREAD, c.PROPERTY_SPREAD, c.GROUP_SPREAD], [len(expected), count, 2])
+    logs, trust = centre, len(sample) / len(examples)
+    if targets.any() and trust > 0.05:
+        own = features[sample]
+        used, columns = numbered(own.indices.astype(np.int64))
+        own = matrix(entry_rows(own), columns, (len(sample), len(used)), own.data)
+        likelihood = Likelihood(own, groups[used], parts[used], targets / targets.std(), centre, spread)
+        found = minimise(likelihood.loss, np.zeros(len(centre)), c.WEIGHING_STEPS, -4, highest=4, tolerance=1e-3)
+        plain = np.append(np.zeros(len(found) - 2), found[-2:])
+        found = plain + (found - plain) * expit(
+            likelihood.loss(plain)[0] - likelihood.loss(found)[0] - c.WEIGHING_DOUBT
+        )
+        logs = centre + spread * found * np.where(found > 0, 1, np.sqrt(trust))
+    weights = np.exp(logs[groups] + logs[parts])
+    own = features[sample]
+    signal = max(float((own.data**2 * weights[own.indices]).sum()) / len(sample), 1e-9)
+    bend, noise = np.exp(logs[-2:])
+    return Kernel(weights, float(bend * signal), float(np.clip(noise / signal, 0.02, 50)))
+
+
+def fit_gaussian(features: Matrix, lesson: Lesson, kernel: Kernel) -> Scores:
+    examples, candidates = lesson.examples, np.flatnonzero(~lesson.is_example)
+    products = Products(features[examples])
+
+    def covariance(rows: Ints) -> Floats:
+        linear = products(features[rows])
+        linear += np.float32(kernel.bend) * linear**2 + 1
+        return linear
+
+    labels = lesson.labels[examples].toarray()
+    centred = labels - labels.mean(axis=0)
+    inverse = _inverted(covariance(examples), kernel.noise * (1 + kernel.bend))[1]
+    duals = inverse @ centred
+    values = np.empty(lesson.labels.shape, np.float32)
+    # Without its own label an example's class looks rarer than it is, by one example. That is given back.
+    values[examples] = centred - duals / np.diag(inverse)[:, None] + centred / max(len(examples) - 1, 1)
+    for rows in np.array_split(candidates, len(candidates) * len(examples) // c.CELLS + 1):
+        values[rows] = covariance(rows) @ duals
+    placed = matrix(examples, np.arange(len(examples)), (lesson.size, len(examples))) @ sparse.csr_array(duals)
+    return Scores(values + labels.mean(axis=0), lesson.is_example, Expansion(features, features, placed, kernel.bend))

@@ -1,0 +1,92 @@
+"""Where work is done: in threads here, or on a Dask cluster."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from kpreason.model.arrays import Ints
+from kpreason.model.errors import InputError, KpreasonError
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def blocks(columns: int, width: int) -> list[Ints]:
+    """Even blocks of at most `width` columns. They never depend on the number of workers, so neither do results."""
+    return list(np.array_split(np.arange(columns), -(-columns // max(width, 1))))
+
+
+def in_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    if len(items) <= 1:
+        return list(map(task, items))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with ThreadPoolExecutor(min(cores, 8)) as pool:
+        return list(pool.map(task, items))
+
+
+class Workers:
+    def map(self, task: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
+        return in_threads(partial(task, shared), items)
+
+
+class _Cluster(Workers):
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._sent: tuple[object, Any] = (None, None)
+
+    def map(self, task: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
+        # As a task rather than scattered data, it is sent once and yet survives the loss of every worker that holds it.
+        if self._sent[0] is not shared:
+            self._sent = shared, self._client.submit(_unwrap, _Opaque(shared), pure=False)
+        futures = [self._client.submit(_run, task, self._sent[1], _Opaque(item), pure=False) for item in items]
+        try:
+            return [future.result() for future in futures]
+        except Exception as error:
+            raise KpreasonError(f"The Dask cluster could not finish: {error!r}") from None
+
+
+class _Opaque:
+    """Keeps Dask from looking for tasks inside a value."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _unwrap(wrapped: _Opaque) -> Any:
+    return wrapped.value
+
+
+def _run(task: Callable[[Any, Any], Any], shared: Any, item: _Opaque) -> Any:
+    with threadpool_limits(1, user_api="blas"):
+        return task(shared, item.value)
+
+
+@contextmanager
+def workers(scheduler: str | None = None) -> Iterator[Workers]:
+    with threadpool_limits(1, user_api="blas"):  # the dense matrices are small, and sums keep one order
+        if scheduler is None:
+            yield Workers()
+            return
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError("--scheduler needs Dask. Install kpreason with the extra [dask].") from None
+        try:
+            client: Any = Client(scheduler, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
+        with client, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            try:
+                client.wait_for_workers(1, timeout=60)
+            except TimeoutError:
+                raise InputError(f"The Dask scheduler at {scheduler} has no workers.") from None
+            yield _Cluster(client)

@@ -1,0 +1,54 @@
+"""Which terms are individuals, and which links describe them."""
+
+import numpy as np
+
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import Ints, Mask
+from kpreason.model.facts import Facts
+from kpreason.model.terms import Kind, Terms
+
+_LOGICAL = (
+    *("type", "first", "rest", "subject", "predicate", "object", "reifies"),
+    *("subClassOf", "subPropertyOf", "domain", "range", "isDefinedBy"),
+)
+_SAYS_NOTHING = (v.THING, v.NAMED_INDIVIDUAL, v.RESOURCE)
+_BETWEEN_SCHEMA_TERMS = (
+    *(v.SUBCLASS_OF, v.EQUIVALENT_CLASS, v.DISJOINT_WITH, v.COMPLEMENT_OF, v.DOMAIN, v.RANGE, v.REST),
+    *(v.SUBPROPERTY_OF, v.EQUIVALENT_PROPERTY, v.INVERSE_OF, v.ON_PROPERTY, v.IMPORTS, v.VERSION_IRI),
+    *(v.SOME_VALUES_FROM, v.ALL_VALUES_FROM, v.UNION_OF, v.INTERSECTION_OF),
+)
+
+
+def describes(predicate: int, terms: Terms) -> bool:
+    """Whether it is no logical vocabulary. Real data has properties of its own in `rdf:` and `rdfs:`, by mistake."""
+    if terms.kinds[predicate] != Kind.RESERVED:
+        return bool(terms.kinds[predicate] == Kind.IRI)
+    namespace, _, name = terms[predicate][1:-1].partition("#")
+    return f"{namespace}#" in (v.RDF, v.RDFS) and name not in _LOGICAL
+
+
+def step_of(predicate: Ints | int, *, backward: bool) -> Ints:
+    """A step is a property in one direction. Its lowest bit says backward, and the rest is the property's id."""
+    return 2 * np.asarray(predicate, np.int64) + backward
+
+
+def find_individuals(facts: Facts, terms: Terms, classes: Ints) -> Mask:
+    """By term id: what the data speaks of, other than these classes and the terms of the ontology itself.
+
+    What only annotates the ontology, such as a subset or an editor, belongs to it.
+    """
+    typed, types = facts[v.TYPE].columns
+    is_built_in = terms.kinds[types] == Kind.RESERVED
+    is_schema = terms.mask(classes)
+    is_schema[types] = is_schema[list(facts.predicates)] = True
+    is_schema[typed[is_built_in & ~np.isin(types, _SAYS_NOTHING)]] = True
+    for p in _BETWEEN_SCHEMA_TERMS:
+        for column in facts[p].columns:
+            is_schema[column] = True
+    is_node = ((terms.kinds == Kind.IRI) | (terms.kinds == Kind.BLANK)) & ~is_schema
+
+    subjects, _, objects = facts.only(p for p in facts.predicates if describes(p, terms)).columns()
+    in_data = terms.mask(typed[~is_built_in]) | terms.mask(objects[is_node[subjects]])
+    in_data[subjects[is_node[objects]]] = True
+    described = terms.mask(subjects) | terms.mask(typed)
+    return np.asarray(is_node & (in_data | (described & ~terms.mask(objects[is_schema[subjects]]))))

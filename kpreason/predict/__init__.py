@@ -1,0 +1,1 @@
+"""Families from the top down, vetoes, and the graph that is published."""

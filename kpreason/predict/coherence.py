@@ -1,0 +1,77 @@
+"""Making confidences obey the ontology."""
+
+import numpy as np
+
+from kpreason.labels.exclusions import Exclusions
+from kpreason.labels.taxonomy import Taxonomy
+from kpreason.model.arrays import Floats, Ints, Mask, numbered, pack, rank_within
+from kpreason.model.matrices import row_entries
+from kpreason.predict.guesses import Guesses
+
+STEPS = 1000
+"""Confidences are multiples of 1 / STEPS, and never 1: that is for what is proven."""
+
+
+def _supers(guesses: Guesses, taxonomy: Taxonomy) -> tuple[Ints, Ints]:
+    """For each guess and each class at or above its class: the guess's position, and that class."""
+    owners, places = row_entries(taxonomy.above, taxonomy.number[guesses.classes])
+    return owners, taxonomy.classes[taxonomy.above.indices[places]]
+
+
+def lifted(guesses: Guesses, taxonomy: Taxonomy, combine: np.ufunc = np.maximum) -> Guesses:
+    """With every superclass and equivalent class, at the combined confidence of the guesses under it."""
+    owners, supers = _supers(guesses, taxonomy)
+    return Guesses.of(guesses.individuals[owners], supers, guesses.values[owners], combine)
+
+
+def under_their_supers(guesses: Guesses, taxonomy: Taxonomy) -> Guesses:
+    """No class above any superclass of it that is not known. `guesses` must have been lifted."""
+    owners, supers = _supers(guesses, taxonomy)
+    individuals = guesses.individuals[owners]
+    bounds = np.where(taxonomy.types.holds(individuals, supers), 1, guesses.value_of(individuals, supers))
+    values = guesses.values.copy()
+    np.minimum.at(values, owners, bounds)
+    return Guesses(guesses.pairs, values)[values > 0]
+
+
+def most_specific(guesses: Guesses, taxonomy: Taxonomy) -> Mask:
+    owners, places = row_entries(taxonomy.strictly_above, taxonomy.number[guesses.classes])
+    covered = pack(guesses.individuals[owners], taxonomy.classes[taxonomy.strictly_above.indices[places]])
+    return ~np.isin(guesses.pairs, covered)
+
+
+def coherent(guesses: Guesses, exclusions: Exclusions) -> Guesses:
+    """Rounded, without what is known or ruled out, and with mutually disjoint classes summing to 1 at most."""
+    taxonomy = exclusions.taxonomy
+    individuals, classes = guesses.individuals, guesses.classes
+    guesses = guesses[~taxonomy.types.holds(individuals, classes) & ~exclusions.ruled_out(individuals, classes)]
+    steps = np.minimum(np.rint(guesses.values * STEPS), STEPS - 1)
+    if len(exclusions.apart) and len(guesses):
+        steps = _within_one(guesses, steps, exclusions)
+    return under_their_supers(Guesses(guesses.pairs, steps / STEPS), taxonomy)
+
+
+def _within_one(guesses: Guesses, steps: Floats, exclusions: Exclusions) -> Floats:
+    """Go down each individual's guesses, and cut each to what the disjoint ones before it have left.
+
+    The earlier guesses are sorted into chains of classes that are not disjoint. A mutually disjoint set has at most
+    one from each chain, so the sum of the chains' greatest members bounds its total.
+    """
+    kinds, kind = numbered(guesses.classes)
+    disjoint = exclusions.disjoint(kinds, kinds)
+    owner = numbered(guesses.individuals)[1]
+    by_text = exclusions.taxonomy.number[guesses.classes]
+    rank = rank_within(owner, pack(STEPS - steps.astype(np.int64), by_text))
+    table = np.full((owner.max() + 1, rank.max() + 1), -1)
+    table[owner, rank] = np.arange(len(steps))
+    steps, chain = steps.copy(), np.zeros(len(steps), np.int64)
+    for place in range(1, table.shape[1]):
+        rows = table[table[:, place] >= 0]
+        now, before = rows[:, place], rows[:, :place]
+        row, column = np.nonzero(disjoint[np.repeat(kind[now], place), kind[before].ravel()].reshape(before.shape))
+        rivals = before[row, column]
+        loads = np.full((len(now), place + 1), -1.0)
+        np.maximum.at(loads, (row, chain[rivals]), steps[rivals])
+        steps[now] = np.clip(STEPS - np.maximum(loads, 0).sum(axis=1), 0, steps[now])
+        chain[now] = (loads < 0).argmax(axis=1)
+    return steps

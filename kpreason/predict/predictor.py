@@ -1,0 +1,127 @@
+"""Predicting a whole graph: family by family, from the top of the hierarchy down."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kpreason.labels.families import NO_PARENT, Family, find_families
+from kpreason.labels.knowledge import Knowledge
+from kpreason.learn.workers import Workers
+from kpreason.model import constants as c
+from kpreason.model.arrays import NONE, Ints, among, concat
+from kpreason.model.progress import progress
+from kpreason.predict.coherence import coherent, lifted, under_their_supers
+from kpreason.predict.family import Fit, Question, learn
+from kpreason.predict.guesses import Guesses
+from kpreason.predict.materials import Sources
+from kpreason.predict.naming import by_names
+from kpreason.predict.thresholds import passing
+from kpreason.predict.vetoes import refuted
+from kpreason.reasoning.reasoner import Reasoner
+
+_NO_SKILL = "nothing in the graph tells the known members apart"
+
+
+@dataclass(frozen=True)
+class Model:
+    knowledge: Knowledge
+    families: Sequence[Family]
+    fits: Sequence[Fit]
+    skipped: Sequence[tuple[Ints, str]]
+    """Classes, by term id, and why they were not learned."""
+    named_after: Guesses
+    """The guesses that rest on names alone."""
+    published: Guesses
+    vetoed: int
+
+
+@dataclass(frozen=True)
+class Predictor:
+    sources: Sources
+    workers: Workers
+    reasoner: Reasoner
+    named: Ints = field(default_factory=lambda: NONE)
+    """Term ids of the classes asked for."""
+
+    def predict(self) -> Model:
+        sources, taxonomy = self.sources, self.sources.knowledge.taxonomy
+        families = find_families(taxonomy, taxonomy.number[self.named])
+        fits, skipped, belief, named_after = list[Fit](), list[tuple[Ints, str]](), Guesses(), Guesses()
+        with progress("Predicting", "families", len(families)) as advance:
+            for generation in _generations(families):
+                asked = [(family, self._question(family, belief)) for family in generation]
+                skipped += [(taxonomy.classes[family.classes], why) for family, why in asked if isinstance(why, str)]
+                learned = self.workers.map(learn, sources, [q for _, q in asked if isinstance(q, Question)])
+                belief = Guesses.best_of([belief, *(self._unconditional(fit, belief) for fit in learned)])
+                fits += learned
+                skipped += [(fit.classes, _NO_SKILL) for fit in learned if not fit.chances.has_skill]
+                advance(len(generation))
+        is_wanted = not len(self.named) or not taxonomy.sizes[taxonomy.number[self.named]].all()
+        if sources.uses_names and is_wanted:
+            named_after = by_names(sources, families, belief)
+            belief = Guesses.best_of([belief, lifted(named_after, taxonomy)])
+        return Model(sources.knowledge, families, fits, skipped, named_after, *self._publishable(belief, fits))
+
+    def _question(self, family: Family, belief: Guesses) -> Question | str:
+        """Or why there is none."""
+        sources, knowledge, taxonomy = self.sources, self.sources.knowledge, self.sources.knowledge.taxonomy
+        members, unplaced = knowledge.members(family), knowledge.unplaced(family)
+        parent = NO_PARENT if family.parent == NO_PARENT else taxonomy.classes[family.parent]
+        likely = belief.individuals[(belief.classes == parent) & (belief.values >= c.LEAST_PARENT)]
+        asked = np.setdiff1d(concat([unplaced, likely[~among(likely, members)]]), taxonomy.closure.suspects)
+        needs_candidates = family.exclusive and not sources.every_fold
+        if needs_candidates and not len(asked):
+            return "every individual that could have one already does"
+        examples = knowledge.examples(family, disputed_too=sources.every_fold)
+        if len(examples) < c.LEAST_EXAMPLES:
+            return f"fewer than {c.LEAST_EXAMPLES} examples"
+        # With one class, the parent's other members are what it is told apart from. With more, the rejected are.
+        others = unplaced if len(family.classes) == 1 else knowledge.rejected.subjects(taxonomy.classes[family.classes])
+        others = np.intersect1d(
+            asked, others if "rejections" not in sources.without or len(family.classes) == 1 else NONE
+        )
+        asked = asked[sources.evidence.resembles(asked, examples.ids)]
+        if needs_candidates and not len(asked):
+            return "nobody without one shares a property with those who have one"
+        if len(family.classes) == 1 and len(others) < c.LEAST_EXAMPLES:
+            return "only positive examples, and too few others to compare them with"
+        return Question(family, examples.beside(others, taxonomy.terms), asked)
+
+    def _unconditional(self, fit: Fit, belief: Guesses) -> Guesses:
+        """P(C) = P(C | parent) · P(parent), for the family's classes and all above them."""
+        taxonomy, given = self.sources.knowledge.taxonomy, fit.guesses
+        values = given.values
+        if fit.family.parent != NO_PARENT:
+            parent = int(taxonomy.classes[fit.family.parent])
+            known = taxonomy.types.holds(given.individuals, parent)
+            values = values * np.where(known, 1, belief.value_of(given.individuals, parent))
+        guesses = Guesses(given.pairs, values)[values >= c.LEAST]
+        return lifted(guesses, taxonomy, np.add if fit.family.exclusive else np.maximum)
+
+    def _publishable(self, belief: Guesses, fits: Sequence[Fit]) -> tuple[Guesses, int]:
+        """With the number of guesses that the ontology or a verdict ruled out."""
+        knowledge, taxonomy = self.sources.knowledge, self.sources.knowledge.taxonomy
+        guesses = coherent(belief, knowledge.exclusions)
+        passed = passing(guesses, fits, self.sources.settings)
+        if len(self.named):
+            passed &= np.isin(guesses.classes, self.named)
+        kept = guesses[among(guesses.pairs, lifted(guesses[passed], taxonomy).pairs)]
+        out = refuted(kept, knowledge, self.reasoner)
+        kept = under_their_supers(kept[~out], taxonomy)
+        least = self.sources.settings.target_precision or self.sources.settings.min_confidence
+        denied = sum(int((fit.denied & (fit.confidences >= least)).sum()) for fit in fits)
+        return kept[np.isin(kept.classes, self.named)] if len(self.named) else kept, int(out.sum()) + denied
+
+
+def _generations(families: Sequence[Family]) -> list[list[Family]]:
+    """Families whose parents are settled can be learned at the same time."""
+    ready: dict[int, int] = defaultdict(int)
+    found: dict[int, list[Family]] = defaultdict(list)
+    for family in families:
+        found[ready[family.parent]].append(family)
+        ready |= {cls: max(ready[family.parent] + 1, ready[cls]) for cls in family.classes.tolist()}
+    return [found[level] for level in sorted(found)]

@@ -1,1 +1,0 @@
-"""From a closure to predicted types: labels, methods, calibration, coherence and reification."""

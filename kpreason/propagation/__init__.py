@@ -1,1 +1,0 @@
-"""Learning on matrices. Nothing here knows of RDF."""

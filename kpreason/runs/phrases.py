@@ -1,0 +1,59 @@
+"""A feature, in words."""
+
+from collections.abc import Iterable
+
+from kpreason.model.terms import abbreviate
+from kpreason.runs.names import Names
+from kpreason.store.connection import Connection
+
+_PHRASES = {  # forward, and backward where it differs
+    "has": ("has {step}", "is the {step} of something"),
+    "count": ("has {thing} {step}", "is the {step} of {thing}"),
+    "value": ("{step} {thing}", "is the {step} of {thing}"),
+    "type": ("is a {thing}",),
+    "linked type": ("its {step} is a {thing}", "is the {step} of a {thing}"),
+    "word": ('its {step} has the word "{thing}"',),
+    "number": ("its {step} is from {thing}",),
+    "name": ('its name has the word "{thing}"',),
+    "name form": ("the form of its IRI",),
+    "namesake": ("what the ontology says of {thing}",),
+    "link": ("is linked to, or most like, {thing}",),
+    "company": ("who else has the same values",),
+    "diffused": ("the facts of its wider neighbourhood",),
+    "meaning": ("the meaning of its text",),
+    "kernel": ("the shape of its neighbourhood, under the kernel",),
+}
+AS_A_WHOLE = ("name form", "diffused", "meaning", "kernel")
+"""Kinds whose single features mean nothing to a reader."""
+_LONGEST = 80
+
+
+def as_read(kind: str, step: str, thing: str) -> tuple[str, str, str]:
+    """The feature itself, or the whole that it is one meaningless part of."""
+    if kind == "nearby value" and step.startswith("^"):
+        return "company", "", ""
+    return (kind, "", "") if kind in AS_A_WHOLE else (kind, step, thing)
+
+
+class Phrases:
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._names = connection, Names(connection)
+
+    def names(self, texts: Iterable[str]) -> list[str]:
+        """Of words, and of terms in N-Triples syntax."""
+        texts = list(texts)
+        ids = self._connection.terms.find(text if text.startswith(("<", "_:")) else "?" for text in texts)
+        described = iter(self._names.described(ids[ids >= 0]))
+        plain = (text.partition("^^")[0] for text in texts)
+        return [
+            next(described) if known else text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+            for known, text in zip((ids >= 0).tolist(), plain, strict=True)
+        ]
+
+    def __call__(self, kinds: Iterable[str], steps: Iterable[str], things: Iterable[str]) -> list[str]:
+        found = []
+        for kind, step, thing in zip(kinds, steps, self.names(things), strict=True):
+            phrase = _PHRASES[kind.removeprefix("nearby ")][-1 if step.startswith("^") else 0]
+            text = phrase.format(step=abbreviate(step.removeprefix("^"), self._connection.prefixes), thing=thing)
+            found.append(f"a neighbour: {text}" if kind.startswith("nearby") else text)
+        return found

@@ -1,1 +1,0 @@
-"""What makes individuals alike: views of the graph, kernels, and nearest neighbours."""
