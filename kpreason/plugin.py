@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
 
@@ -14,8 +11,8 @@ import pyoxigraph as ox
 
 from kpreason.curation import exporting, listing, maintenance
 from kpreason.curation.status import Status, status
+from kpreason.curator import Curator
 from kpreason.model.errors import InputError
-from kpreason.model.facts import Relation
 from kpreason.model.frames import Rows
 from kpreason.model.settings import (
     ModelOptions,
@@ -40,13 +37,7 @@ from kpreason.watch.watcher import Watcher
 if TYPE_CHECKING:
     import rdflib
 
-    from kpreason.curation.audit import Audit
-    from kpreason.curation.gaps import Gap
-    from kpreason.curation.suspects import Suspect
-    from kpreason.curation.verdicts import VerdictReport
     from kpreason.evaluation.results import Evaluation
-    from kpreason.explain.explainer import Explainer
-    from kpreason.explain.findings import Explanation
     from kpreason.lint.report import CheckReport
 
 Source = Any
@@ -61,7 +52,7 @@ def _fetch_model(options: Mapping[str, Any]) -> None:
         model_folder(options["embeddings"], download=True)
 
 
-class Plugin:
+class Plugin(Curator):
     """kpreason, attached to one store.
 
     `store` is a folder, the URL of a SPARQL endpoint, a `pyoxigraph.Store`, or None for a new one in memory. An rdflib
@@ -76,16 +67,9 @@ class Plugin:
         scheduler: str | None = None,
     ) -> None:
         is_store = store is None or isinstance(store, str | os.PathLike | ox.Store)
-        self.connection = Connection(store if is_store else None, update_url)
-        self.pipeline = Pipeline(self.connection, scheduler)
+        super().__init__(Pipeline(Connection(store if is_store else None, update_url), scheduler))
         if not is_store:
             self.load(store)
-
-    @cached_property
-    def _explainer(self) -> Explainer:
-        from kpreason.explain.explainer import Explainer
-
-        return Explainer(self.pipeline)
 
     def materialize(
         self,
@@ -189,16 +173,6 @@ class Plugin:
             connection.rollback()
         return report
 
-    @contextmanager
-    def _settled(self) -> Iterator[Connection]:
-        with self.connection.session(reading=True, trust=self.connection.backend.is_watched) as connection:
-            self.pipeline.settle()
-            yield connection
-
-    def explain(self, individual: str, cls: str) -> Explanation:
-        with self._settled():
-            return self._explainer.explain(individual, cls)
-
     def evaluate(
         self,
         methods: Sequence[str] = ("auto",),
@@ -240,9 +214,7 @@ class Plugin:
             guesses = listing.select(
                 connection, classes, individuals, min_confidence, max_confidence, all_classes=all_classes
             )
-            return Rows(
-                listing.Prediction, listing.listed(connection, guesses, order, limit, 0, self.pipeline.dossiers)
-            )
+            return Rows(listing.Prediction, listing.listed(connection, guesses, order, limit, self.pipeline.dossiers))
 
     def sheet(self, predictions: Sequence[listing.Prediction]) -> str:
         """A verdict sheet in CSV, which `decide_from_csv` reads back."""
@@ -257,74 +229,6 @@ class Plugin:
         """What people call each term: its label in the user's language, or else the end of its IRI."""
         with self.connection.session(reading=True) as connection:
             return Names(connection).short(connection.terms.encode(map(connection.expand, terms)))
-
-    def suspects(self, *, classes: Sequence[str] = (), min_confidence: float = 0.8) -> Rows[Suspect]:
-        """Known types that a model which has not seen them disputes with this confidence."""
-        from kpreason.curation.suspects import Suspect, find_suspects
-
-        with self._settled():
-            self.pipeline.require_data()
-            last = self.pipeline.records.predicting
-            settings = replace(last, classes=tuple(classes) or last.classes)
-            return Rows(Suspect, find_suspects(self.pipeline, settings, min_confidence))
-
-    def gaps(self) -> Rows[Gap]:
-        """Groups of similar individuals that fit no known class, the largest first."""
-        from kpreason.curation.gaps import Gap, find_gaps
-
-        with self._settled():
-            return Rows(Gap, find_gaps(self.pipeline))
-
-    def draw(self, size: int) -> Rows[listing.Prediction]:
-        """A random sample of the undecided predictions, for an audit. The store remembers it."""
-        from kpreason.curation.audit import draw
-
-        with self.connection.session():
-            self.pipeline.settle()
-            return Rows(listing.Prediction, draw(self.pipeline, size))
-
-    def audit(self) -> Audit:
-        """The precision of the drawn predictions that have a verdict."""
-        from kpreason.curation.audit import measure
-
-        with self._settled():
-            return measure(self.pipeline)
-
-    def accept(self, individual: str, cls: str) -> VerdictReport:
-        return self.decide(accept=[(individual, cls)])
-
-    def reject(self, individual: str, cls: str) -> VerdictReport:
-        return self.decide(reject=[(individual, cls)])
-
-    def decide(
-        self, *, accept: Iterable[tuple[str, str]] = (), reject: Iterable[tuple[str, str]] = ()
-    ) -> VerdictReport:
-        """Record verdicts on (individual, class) pairs, all or none."""
-        from kpreason.curation.verdicts import decide
-
-        with self.connection.session():
-            return decide(self.pipeline, self._pairs(accept), self._pairs(reject), self._explainer.veto)
-
-    def decide_from_csv(
-        self, path: str | os.PathLike[str], *, accept: bool = True, all_rows: bool = False
-    ) -> VerdictReport:
-        """By the verdict column of the CSV of `predictions`. With `all_rows`, it has no marks, and `accept` decides."""
-        from kpreason.curation.marks import read_verdicts
-
-        rows = read_verdicts(Path(path), accept if all_rows else None)
-        return self.decide(accept=[row[:2] for row in rows if row[2]], reject=[row[:2] for row in rows if not row[2]])
-
-    def undo(self, individual: str, cls: str) -> VerdictReport:
-        from kpreason.curation.verdicts import undo
-
-        with self.connection.session():
-            return undo(self.pipeline, self._pairs([(individual, cls)]))
-
-    def _pairs(self, pairs: Iterable[tuple[str, str]]) -> Relation:
-        names, listed = Names(self.connection), list(pairs)
-        return Relation.of(
-            names.individuals(x for x, _ in listed), names.classes((c for _, c in listed), self.pipeline.targets())
-        )
 
     def watch(self, *sources: str | os.PathLike[str], on_change: Callable[[Report], object] | None = None) -> Watcher:
         """Keep the derived graphs current in a thread, with the settings of the last run, until it is stopped.

@@ -61,7 +61,7 @@ def test_every_command_option_and_method_is_documented():
         assert f"`{name} STORE" in cli
         for option in (option for option in command.params if isinstance(option, click.Option)):
             assert f"`{max(option.opts, key=len)}" in cli
-    assert [name for name in vars(Plugin) if not name.startswith("_") and f"`{name}`" not in python] == []
+    assert [name for name in dir(Plugin) if not name.startswith("_") and f"`{name}`" not in python] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

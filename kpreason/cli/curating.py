@@ -101,6 +101,7 @@ def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.C
         help="From the CSV of `predictions`, by its verdict column.",
     )
     @click.option("--all", "all_rows", is_flag=True, help="Give this verdict to every row of a sheet without marks.")
+    @click.option("--group", metavar="ID", help="Every member of this group of `groups`.")
     @click.option("--undo", is_flag=True, help="Take back the verdict on INDIVIDUAL CLASS.")
     def command(
         plugin: Plugin,
@@ -110,9 +111,10 @@ def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.C
         classes: tuple[str, ...],
         sheet: str | None,
         all_rows: bool,
+        group: str | None,
         undo: bool,
     ) -> None:
-        ways = [individual is not None, threshold is not None, sheet is not None]
+        ways = [individual is not None, threshold is not None, sheet is not None, group is not None]
         if (
             sum(ways) != 1
             or (individual is None) != (cls is None)
@@ -121,10 +123,13 @@ def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.C
             or (classes and threshold is None)
         ):
             raise click.UsageError(
-                f"Give INDIVIDUAL CLASS [--undo], or --{bound} P [--class IRI], or --csv FILE [--all]."
+                f"Give INDIVIDUAL CLASS [--undo], or --group ID, or --{bound} P [--class IRI], or --csv FILE [--all]."
             )
         if sheet is not None:
             click.echo(plugin.decide_from_csv(sheet, accept=name == "accept", all_rows=all_rows))
+        elif group is not None:
+            look_alikes = plugin.group(group)
+            click.echo(plugin.decide(**{name: [(x, look_alikes.cls) for x in look_alikes.members]}))
         elif individual and cls:
             click.echo(plugin.undo(individual, cls) if undo else plugin.decide(**{name: [(individual, cls)]}))
         else:
@@ -169,6 +174,8 @@ reject = _verdict_command(
 @output_format("table", "json")
 def suspects(plugin: Plugin, format: str, **chosen: Any) -> None:
     """List asserted types that the model confidently disputes.
+
+    Keep one with accept, override it with remove, or replace it with correct.
 
     \b
     Example:

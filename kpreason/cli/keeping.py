@@ -118,6 +118,7 @@ def export(plugin: Plugin, output: Path | None, format: str | None, **chosen: An
     Examples:
       kpreason export my.store -o everything.trig
       kpreason export my.store --part predicted --min-confidence 0.9 --no-reify -o types.ttl
+      kpreason export my.store --format patch     # the verdicts, as a SPARQL update for the source
     """
     plugin.export(output or sys.stdout.buffer, format, **given(chosen))
     sys.stdout.buffer.flush()

@@ -1,13 +1,16 @@
 """Writing a store, or parts of it, as RDF."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import numpy as np
 import pyoxigraph as ox
 
+from kpreason.curation.patch import patch
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import pack
 from kpreason.model.dataset import Dataset
@@ -36,15 +39,24 @@ def export(
 ) -> None:
     """With no parts named: the whole store or, in a format without graphs, only what holds for certain."""
     require_choice("format", syntax or "trig", EXPORT_FORMATS)
-    named = format_of(Path(output))[0] if isinstance(output, str | os.PathLike) else None
-    format = FORMATS[syntax] if syntax else named or FORMATS["trig"]
+    path = Path(output) if isinstance(output, str | os.PathLike) else None
+    is_patch = syntax == "patch" or (not syntax and path is not None and ".ru" in path.suffixes[-2:])
+    require(not (is_patch and parts), "A patch holds the verdicts, so it takes no --part.")
     with pipeline.connection.session(reading=True) as connection:
-        ordered = _ordered(pipeline, format, parts, min_confidence, reify)
+        write: Callable[[IO[bytes]], object]
+        if is_patch:
+            text = patch(connection).encode()
+            write = methodcaller("write", text)
+        else:
+            format = FORMATS[syntax] if syntax else (path and format_of(path)[0]) or FORMATS["trig"]
+            ordered = _ordered(pipeline, format, parts, min_confidence, reify)
+            write = partial(format.write, ordered, prefixes=connection.prefixes)
         if not isinstance(output, str | os.PathLike):
-            return format.write(ordered, output, connection.prefixes)
+            write(output)
+            return
         try:
             with replacing(Path(output)) as file, compressing(file, Path(output)) as stream:
-                format.write(ordered, stream, connection.prefixes)
+                write(stream)
         except OSError as error:
             raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
 
@@ -82,6 +94,7 @@ def _chosen(
         "accepted": Dataset({v.DECISIONS: dataset.accepted}),
     }
     if parts or not format.has_graphs:
+        available["asserted"] -= Dataset(dict.fromkeys(available["asserted"].graphs, dataset.struck))
         chosen = Dataset.union([available[part] for part in parts or ("asserted", "inferred", "accepted")])
     else:
         chosen = Dataset.union([*available.values(), dataset.only([v.DECISIONS])])

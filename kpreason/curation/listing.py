@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Mask, among, concat, distinct, ints, pack, ranges_of
+from kpreason.model.arrays import Ints, Mask, among, concat, distinct, ints, pack, ranges_of
 from kpreason.model.facts import Relation
 from kpreason.model.paths import transitive_closure
 from kpreason.model.settings import ORDERS, require, require_choice
@@ -79,26 +79,27 @@ def is_most_specific(connection: Connection, supers: Relation, types: Relation) 
     return ~among(types.pairs, distinct(pack(individuals[owners], above)[outranked]))
 
 
+def by_text(connection: Connection, guesses: Guesses) -> Ints:
+    """The guesses' places in the order of their individuals, and then of their classes."""
+    columns = guesses.classes, guesses.individuals
+    return ints(np.lexsort([connection.terms.decode(ids).rank("dense").to_numpy() for ids in columns]))
+
+
 def listed(
     connection: Connection,
     guesses: Guesses,
     order: str,
     limit: int | None,
-    offset: int = 0,
     dossiers: Callable[[], Sequence[Dossier]] = list,
 ) -> list[Prediction]:
     """The order "ask" puts first the verdicts that would teach the model in `dossiers` most."""
     require_choice("order", order, ORDERS)
-    terms = connection.terms
-    by_text = ints(
-        np.lexsort([terms.decode(ids).rank("dense").to_numpy() for ids in (guesses.classes, guesses.individuals)])
-    )
-    worth = guesses.values
+    terms, worth, rows = connection.terms, guesses.values, by_text(connection, guesses)
     if order == "ask":
         from kpreason.curation.asking import worth_asking
 
-        worth = worth_asking(guesses, by_text, dossiers())
-    rows = by_text[np.argsort(-worth[by_text], kind="stable")][offset:][:limit]
+        worth = worth_asking(guesses, rows, dossiers())
+    rows = rows[np.argsort(-worth[rows], kind="stable")][:limit]
     individuals, classes, names = guesses.individuals[rows], guesses.classes[rows], Names(connection)
     columns = terms.values(individuals), terms.values(classes), guesses.values[rows].tolist()
     return list(map(Prediction, *columns, names.labels(individuals), names.labels(classes)))

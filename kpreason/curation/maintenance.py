@@ -35,9 +35,13 @@ def backup(connection: Connection, target: Path) -> None:
             draft = Path(scratch, "store")
             if isinstance(connection.backend, Folder):
                 with connection.lock:
+                    if any(connection.logbook.waiting()):
+                        with connection.session(reading=True):
+                            pass
                     connection.backend.copy_to(draft)
             else:
                 _write_copy(connection, draft)
+            connection.logbook.copy_to(draft / WORKSPACE)
             draft.replace(target)
     except OSError as error:
         raise StoreError(f"Cannot write the backup {target}: {error.strerror or error}.") from None

@@ -63,7 +63,7 @@ def status(connection: Connection, records: Records) -> Status:
         len(dataset.own),
         len(dataset[v.INFERRED]),
         len(dataset[v.PREDICTED][v.CONFIDENCE]),
-        len(dataset.accepted),
+        len(dataset.accepted_types),
         len(dataset.rejected),
         int(is_individual.sum()),
         int((is_individual & ~is_typed).sum()),

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
@@ -29,7 +30,7 @@ def in_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
         return list(map(task, items))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with ThreadPoolExecutor(min(cores, 8)) as pool:
-        return list(pool.map(task, items))
+        return list(pool.map(lambda context, item: context.run(task, item), [copy_context() for _ in items], items))
 
 
 class Workers:

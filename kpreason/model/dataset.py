@@ -12,7 +12,7 @@ import numpy as np
 from kpreason.model.arrays import Ints, concat, groups, mix
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
-from kpreason.model.vocabulary import DECISIONS, NOT_A, OWN_GRAPHS
+from kpreason.model.vocabulary import CLASS, DECISIONS, NOT_A, OWN_GRAPHS, REMOVED_FROM, REMOVED_PROPERTY, TYPE
 
 
 class Dataset:
@@ -73,17 +73,32 @@ class Dataset:
 
     @cached_property
     def asserted(self) -> Facts:
-        """What the reasoner starts from: the user's triples and the accepted types."""
+        """What the reasoner starts from: the user's triples, less the removed types, and the accepted types."""
         parts = list(self.own.graphs.values())
-        return (reduce(or_, parts, Facts()) if len(parts) < 4 else Facts.union(parts)) | self.accepted
+        return ((reduce(or_, parts, Facts()) if len(parts) < 4 else Facts.union(parts)) - self.struck) | self.accepted
+
+    @property
+    def struck(self) -> Facts:
+        """The triples that removal verdicts override: with rdf:type, and with any property that they name."""
+        removed = self[DECISIONS][REMOVED_FROM]
+        individuals, properties = self[DECISIONS][REMOVED_PROPERTY].columns
+        owners, classes = removed.follow(individuals)
+        return Facts({TYPE: removed}) | Facts.of(individuals[owners], properties[owners], classes)
 
     @property
     def accepted(self) -> Facts:
-        return self[DECISIONS].without([NOT_A])
+        return self[DECISIONS].without([NOT_A, REMOVED_FROM, REMOVED_PROPERTY])
 
     @property
+    def accepted_types(self) -> Facts:
+        """Without what declares the classes that a curator has made."""
+        made = self.accepted[TYPE].subjects(CLASS)
+        return Facts({p: Relation(r.pairs[~np.isin(r.columns[0], made)]) for p, r in self.accepted.relations.items()})
+
+    @cached_property
     def rejected(self) -> Facts:
-        return self[DECISIONS].only([NOT_A])
+        """A removed type is rejected too."""
+        return Facts({NOT_A: self[DECISIONS][NOT_A] | self[DECISIONS][REMOVED_FROM]})
 
     @property
     def opposed(self) -> Facts:

@@ -21,6 +21,10 @@ class RequestError(InputError):
         self.status = status
 
 
+class ConflictError(InputError):
+    """A verdict or an undo would overwrite one that its author has not seen."""
+
+
 class ForbiddenError(KpreasonError):
     """The request is well formed, but not allowed."""
 

@@ -39,6 +39,8 @@ def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
     properties = np.repeat(np.arange(len(found)), [len(part[0]) for part in found])
     keep = terms.kinds[literals] == Kind.LITERAL
     owners, literals, properties = owners[keep], literals[keep], properties[keep]
+    if not len(literals):
+        return pl.repeat("", len(ids), dtype=pl.String, eager=True)
     ranks = {tag: rank for rank, tag in enumerate(user_languages())}
     tag, language = pl.col("tag"), pl.col("tag").str.extract("^([a-z]+)")
     best = (

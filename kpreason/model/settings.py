@@ -22,7 +22,7 @@ _TAKES = {
 METHODS = tuple(_TAKES)
 ORDERS = ("confidence", "ask")
 RESULT_FORMATS = ("table", "tsv", "csv", "json", "xml", "turtle")
-EXPORT_FORMATS = ("trig", "nquads", "turtle", "ntriples", "rdfxml", "jsonld")
+EXPORT_FORMATS = ("trig", "nquads", "turtle", "ntriples", "rdfxml", "jsonld", "patch")
 EXPORT_PARTS = ("asserted", "inferred", "predicted", "accepted")
 
 

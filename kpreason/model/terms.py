@@ -1,7 +1,10 @@
 """The dictionary between RDF terms, in N-Triples syntax, and integers."""
 
+import threading
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import IntEnum
 
 import numpy as np
@@ -10,6 +13,10 @@ from numpy.typing import NDArray
 
 from kpreason.model.arrays import Hashes, Ints, Mask, ints
 from kpreason.model.vocabulary import FIXED_TERMS, PREFIXES, RDF, RESERVED_NAMESPACES, XSD
+
+_FEW, _MOST_SEARCHES = 8, 10_000
+"""Up to so many terms, searching for each is quicker than a join; and so many searches are remembered."""
+_STEADY: ContextVar["dict[Terms, tuple[pl.Series, NDArray[np.uint8]]] | None"] = ContextVar("steady", default=None)
 
 
 class Kind(IntEnum):
@@ -24,9 +31,32 @@ class Terms:
     """It only grows, so an id keeps its meaning. Ids follow the order of arrival: no result may depend on them."""
 
     def __init__(self) -> None:
-        self.text = pl.Series("term", FIXED_TERMS)
-        self.kinds = _kinds(self.text)
+        text = pl.Series("term", FIXED_TERMS)
+        self._all = text, _kinds(text)
         self._hashes: Hashes = np.empty(0, np.uint64)
+        self._searches: dict[str, tuple[int, int]] = {}
+        self._growing = threading.RLock()
+
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        """In this context, the dictionary grows only by its own `encode`, so arrays by term id keep their length."""
+        token = _STEADY.set({self: self._all})
+        try:
+            yield
+        finally:
+            _STEADY.reset(token)
+
+    def _catch_up(self) -> None:
+        if self in (seen := _STEADY.get() or {}):
+            seen[self] = self._all
+
+    @property
+    def text(self) -> pl.Series:
+        return (_STEADY.get() or {}).get(self, self._all)[0]
+
+    @property
+    def kinds(self) -> NDArray[np.uint8]:
+        return (_STEADY.get() or {}).get(self, self._all)[1]
 
     def __len__(self) -> int:
         return len(self.text)
@@ -36,13 +66,17 @@ class Terms:
 
     def encode(self, texts: pl.Series | Iterable[str]) -> Ints:
         """The id of each term; new ones are added."""
-        column = _column(texts)
+        column, size = _column(texts), len(self)
         ids = self.find(column)
         unknown = ids < 0
         if unknown.any():
-            fresh, codes = factorize(column.filter(unknown))
-            ids[unknown] = codes + len(self)
-            self.extend(fresh)
+            with self._growing:
+                self._catch_up()
+                if len(self) > size:  # another thread has added some
+                    return self.encode(column)
+                fresh, codes = factorize(column.filter(unknown))
+                ids[unknown] = codes + len(self)
+                self.extend(fresh)
         return ids
 
     def named(self, names: str) -> Ints:
@@ -53,13 +87,32 @@ class Terms:
 
     def extend(self, fresh: pl.Series) -> None:
         """Add terms that the caller knows to be distinct and new."""
-        self.kinds = np.concatenate([self.kinds, _kinds(fresh)])
-        text = pl.concat([self.text, fresh.alias("term")])
-        self.text = text.rechunk() if text.n_chunks() > 32 else text
+        text, kinds = pl.concat([self.text, fresh.alias("term")]), np.concatenate([self.kinds, _kinds(fresh)])
+        self._all = text.rechunk() if text.n_chunks() > 32 else text, kinds
+        self._catch_up()
+
+    def adopt(self, texts: pl.Series) -> bool:
+        """Become this dictionary, if it begins with the terms that are here."""
+        with self._growing:
+            if fits := texts[: len(self)].equals(self.text):
+                self.extend(texts[len(self) :])
+        return fits
 
     def find(self, texts: pl.Series | Iterable[str]) -> Ints:
         """The id of each term, or -1."""
-        return positions(_column(texts), self.text)
+        column = _column(texts)
+        return ints([self._find_one(text) for text in column]) if len(column) <= _FEW else positions(column, self.text)
+
+    def _find_one(self, text: str) -> int:
+        """The same few terms are asked for again and again, so each search goes on from where the last one ended."""
+        known, (place, searched) = self.text, self._searches.get(text, (-1, 0))
+        if place < 0 and searched < len(known):
+            found = known[searched:].index_of(text)
+            place = -1 if found is None else searched + found
+            if len(self._searches) > _MOST_SEARCHES:
+                self._searches = {}
+            self._searches[text] = place, len(known)
+        return place if place < len(known) else -1
 
     def decode(self, ids: Ints) -> pl.Series:
         return self.text.gather(ids)
@@ -92,9 +145,9 @@ class Terms:
     @property
     def hashes(self) -> Hashes:
         """A fast hash of every term, for telling whether something changed. It may differ between installations."""
-        if len(self._hashes) < len(self):
-            self._hashes = np.concatenate([self._hashes, self.text[len(self._hashes) :].hash().to_numpy()])
-        return self._hashes
+        if len(hashes := self._hashes) < len(self):
+            self._hashes = hashes = np.concatenate([hashes, self.text[len(hashes) :].hash().to_numpy()])
+        return hashes[: len(self)]
 
 
 def _column(texts: pl.Series | Iterable[str]) -> pl.Series:

@@ -86,5 +86,8 @@ LIST_MEMBER = _fixed("_:kp-member")
 IS_DATATYPE = _fixed("_:kp-datatype")
 ILL_TYPED = _fixed("_:kp-ill-typed")
 
+REMOVED_FROM = _iri(KP, "removedFrom")
+REMOVED_PROPERTY = _iri(KP, "removedProperty")
+
 OWN_GRAPHS = frozenset({INFERRED, PREDICTED, META, VIEW})
 """The graphs that only kpreason writes."""

@@ -25,6 +25,9 @@ class Names:
         self._asserted, self._inferred = connection.dataset.asserted, connection.dataset[v.INFERRED]
 
     def classes(self, names: Iterable[str], targets: Iterable[Target] = ()) -> Ints:
+        return self._resolve(list(names), "class", self.all_classes(targets))
+
+    def all_classes(self, targets: Iterable[Target] = ()) -> Ints:
         facts = self._asserted
         known = [facts[v.TYPE].subjects(self._terms.named("owl:Class rdfs:Class")), self._inferred[v.TYPE].columns[1]]
         known += [facts[p].columns[1] for p in (v.TYPE, v.DOMAIN, v.RANGE)] + [
@@ -36,7 +39,7 @@ class Names:
             known += [facts[target.predicate].columns[1], self._inferred[target.predicate].columns[1]]
             known += facts[target.hierarchy].columns
         ids = np.flatnonzero(self._terms.mask(concat(known)))
-        return self._resolve(list(names), "class", ids[self._terms.kinds[ids] == Kind.IRI])
+        return ints(ids[self._terms.kinds[ids] == Kind.IRI])
 
     def properties(self, names: Iterable[str]) -> Ints:
         declared = self._asserted[v.TYPE].subjects(

@@ -43,17 +43,22 @@ class Phrases:
         """Of words, and of terms in N-Triples syntax."""
         texts = list(texts)
         ids = self._connection.terms.find(text if text.startswith(("<", "_:")) else "?" for text in texts)
-        described = iter(self._names.described(ids[ids >= 0]))
+        show, found = self._connection.show, ids[ids >= 0]
+        described = iter(map(show, found.tolist()) if self._connection.naming else self._names.described(found))
         plain = (text.partition("^^")[0] for text in texts)
         return [
             next(described) if known else text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
             for known, text in zip((ids >= 0).tolist(), plain, strict=True)
         ]
 
+    def _step(self, text: str) -> str:
+        naming = self._connection.naming
+        return naming(text) if naming and text else abbreviate(text, self._connection.prefixes)
+
     def __call__(self, kinds: Iterable[str], steps: Iterable[str], things: Iterable[str]) -> list[str]:
         found = []
         for kind, step, thing in zip(kinds, steps, self.names(things), strict=True):
             phrase = _PHRASES[kind.removeprefix("nearby ")][-1 if step.startswith("^") else 0]
-            text = phrase.format(step=abbreviate(step.removeprefix("^"), self._connection.prefixes), thing=thing)
+            text = phrase.format(step=self._step(step.removeprefix("^")), thing=thing)
             found.append(f"a neighbour: {text}" if kind.startswith("nearby") else text)
         return found

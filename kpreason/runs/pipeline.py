@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +38,28 @@ class Pipeline:
         self._reasoner: tuple[dict[str, Any], Reasoner] | None = None
         self._closure: Closure | None = None
         self._warned: list[str] = []
+        self._basis: object = None
+
+    def aside(self) -> Pipeline:
+        """A copy for which the store stays as it is now. It works outside any session, under `Terms.steady`."""
+        twin = copy(self)
+        twin.connection = self.connection.aside()
+        twin.records, twin._basis = self.records.on(twin.connection), self._last_runs()
+        return twin
+
+    def _last_runs(self) -> object:
+        return self.records.reasoning, self.connection.meta.runs.get("predicting")
+
+    def adopt(self, twin: Pipeline) -> None:
+        """Publish what was predicted aside, unless another run or `clear` has come between."""
+        connection, theirs = self.connection, twin.connection
+        if self._last_runs() == twin._basis:
+            connection.replace_graph(v.PREDICTED, theirs.dataset[v.PREDICTED])
+            runs = {**connection.meta.runs, "predicting": theirs.meta.runs["predicting"]}
+            connection.meta = replace(connection.meta, runs=runs)
+            self._dossiers, self._is_saved = twin._dossiers, twin._is_saved
+            self.settle()
+            self.withdraw_settled()
 
     def require_data(self) -> None:
         if not self.connection.dataset.asserted:

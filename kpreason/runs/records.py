@@ -46,6 +46,12 @@ class Records:
         self._connection = connection
         self._digests: dict[tuple[int, int], tuple[Relation, int]] = {}
 
+    def on(self, connection: Connection) -> "Records":
+        """For a copy of the connection, with the digests that are known."""
+        twin = Records(connection)
+        twin._digests = dict(self._digests)
+        return twin
+
     @property
     def reasoning(self) -> dict[str, Any]:
         """The last run's settings, or the defaults."""

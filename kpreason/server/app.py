@@ -1,16 +1,20 @@
 """The routes, and the one place where an error becomes an HTTP status."""
 
 from dataclasses import asdict
-from importlib.resources import files
+from mimetypes import add_type
+from pathlib import Path
+from typing import Any
 
 from anyio import to_thread
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
 from kpreason.model import errors
 from kpreason.plugin import Plugin
+from kpreason.server.clerk import Clerk
 from kpreason.server.review import Review
 from kpreason.server.sparql import Sparql
 from kpreason.watch.watcher import Watcher
@@ -24,11 +28,7 @@ _STATUS: dict[type[Exception], int] = {
     errors.LockedError: 503,
     ClientDisconnect: 400,
 }
-_PAGE = {
-    "/": ("index.html", "text/html"),
-    "/page.css": ("page.css", "text/css"),
-    **{f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("page", "evidence", "console", "dom")},
-}
+_PAGE = Path(__file__).with_name("page")
 
 
 async def _failed(request: Request, error: Exception) -> Response:
@@ -37,31 +37,31 @@ async def _failed(request: Request, error: Exception) -> Response:
 
 
 async def _page(request: Request) -> Response:
-    name, media = _PAGE[request.url.path]
-    return Response((files("kpreason.server") / "page" / name).read_bytes(), media_type=media)
+    return FileResponse(_PAGE / "index.html")
 
 
-def application(plugin: Plugin, watcher: Watcher, sparql: Sparql) -> Starlette:
-    def state() -> dict[str, object]:
-        return {"current": watcher.is_current, "problems": watcher.problems}
+def application(plugin: Plugin, watcher: Watcher, clerk: Clerk, sparql: Sparql) -> Starlette:
+    def state() -> dict[str, Any]:
+        pending = sum(plugin.connection.logbook.waiting())
+        problems = [*watcher.problems, *filter(None, [clerk.problem])]
+        return {"current": not pending and watcher.is_current, "pending": pending, "problems": problems}
 
     async def health(request: Request) -> Response:
         if request.query_params.get("wait") in ("true", "1"):
             await to_thread.run_sync(watcher.wait, 60)
-        return JSONResponse({"status": "ok", **state()})
+        return JSONResponse({"status": "ok", **await to_thread.run_sync(state)})
 
     def status(request: Request) -> Response:
         with plugin.connection.session(trust=True):
             return JSONResponse({**asdict(plugin.status()), **state()})
 
-    review = Review(plugin)
+    add_type("text/javascript", ".js")  # some systems say text/plain, which no browser runs
     routes = [
         Route("/sparql", sparql.respond, methods=["GET", "POST"]),
         Route("/health", health),
         Route("/status", status),
-        Route("/api/predictions", review.predictions),
-        Route("/api/evidence", review.evidence),
-        Route("/api/verdict", review.verdict, methods=["POST"]),
-        *(Route(path, _page) for path in _PAGE),
+        *Review(plugin, clerk, state).routes(),
+        Route("/", _page),
+        Mount("/page", StaticFiles(directory=_PAGE)),
     ]
     return Starlette(routes=routes, exception_handlers={errors.KpreasonError: _failed, ClientDisconnect: _failed})

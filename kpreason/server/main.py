@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from types import FrameType
@@ -14,6 +15,7 @@ from kpreason.model.progress import log
 from kpreason.plugin import Plugin
 from kpreason.runs.reports import Report
 from kpreason.server.app import application
+from kpreason.server.clerk import Clerk
 from kpreason.server.guards import SAFE_HEADERS, Guard, is_loopback
 from kpreason.server.pool import Pool
 from kpreason.server.sparql import Sparql
@@ -22,6 +24,8 @@ from kpreason.store.sparql.snapshots import Snapshots
 MOST_CONNECTIONS = 256
 _GRACE = 2.0
 """Seconds that running queries get to finish, once the server is told to stop."""
+_SWITCH = 0.0005
+"""Seconds that a thread waits for Python's lock. A request takes it dozens of times, also while the model runs."""
 
 
 class _Server(uvicorn.Server):
@@ -55,14 +59,17 @@ def serve(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # until uvicorn takes over
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH)
     try:
         with (
             listener,
             Pool(query_timeout) as pool,
-            Snapshots(plugin.connection, plugin.pipeline.is_settled, plugin.pipeline.settle) as snapshots,
+            Snapshots(plugin.connection, plugin.pipeline.settle) as snapshots,
             plugin.watch(*sources, on_change=on_change) as watcher,
+            Clerk(plugin.connection) as clerk,
         ):
-            app = application(plugin, watcher, Sparql(plugin.pipeline, snapshots, pool))
+            app = application(plugin, watcher, clerk, Sparql(plugin.pipeline, snapshots, pool, clerk))
             config = uvicorn.Config(
                 Guard(app, {name.lower() for name in (host, *allowed_hosts)}, token),
                 log_level="error",
@@ -81,3 +88,5 @@ def serve(
             server.run([listener])
     except KeyboardInterrupt:
         pass
+    finally:
+        sys.setswitchinterval(usual)

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from kpreason.runs.answering import update
 from kpreason.runs.pipeline import Pipeline
+from kpreason.server.clerk import Clerk
 from kpreason.server.pool import MOST_WORKERS, Pool, Ticket
 from kpreason.server.protocol import Operation, acceptable, media_type
 from kpreason.server.worker import Ask, Match, Plan
@@ -23,6 +24,7 @@ class Sparql:
     pipeline: Pipeline
     snapshots: Snapshots
     pool: Pool
+    clerk: Clerk
     _readers: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(2 * MOST_WORKERS))
     """Threads of their own, which updates that wait for the store cannot use up."""
 
@@ -51,6 +53,8 @@ class Sparql:
         """A WHERE is first tried without the lock, so that a runaway blocks nobody."""
         connection = self.pipeline.connection
         steps = self.pool.run(Plan(operation.text, connection.prefixes, _scope(operation)), ticket)
+        if self.clerk.queue(steps):
+            return
         tried = {}
         if matching := [step for step in steps if isinstance(step, Modify)]:
             with self.snapshots.latest() as snapshot:

@@ -75,9 +75,7 @@ def load_datasets(path: Path, terms: Terms, label: str = "") -> dict[str, Datase
     used = np.zeros(len(texts), np.bool_)
     for column in (arrays["pairs"] >> 32, arrays["pairs"] & 0xFFFFFFFF, distinct(arrays["index"][:, 1:3].ravel())):
         used[column] = True
-    if texts[: len(terms)].equals(terms.text) and used.mean() > 0.7:
-        terms.extend(texts[len(terms) :])
-    else:
+    if not (used.mean() > 0.7 and terms.adopt(texts)):
         names = np.arange(len(texts))
         names[used] = terms.encode(texts.filter(used))
         datasets = [dataset.renamed(names) for dataset in datasets]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import os
 import re
@@ -19,10 +20,12 @@ from kpreason.model.errors import InputError, StoreError
 from kpreason.model.facts import Facts
 from kpreason.model.terms import abbreviate
 from kpreason.model.vocabulary import DECISIONS, DEFAULT_GRAPH, INFERRED, META, PREFIXES, VIEW
+from kpreason.store import history
 from kpreason.store.backends.base import Access, Backend
 from kpreason.store.backends.folder import Folder
 from kpreason.store.backends.memory import Attached, Replica
 from kpreason.store.ledger import Holding, Ledger, spellings
+from kpreason.store.logbook import Logbook
 from kpreason.store.meta import Meta
 from kpreason.store.nquads import in_memory, respelt
 from kpreason.store.sparql.queries import Answer, Query
@@ -62,6 +65,12 @@ class Connection:
         self.listeners: list[Callable[[], None]] = []
         """Called within a session whenever `dataset` is known to be what the store holds."""
         self.ledger = Ledger(self.backend.ledger_folder, self.terms)
+        self.logbook = Logbook(self.backend.ledger_folder)
+        self.take_in: Callable[[], None] | None = None
+        """Carries out what waits in the logbook, before a session does anything else."""
+        self.naming: Callable[[str], str] | None = None
+        """What messages call a term, given in N-Triples syntax, where that is not its prefixed name."""
+        self._is_aside = False
         self._stored: tuple[Dataset, Meta] | None = None
         self._parsed: tuple[Facts, Meta] | None = None
         self._graphs: dict[int, bool] = {}  # those created or dropped in this session, and whether they exist
@@ -83,11 +92,26 @@ class Connection:
                 self._stored = dataset, self._parsed[1]
                 try:
                     self.rollback()
+                    self._catch_up(reading)
                     self._notify()
                     yield self
                     (self.save_upkeep if reading else self.commit)()
                 finally:
                     self._stored = None
+
+    def _catch_up(self, reading: bool) -> None:
+        try:
+            if self.take_in and any(self.logbook.waiting()):
+                self.take_in()
+        except StoreError:
+            if not reading:  # a reader goes on with them in memory
+                raise
+
+    def aside(self) -> Connection:
+        """Within a session: a copy that stays in it, for work that should not hold the store. It writes nothing."""
+        twin = copy.copy(self)
+        twin.lock, twin.listeners, twin._is_aside = threading.RLock(), [], True
+        return twin
 
     @property
     def in_session(self) -> bool:
@@ -103,14 +127,15 @@ class Connection:
             with suppress(StoreError):
                 self.commit()
 
-    def commit(self, update: Change | None = None) -> None:
+    def commit(self, update: Change | None = None, *, logged: Facts | None = None) -> None:
         """Write the difference from what is stored.
 
         A user's `update` is written even where it seems to change nothing, since another program may have written too.
+        Changes to the verdicts go into the history, except those to the triples that are `logged` there already.
         """
         assert self._stored is not None
         (dataset, meta), update = self._stored, update or Change()
-        if self.is_committed and self.meta == meta and not update and self._holdings is None:
+        if self._is_aside or (self.is_committed and self.meta == meta and not update and self._holdings is None):
             return
         if self.dataset[DECISIONS] is not dataset[DECISIONS]:
             self._refuse_opposed(self.dataset.opposed - dataset.opposed)
@@ -138,6 +163,10 @@ class Connection:
             raise
         self._stored = self.backend.read(), self.meta
         self.rollback()
+        if self.dataset[DECISIONS] is not dataset[DECISIONS]:
+            with suppress(StoreError):  # the store is written, so this is no refusal
+                changed = (dataset[DECISIONS] ^ self.dataset[DECISIONS]) - (logged or Facts())
+                history.record(self, changed & dataset[DECISIONS], changed & self.dataset[DECISIONS])
         self._notify()
 
     def _refuse_opposed(self, opposed: Facts) -> None:
@@ -184,7 +213,7 @@ class Connection:
         return {**self.meta.prefixes, **PREFIXES}
 
     def show(self, term: int) -> str:
-        return abbreviate(self.terms[term], self.prefixes)
+        return self.naming(self.terms[term]) if self.naming else abbreviate(self.terms[term], self.prefixes)
 
     def expand(self, name: str) -> str:
         """The N-Triples form of a prefixed name, an IRI with or without brackets, or a blank node's label."""

@@ -19,8 +19,10 @@ from kpreason.watch.sources import Sources
 _IDLE_SHARE = 0.002
 """The share of the time that each kind of looking for changes may take."""
 _QUIET, _LONGEST_DELAY = 0.02, 0.25
-"""An update starts after so many seconds without a write, or so many after the first, whichever comes sooner.
-Where an update takes longer than that, writers get as long a turn."""
+"""An update starts after so many seconds without a write, or so many after the first, whichever comes sooner."""
+_REST, _LULL = 3, 1.5
+"""After an update that writes have overtaken, the watcher rests for so many times as long as it took, or until there
+has been no write for so many seconds."""
 _CHEAP_READ = 0.1
 
 
@@ -39,6 +41,7 @@ class Watcher:
         self._state = threading.Condition()
         self._asked, self._served = 0, 0  # requests for an update, and how many of them are answered
         self._reread, self._stopping, self._wrote = True, False, False
+        self._is_overtaken, self._waiters, self._asked_at = False, 0, 0.0
         self._read_cost, self._read_at, self._update_cost = 0.0, 0.0, 0.0
         self._failure: Exception | None = None
         self._data: object = None
@@ -72,8 +75,12 @@ class Watcher:
             self._reread |= not self._wrote or self._read_cost < _CHEAP_READ
             self._wrote = False
             wanted = self._ask()
-            if not self._state.wait_for(lambda: self._served >= wanted or self._stopping, timeout):
-                return False
+            self._waiters += 1
+            try:
+                if not self._state.wait_for(lambda: self._served >= wanted or self._stopping, timeout):
+                    return False
+            finally:
+                self._waiters -= 1
             if self._failure is not None:
                 raise self._failure
             return self._served >= wanted
@@ -98,7 +105,7 @@ class Watcher:
 
     def _ask(self) -> int:
         with self._state:
-            self._asked += 1
+            self._asked, self._asked_at = self._asked + 1, time.monotonic()
             self._state.notify_all()
             return self._asked
 
@@ -142,7 +149,11 @@ class Watcher:
 
     def _settle(self) -> int:
         """Let a burst of writes pass. Returns the number of requests that the coming update answers."""
-        deadline = time.monotonic() + max(_LONGEST_DELAY, self._update_cost)
+        rested = time.monotonic() + _REST * self._update_cost * self._is_overtaken
+        with self._state:
+            while not (self._waiters or self._stopping) and time.monotonic() < min(rested, self._asked_at + _LULL):
+                self._state.wait(_QUIET)
+        deadline = time.monotonic() + _LONGEST_DELAY
         while True:
             state = self._asked, self._sources.listing()
             time.sleep(_QUIET * (5 if self._sources.have_changed() else 1))
@@ -152,6 +163,7 @@ class Watcher:
 
     def _update(self) -> None:
         asked, failure, began = self._settle(), None, time.monotonic()
+        self._is_overtaken = False
         try:
             report = self._refresh()
             self._update_cost = time.monotonic() - began
@@ -178,6 +190,7 @@ class Watcher:
                 self._state.wait_for(lambda: self._stopping or self._asked > asked, 1)
 
     def _refresh(self) -> Report | None:
+        """Reason while holding the store, then predict without it, so that nobody waits for the model."""
         connection, pipeline, records = self._connection, self._pipeline, self._pipeline.records
         with connection.lock:
             backend, began = connection.backend, time.monotonic()
@@ -186,13 +199,22 @@ class Watcher:
                 if reread:
                     self._read_cost, self._read_at = time.monotonic() - began, time.monotonic()
                 self._sources.follow()
-                report = None
-                if not (records.current("reasoning") and records.current("predicting")):
-                    reasoned = pipeline.reason(records.reasoning)
-                    if len(connection.listeners) > 1:  # the server's readers need not wait for the predictions
-                        connection.commit()
-                    report = Report(None, reasoned, pipeline.predict(records.predicting, lenient=True))
-                else:
+                if records.current("reasoning") and records.current("predicting"):
                     pipeline.closure()  # the next change starts from it
+                    self._data = connection.dataset
+                    return None
+                reasoned = pipeline.reason(records.reasoning)
+                pipeline.closure()
+                pipeline.withdraw_settled()
+                aside = pipeline.aside()
             self._data = connection.dataset
-            return report
+        with connection.terms.steady():
+            predicted = aside.predict(aside.records.predicting, lenient=True)
+        with connection.lock:
+            with connection.session(trust=True):
+                pipeline.adopt(aside)
+                self._is_overtaken = not records.current("predicting")
+            self._data = connection.dataset
+        if self._is_overtaken:
+            self._ask()
+        return Report(None, reasoned, predicted)

@@ -83,3 +83,10 @@ def accuracy(plugin, truth):
     classes = set(truth.values())
     best = {x: max(classes, key=lambda c, x=x: found.get((x, c), 0)) for x in truth}
     return sum(best[x] == c and (x, c) in found for x, c in truth.items()) / len(truth)
+
+
+def with_faults():
+    """Communities, with :odd of :C0 asserted to be a :C1, and twelve boats that have no class."""
+    odd = ":odd a :C1 ; :in :club0x0, :club0x1, :club0x2 .\n"
+    boats = "".join(f":v{n} :mooredAt :harbour ; :hull :wood .\n" for n in range(12))
+    return communities(200, loyalty=1)[0] + odd + boats

@@ -39,7 +39,7 @@ def running(command, **options):
 
 @contextmanager
 def serving(store, *arguments):
-    """A client of `kpreason serve`. Its `process` is the server's."""
+    """A client of `kpreason serve`. Its `process` and `log` are the server's."""
     log = store.with_name(f"serve-{time.monotonic_ns()}.log")
     with (
         log.open("w") as errors,
@@ -49,6 +49,6 @@ def serving(store, *arguments):
         assert process.poll() is None, log.read_text()
         address = re.search(r"http://\S+/(?= and)", log.read_text())[0]
         with httpx.Client(base_url=address, timeout=120, trust_env=False) as client:
-            client.process = process
+            client.process, client.log = process, log
             yield client
     assert "Traceback" not in log.read_text(), log.read_text()

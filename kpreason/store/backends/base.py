@@ -79,6 +79,9 @@ class Backend(ABC):
     def save_cache(self, idle_for: float) -> None:  # noqa: B027
         """Outside `hold`. Most kinds of store have no cache."""
 
+    def sync(self) -> None:  # noqa: B027
+        """Put what was written during this hold beyond the reach of a power cut."""
+
     def is_free(self) -> bool:
         """Whether `hold` would not have to wait for another kpreason."""
         return True

@@ -217,6 +217,13 @@ class Folder(Backend):
                     self._journal.finish(self._opened())
             raise
 
+    def sync(self) -> None:
+        try:
+            if self._store is not None and not self._obstacle:
+                self._store.flush()
+        except OSError as error:
+            raise StoreError(f"Cannot write to {self.name}: {error.strerror or error}.") from None
+
     def copy_to(self, target: Path) -> None:
         """Outside `hold`."""
         with self.hold(Access.READ, trust=True):
@@ -224,7 +231,9 @@ class Folder(Backend):
             with database.unchanging(self.path, self.name):
                 database.copy(self.path, target)
                 if self.workspace.exists():
-                    made_again = shutil.ignore_patterns("snapshots-*", "lock", "queue", "cache.npz", "stamp")
+                    made_again = shutil.ignore_patterns(
+                        "snapshots-*", "lock", "queue", "cache.npz", "stamp", "logbook.*"
+                    )
                     shutil.copytree(
                         self.workspace, target / WORKSPACE, ignore=made_again, copy_function=shutil.copyfile
                     )

@@ -1,6 +1,6 @@
 """Carrying an update's operations out on a session's dataset."""
 
-import os
+from hashlib import sha256
 
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import ints
@@ -25,10 +25,12 @@ def change_of(step: Effect | Management, connection: Connection) -> Change:
 
 def _coded(effect: Effect, connection: Connection) -> Change:
     terms, table = connection.terms, QuadTable.of_lines(effect.added)
-    # New blank nodes get labels like those of loaded ones, which last through an export and a load.
+    # New blank nodes get labels like those of loaded ones, which last through an export and a load. Each follows from
+    # Oxigraph's random label, so that carrying an effect out twice adds nothing.
     blank = ints(table.texts.str.starts_with("_").arg_true())
     fresh = blank[terms.find(table.texts.gather(blank)) < 0] if len(blank) else blank
-    added = table.with_texts(fresh, [f"_:b{os.urandom(8).hex()}" for _ in fresh]).coded(terms)
+    labels = [f"_:b{sha256(label.encode()).hexdigest()[:16]}" for label in table.texts.gather(fresh)]
+    added = table.with_texts(fresh, labels).coded(terms)
     return Change(added, QuadTable.of_lines(effect.removed).coded(terms) - added if effect.removed else Dataset())
 
 

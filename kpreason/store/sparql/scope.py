@@ -74,18 +74,19 @@ def _merged(store: ox.Store, default: list[Any], named: list[Any]) -> ox.Store:
 def whole_store(dataset: Dataset, terms: Terms) -> tuple[Scope, Facts]:
     """The scope whose default graph has each asserted, inferred and accepted triple once, and its `kp:view`.
 
-    The largest graphs are used as they are, if they share nothing. The view holds what the others add to them.
+    The largest graphs are used as they are, if they share nothing and hold no removed type. The view holds what the
+    others add to them.
     """
     wanted = dataset.without({v.META, v.VIEW, v.DECISIONS, v.PREDICTED}).graphs
     sizes = {graph: len(facts) for graph, facts in wanted.items()}
     ordered = sorted(terms.ordered(ints(list(wanted))).tolist(), key=lambda graph: -sizes[graph])
-    used: list[int] = []
+    used, struck = list[int](), dataset.struck - dataset[v.INFERRED]
     for graph in ordered[: FEW_GRAPHS - 2]:  # which leaves room for the view and the predictions
         is_crumb = len(ordered) > FEW_GRAPHS - 2 and sizes[graph] * FEW_GRAPHS**2 < sum(sizes.values())
-        if not is_crumb and not any(wanted[graph] & wanted[other] for other in used):
+        if not is_crumb and not wanted[graph] & struck and not any(wanted[graph] & wanted[other] for other in used):
             used.append(graph)
     view = Facts.union([dataset.accepted, *(facts for graph, facts in wanted.items() if graph not in used)])
-    for graph in used:
-        view -= wanted[graph]
+    for facts in (struck, *(wanted[graph] for graph in used)):
+        view -= facts
     are_new = not any(dataset[v.PREDICTED] & facts for facts in (view, *(wanted[graph] for graph in used)))
     return Scope([terms[graph] for graph in used] + [_VIEW] * bool(view), None, True, are_new), view

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import tempfile
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -33,16 +34,17 @@ class Snapshot:
 class Snapshots:
     """A snapshot is a RocksDB checkpoint: hard links, and so nearly free.
 
-    One is taken after each commit that leaves the deductions current. After any other, the next reader waits for the
-    watcher to bring them along, or does so itself with `settle`.
+    The first reader after a write takes one, once `settle` has brought the deductions along. Those that come meanwhile
+    share it.
     """
 
-    def __init__(self, connection: Connection, is_settled: Callable[[], bool], settle: Callable[[], None]) -> None:
-        self._connection, self._is_settled, self._settle = connection, is_settled, settle
+    def __init__(self, connection: Connection, settle: Callable[[], None]) -> None:
+        self._connection, self._settle = connection, settle
         self._latest: Snapshot | None = None
         self._readers = Counter[Snapshot]()
         self._state, self._numbers = threading.Lock(), count()
-        self._is_behind, self._taking = True, False
+        self._is_behind, self._turn = True, threading.Lock()
+        self._taken_from = 0.0  # when the session began that took the latest
         self._mirror: Replica | None = None
 
     def __enter__(self) -> Snapshots:
@@ -54,7 +56,7 @@ class Snapshots:
             self._folder = Path(tempfile.mkdtemp(prefix="snapshots-", dir=home))
             self._claim = FileLock(self._folder / "lock", thread_local=False)
             self._claim.acquire()
-            self._noticed()
+            self._connection.backend.engine()  # a new folder is kept only once it holds a database
             self._connection.listeners.append(self._noticed)
         return self
 
@@ -90,19 +92,27 @@ class Snapshots:
             shutil.rmtree(path, ignore_errors=True)
 
     def _catch_up(self) -> None:
-        """Also looks for another program's write, unless that would mean waiting for the watcher."""
-        connection, backend = self._connection, self._connection.backend
-        outdated = self._latest if self._is_behind else False
-        while not connection.lock.acquire(timeout=0.005 if outdated is not False else 0):
-            if outdated is not self._latest:
-                return
+        connection, asked = self._connection, time.monotonic()
+        with self._turn:
+            if self._taken_from < asked and (
+                any(connection.logbook.waiting()) or self._is_behind or self._is_changed()
+            ):
+                with connection.lock:
+                    began = time.monotonic()
+                    with connection.session(trust=True, reading=True):
+                        self._settle()
+                        self._take()
+                self._taken_from = began
+
+    def _is_changed(self) -> bool:
+        """By another program, as far as that can be told without waiting."""
+        lock, backend = self._connection.lock, self._connection.backend
+        if not lock.acquire(blocking=False):
+            return False
         try:
-            if self._is_behind or (backend.sees_every_write and backend.has_changed() and backend.is_free()):
-                with connection.session(trust=True):
-                    self._settle()
-                    self._take()
+            return backend.sees_every_write and backend.has_changed() and backend.is_free()
         finally:
-            connection.lock.release()
+            lock.release()
 
     def _release(self, snapshot: Snapshot) -> None:
         with self._state:
@@ -116,21 +126,13 @@ class Snapshots:
         return self._latest is not None and self._latest.content is self._connection.dataset
 
     def _noticed(self) -> None:
-        if not self._taking and not self._is_current():
-            self._is_behind = True
-            if self._is_settled():
-                with suppress(StoreError):  # the write itself has succeeded, so this is an error for readers alone
-                    self._take()
+        self._is_behind = not self._is_current()
 
     def _take(self) -> None:
         connection, old = self._connection, self._latest
         if not self._is_current():
-            self._taking = True  # finding the scope may itself write
-            try:
-                scope = connection.scope(commit=True)
-                snapshot = Snapshot(self._checkpoint(), connection.dataset, connection.prefixes, scope)
-            finally:
-                self._taking = False
+            scope = connection.scope(commit=True)
+            snapshot = Snapshot(self._checkpoint(), connection.dataset, connection.prefixes, scope)
             with self._state:
                 self._latest = snapshot
                 self._readers[snapshot] += 1

@@ -4,7 +4,7 @@ Oxigraph has no change feed. Knowing the change first lets kpreason check it, fo
 any kind of store.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -27,6 +27,17 @@ class Effect:
     added: bytes = b""
     is_sweeping: bool = False
     """Whether a variable chose the graphs, and so may have matched the derived ones along with the user's."""
+
+
+def merged(effects: Iterable[Effect]) -> Effect:
+    """One that does what these do in turn."""
+    stays: dict[bytes, bool] = {}
+    for effect in effects:
+        stays |= dict.fromkeys(effect.removed.splitlines(True), False) | dict.fromkeys(
+            effect.added.splitlines(True), True
+        )
+    removed, added = (b"".join(line for line in stays if stays[line] == side) for side in (False, True))
+    return Effect(removed, added)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,150 @@
+"""How much a hundred actions settle, how soon a verdict is acknowledged, and how many writes the server takes."""
+
+import gzip
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import httpx
+import numpy as np
+import pyoxigraph as ox
+
+from benchmarks.measuring import DATA, heading, row, timed
+from benchmarks.tasks import Task
+from kpreason import Plugin
+from kpreason.curation.groups import SHOWN
+from kpreason.model.vocabulary import RDF
+from tests.support.processes import serving
+
+_ACTIONS, _SECONDS = 100, 30
+_keys = count()
+
+
+def run(scratch: Path) -> None:
+    settling(scratch)
+    acknowledging(scratch)
+    writing(scratch)
+
+
+def _store(scratch: Path, name: str, graph: Path) -> Path:
+    Plugin(scratch / name).materialize(graph)
+    return scratch / name
+
+
+def _act(client: httpx.Client, verdict: str, individuals: list[str], cls: str, **more: Any) -> None:
+    action = {"key": f"k{next(_keys)}", "author": "benchmark", "seen": 0, "verdict": verdict, **more}
+    (answer,) = client.post("api/actions", json=[{**action, "individuals": individuals, "classes": [cls]}]).json()
+    assert "error" not in answer, answer
+
+
+def _curate(client: httpx.Client, truth: Mapping[str, str], views: list[str]) -> int:
+    """The curator takes the largest item, knows the truth of the members on show, and gives them all the commonest.
+
+    Each verdict is an action, and so is unticking a member, and passing over an item of unknown truth.
+    """
+    actions, passed = 0, set[str]()
+    while actions < _ACTIONS:
+        if views != ["predictions"]:
+            client.get("health?wait=true")
+        cards = []
+        for view in views:
+            items = client.get(f"api/{view}", params={"limit": _ACTIONS}).json()["items"]
+            for key in [item["key"] for item in items if item["key"] not in passed][:1]:
+                cards.append((key, client.get("api/card", params={"view": view, "item": key}).json()))
+        if not cards:
+            break
+        key, card = max(cards, key=lambda pair: len(pair[1]["members"]))
+        members = [member["iri"] for member in card["members"]]
+        ((right, _),) = Counter(truth.get(x) for x in members[:SHOWN]).most_common(1)
+        unticked = {x for x in members[:SHOWN] if right and truth.get(x) != right}
+        if actions + 1 + len(unticked) > _ACTIONS:
+            break
+        actions, members = actions + 1 + len(unticked), [x for x in members if x not in unticked]
+        passed.add(key)
+        if right and card.get("class", {"iri": right})["iri"] == right:
+            _act(client, "accept", members, right)
+        elif right:
+            _act(client, "correct", members, card["class"]["iri"], to=right)
+    return actions
+
+
+def settling(scratch: Path) -> None:
+    heading("At most 100 actions on brick-soda, unseen", "seed", "review", "actions", "settled right", "settled wrong")
+    whole = Task.public("brick-soda")  # the variant drops some types from its graph and its test alike
+    quads = ox.parse(gzip.decompress(whole.graph.read_bytes()), ox.RdfFormat.N_TRIPLES)
+    known = {q.subject.value: q.object.value for q in quads if q.predicate.value == RDF + "type"}
+    known |= {x: min(classes) for x, classes in whole.truth.items()}
+    for seed in range(3):
+        task = scratch / f"unseen-{seed}"
+        vary = [sys.executable, DATA.parent / "tools/vary_task.py", DATA / "tasks/brick-soda", "unseen", task, seed]
+        subprocess.run(list(map(str, vary)), check=True)
+        truth = dict(line.split("\t") for line in (task / "test.tsv").read_text(encoding="utf-8").splitlines())
+        for name, views in {"groups and gaps": ["groups", "gaps"], "row by row": ["predictions"]}.items():
+            store = _store(scratch, f"{views[0]}-{seed}", task / "graph.nt.gz")
+            with serving(store) as client:
+                actions = _curate(client, known | truth, views)
+            accepted = Plugin(store).query("SELECT * { GRAPH kp:decisions { ?x a ?c } }")
+            found = [(r["x"].value, r["c"].value) for r in accepted if r["x"].value in truth]
+            wrong = {x for x, cls in found if truth[x] != cls}
+            right = len({x for x, _ in found} - wrong)
+            row(seed, name, actions, f"{right} of {len(truth):,} ({right / len(truth):.1%})", len(wrong))
+
+
+def acknowledging(scratch: Path) -> None:
+    heading("Ten verdicts a second on dbpedia", "from", "verdicts", "median, ms", "99%", "worst", "refits", "lost")
+    store = _store(scratch, "dbpedia", DATA / "tasks/dbpedia/graph.nt.gz")
+    pairs = iter(Plugin(store).predictions(limit=20 * _SECONDS))
+
+    def by_page(x: str, cls: str) -> None:
+        _act(client, "accept", [x], cls)
+
+    def by_sparql(x: str, cls: str) -> None:
+        update = f"INSERT DATA {{ GRAPH kp:decisions {{ <{x}> a <{cls}> }} }}"
+        client.post("sparql", data={"update": update}).raise_for_status()
+
+    for name, give in {"the page": by_page, "SPARQL": by_sparql}.items():
+        before, times = Plugin(store).status().accepted, []
+        with serving(store) as client:
+            client.get("health?wait=true")
+            client.get("api/predictions")
+            began, logged = time.monotonic(), client.log.read_text().count("Current")
+            for turn, p in zip(range(10 * _SECONDS), pairs, strict=False):
+                time.sleep(max(began + turn / 10 - time.monotonic(), 0))
+                times.append(1000 * timed(lambda p=p, give=give: give(p.individual, p.cls))[0])
+            client.process.kill()
+            refits = client.log.read_text().count("Current") - logged
+        lost = before + len(times) - Plugin(store).status().accepted
+        row(name, len(times), *(f"{ms:.0f}" for ms in np.percentile(times, [50, 99, 100])), refits, lost)
+
+
+def writing(scratch: Path) -> None:
+    heading("Two writers on aifb-groups", "readers", "writes a second", "reads a second", "errors", "lost")
+    store = _store(scratch, "aifb", DATA / "tasks/aifb-groups/graph.nt.gz")
+    mixed, acknowledged = "ASK { ?x <urn:left> ?n FILTER NOT EXISTS { ?x <urn:right> ?n } }", 0
+
+    def write() -> bool:
+        update = "INSERT DATA {{ <urn:w{0}> <urn:left> {0} ; <urn:right> {0} }}".format(next(_keys))
+        return client.post("sparql", data={"update": update}).is_success
+
+    def read() -> bool:
+        return client.post("sparql", data={"query": mixed}).text.endswith("false}")
+
+    def for_a_while(action: Callable[[], bool]) -> list[bool]:
+        end = time.monotonic() + _SECONDS
+        return [action() for _ in iter(lambda: time.monotonic() < end, False)]
+
+    for readers in (8, 0):
+        with serving(store) as client, ThreadPoolExecutor(10) as pool:
+            client.get("health?wait=true")
+            outcomes = list(pool.map(for_a_while, [write] * 2 + [read] * readers))
+            client.process.kill()
+        writes, reads = ([ok for some in part for ok in some] for part in (outcomes[:2], outcomes[2:]))
+        acknowledged += sum(writes)
+        lost = acknowledged - len(Plugin(store).query("SELECT * { ?x <urn:left> ?n }"))
+        row(readers, len(writes) // _SECONDS, len(reads) // _SECONDS, (reads + writes).count(False), lost)

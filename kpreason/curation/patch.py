@@ -1,0 +1,40 @@
+"""The verdicts as a SPARQL update, which makes the source say what the curator decided."""
+
+import numpy as np
+
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import Ints, Mask, ints
+from kpreason.model.dataset import Dataset
+from kpreason.model.facts import Facts
+from kpreason.model.progress import log
+from kpreason.model.tables import count, printable
+from kpreason.store.backends.transaction import data_operations, has_blank_node
+from kpreason.store.connection import Connection
+from kpreason.store.nquads import lines
+
+
+def patch(connection: Connection) -> str:
+    """A removed type leaves each graph that holds it. An accepted one joins a graph that describes its individual."""
+    dataset, terms = connection.dataset, connection.terms
+    removed = Dataset({graph: facts & dataset.struck for graph, facts in dataset.own.graphs.items()})
+    fresh, added = dataset.accepted, Dataset()
+    for facts in dataset.own.graphs.values():
+        fresh -= facts
+    for graph in terms.ordered(ints(list(dataset.own.graphs))).tolist():
+        triples = fresh.columns()
+        here = Facts.of(*_rows(triples, np.isin(triples[0], dataset[graph].columns()[0])))
+        fresh, added = fresh - here, added | Dataset({graph: here})
+    operations, notes = list[str](), list[str]()
+    for verb, quads in (("DELETE", removed), ("INSERT", added | Dataset({v.DEFAULT_GRAPH: fresh}))):
+        blank = has_blank_node(columns := quads.columns(), terms)
+        operations += data_operations(verb, _rows(columns, ~blank), terms)
+        notes += lines(_rows(columns[:3], blank), terms, f"To {verb.lower()} by hand: {{}} {{}} {{}}\n")
+        if blank.any():
+            log.warning("SPARQL cannot name a blank node, so the patch has %s.", count(int(blank.sum()), "comment"))
+    notes += lines(dataset[v.DECISIONS][v.NOT_A].columns, terms, "Rejected: {} is no {}\n")
+    comments = "".join(f"# {printable(note)}\n" for note in sorted("".join(notes).split("\n")) if note)
+    return comments + " ;\n".join(operations) + "\n"
+
+
+def _rows(columns: tuple[Ints, ...], chosen: Mask) -> tuple[Ints, ...]:
+    return tuple(column[chosen] for column in columns)
