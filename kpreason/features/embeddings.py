@@ -54,7 +54,7 @@ class Embedder:
     def _parts(self) -> tuple[Any, Any]:
         try:
             import onnxruntime
-            from tokenizers import Tokenizer
+            from tokenizers import Tokenizer, Truncation
         except ImportError:
             raise InputError('--embeddings needs the extra [text], as in: pip install ".[text]"') from None
         folder = Path(self.model)
@@ -65,9 +65,8 @@ class Embedder:
             session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
         except Exception as error:  # neither library has a type of its own for a bad file
             raise InputError(f"The model in {self.model} cannot be read: {error}") from None
-        tokenizer.enable_truncation(_MOST_TOKENS)
-        tokenizer.no_padding()
-        return tokenizer, session
+        tokenizer.truncation, tokenizer.padding = Truncation(_MOST_TOKENS), None
+        return tokenizer.compile(), session
 
 
 def model_folder(model: str, *, download: bool) -> str:

@@ -42,7 +42,7 @@ class Evidence:
         return Evidence(terms, is_individual, terms.mask(subjects[own]), types, index, steps, targets)
 
     def hiding(self, steps: Ints) -> Evidence:
-        return replace(self, hidden=steps[np.isin(steps, self._steps)])
+        return replace(self, hidden=steps)
 
     def links(self, ids: Ints) -> tuple[Ints, Ints, Ints]:
         """For each link of these terms: the position of the term, the step, and the term at the other end."""

@@ -31,6 +31,7 @@ GROUPS = {
     "name": Group(lambda v: [v.name, v.name_form], 2.0),
     "words": Group(lambda v: [v.word]),
     "numbers": Group(lambda v: [v.number, v.nearby("number")]),
+    "levels": Group(lambda v: [v.level], 0.5),
     "linked types": Group(lambda v: [v.linked_type]),
     "nearby values": Group(lambda v: [v.nearby("value")], 0.2),
     "nearby words": Group(lambda v: [v.nearby("name"), v.nearby("word")], 0.3),
@@ -92,7 +93,9 @@ class Table:
 
     def weighed(self, is_example: Mask) -> tuple[Matrix, Floats]:
         """With each group's rows of one length, 1 on average over the examples; and the expected weights."""
-        counts, size = self.counts, len(self.groups)
+        # What no example has cannot be learned from, and would only make the rest of its row count for less.
+        is_known = column_counts(self.counts[np.flatnonzero(is_example)]) > 0
+        counts, size = keep_entries(self.counts, is_known[self.counts.indices]), len(self.groups)
         groups = self.group_of.astype(np.int32)[counts.indices]
         is_dense = np.array([group.is_dense for group in self.groups])
         values = np.where(is_dense[groups], counts.data, tf_idf(counts, c.RARITY).data)

@@ -135,28 +135,40 @@ class Views:
         return self._of_things("word", places[is_text][texts], codes, table)
 
     @cached_property
-    def number(self) -> View:
-        """Which half, quarter, eighth and so on of its property's values a number or a date lies in."""
-        network = self.network
+    def _ranked(self) -> list[tuple[Ints, Ints, pl.Series]]:
+        """For each step that leads to numbers or dates: its links, the rank of each, and the values in order."""
+        network, found = self.network, []
         places, forms, numbers = self._literals
         literal_of = np.full(len(network.things), -1)
         literal_of[places[~np.isnan(numbers)]] = np.flatnonzero(~np.isnan(numbers))
         numeric = np.flatnonzero(literal_of[network.targets] >= 0)
-        links, codes, names = [NONE], [NONE], list[str]()
         for _, same_step in groups(network.steps[numeric]):
             literals = literal_of[network.targets[numeric[same_step]]]
             ordered = literals[np.argsort(numbers[literals], kind="stable")]
-            ranks = numbers[ordered].searchsorted(numbers[literals])
+            found.append((numeric[same_step], numbers[ordered].searchsorted(numbers[literals]), forms.gather(ordered)))
+        return found
+
+    @cached_property
+    def number(self) -> View:
+        """Which half, quarter, eighth and so on of its property's values a number or a date lies in."""
+        links, codes, names = [NONE], [NONE], list[str]()
+        for own, ranks, forms in self._ranked:
             for parts in QUANTILES:
-                links.append(numeric[same_step])
+                links.append(own)
                 codes.append(len(names) + ranks * parts // len(ranks))
-                bounds = forms.gather(
-                    ordered[np.minimum(-(-np.arange(parts + 1) * len(ranks) // parts), len(ranks) - 1)]
-                )
+                bounds = forms.gather(np.minimum(-(-np.arange(parts + 1) * len(ranks) // parts), len(ranks) - 1))
                 names += [f"{low} to {high}" for low, high in pairwise(bounds)]
-        at = concat(links)
+        at, table = concat(links), pl.Series(names, dtype=pl.String)
+        return self._view("number", self.network.rows[at], self.network.steps[at], concat(codes), table)
+
+    @cached_property
+    def level(self) -> View:
+        """How low and how high it lies among them, for a class that grows likelier with the value."""
+        at = np.tile(concat([own for own, _, _ in self._ranked]), 2)
+        high = np.concatenate([NONE, *((ranks + 0.5) / len(ranks) for _, ranks, _ in self._ranked)])
+        codes, values = np.repeat([0, 1], len(high)), np.concatenate([1 - high, high])
         return self._view(
-            "number", network.rows[at], network.steps[at], concat(codes), pl.Series(names, dtype=pl.String)
+            "level", self.network.rows[at], self.network.steps[at], codes, pl.Series(["low", "high"]), values
         )
 
     @cached_property

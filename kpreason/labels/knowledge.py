@@ -104,6 +104,16 @@ class Knowledge:
             found |= has_step & np.isin(classes, certain.objects(step))
         return found
 
+    def strangers(self, family: Family, ids: Ints, examples: Ints) -> Mask:
+        """Who was asserted to be of another kind, which none of the examples is."""
+        taxonomy = self.taxonomy
+        owners, classes = taxonomy.stated_types.follow(ids)
+        is_other = ~taxonomy.terms.mask(taxonomy.related(family.classes))[classes]
+        is_shared = is_other & taxonomy.terms.mask(taxonomy.stated_types.objects(examples))[classes]
+        return np.asarray(
+            (np.bincount(owners, is_other, len(ids)) > 0) & (np.bincount(owners, is_shared, len(ids)) == 0)
+        )
+
     def is_covering(self, family: Family) -> bool:
         """Whether the ontology says that the parent is the union of some of the family's classes."""
         if family.parent == NO_PARENT:

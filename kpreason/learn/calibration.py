@@ -11,7 +11,7 @@ from kpreason.learn.choice import Cases, Choice
 from kpreason.learn.lesson import Lesson, Scores
 from kpreason.model import constants as c
 from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.matrices import Matrix
+from kpreason.model.matrices import Matrix, entries, matrix
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Chances:
     """Of wrong labels or, among overlapping classes, of missing ones."""
     loss: float
     has_skill: bool
+    given_others: Floats
+    """Among overlapping classes: with the row's other classes as evidence too."""
     strength: float
     """The log-odds that one unit of the model's score is worth."""
     by_names: Floats
@@ -45,9 +47,13 @@ def shortlist(values: Floats, length: int) -> Ints:
     return np.take_along_axis(best, np.argsort(-np.take_along_axis(values, best, 1), axis=1, kind="stable"), 1)
 
 
-def held(labels: Matrix, classes: Ints) -> Mask:
+def held_values(m: Matrix, classes: Ints) -> Floats:
     rows = np.repeat(np.arange(len(classes)), classes.shape[1])
-    return np.asarray(labels[rows, classes.ravel()] > 0).reshape(classes.shape)
+    return np.asarray(m[rows, classes.ravel()]).reshape(classes.shape)
+
+
+def held(labels: Matrix, classes: Ints) -> Mask:
+    return held_values(labels, classes) > 0 if labels.nnz else np.zeros(classes.shape, np.bool_)
 
 
 def _channels(scores: Scores, names: Sequence[Floats], lesson: Lesson, length: int) -> tuple[Ints, list[Floats], float]:
@@ -82,7 +88,9 @@ def among_exclusive(scores: Scores, names: Sequence[Floats], lesson: Lesson) -> 
     expected = np.array([1, 1, *[c.NAME_PRIOR] * len(names)])
     choice = Choice.fit(cases, expected, np.array([0.5, -2.0]), np.array([0.5, 3.0]), c.NOISE_PRIOR)
     values = choice(inputs).T * (1 - is_rest)
-    return Chances(classes, values, known, choice.rate, choice.loss, choice.has_skill, *_parts(choice, channels, unit))
+    return Chances(
+        classes, values, known, choice.rate, choice.loss, choice.has_skill, values, *_parts(choice, channels, unit)
+    )
 
 
 def among_overlapping(scores: Scores, names: Sequence[Floats], lesson: Lesson, denied: Matrix) -> Chances:
@@ -92,20 +100,38 @@ def among_overlapping(scores: Scores, names: Sequence[Floats], lesson: Lesson, d
     lead = channels[0] - channels[0].max(axis=1, keepdims=True)
     shares = (lesson.sizes + 0.5) / (len(lesson.examples) + 1)
     odds = np.log(shares / (1 - shares)).astype(np.float32)
-    yes = np.stack([*channels, lead, odds[classes], np.ones_like(lead)]).reshape(len(channels) + 3, *classes.shape)
+    said, may_be_missing = known[rows].ravel(), (~known & ~held(denied, classes))[rows].ravel() * 1.0
 
-    def options(x: Floats) -> Floats:
-        flat = x.reshape(len(x), -1)
+    def options(inputs: Floats) -> Floats:
+        flat = inputs.reshape(len(inputs), -1)
         return np.stack([flat, np.zeros_like(flat)], axis=1)
 
-    said, may_be_missing = known[rows].ravel(), (~known & ~held(denied, classes))[rows].ravel()
-    cases = Cases(options(yes[:, rows]), np.stack([said, ~said]), may_be_missing * 1.0, np.ones(len(said)))
-    expected = np.array([1, 1, *[c.NAME_PRIOR] * len(names), c.NAME_PRIOR])
-    choice = Choice.fit(
-        cases, expected, np.array([0.5, 0.0]), np.array([0.5, 10.0]), c.NOISE_PRIOR if lesson.classes > 1 else 1
+    def fitted(*others: Floats) -> tuple[Choice, Floats]:
+        yes = np.stack([*channels, lead, *others, odds[classes], np.ones_like(lead)])
+        cases = Cases(options(yes[:, rows]), np.stack([said, ~said]), may_be_missing, np.ones(len(said)))
+        expected = np.array([1, 1, *[c.NAME_PRIOR] * (len(yes) - 4)])
+        rarity = c.NOISE_PRIOR if lesson.classes > 1 else 1
+        choice = Choice.fit(cases, expected, np.array([0.5, 0.0]), np.array([0.5, 3.0]), rarity)
+        return choice, choice(options(yes))[0].reshape(classes.shape)
+
+    choice, values = fitted()
+    second, given_others = fitted(_company(lesson, classes, known)) if lesson.classes > 1 else (choice, values)
+    has_skill = choice.has_skill or second.has_skill
+    return Chances(
+        classes, values, known, choice.rate, choice.loss, has_skill, given_others, *_parts(choice, channels, unit)
     )
-    values = choice(options(yes))[0].reshape(classes.shape)
-    return Chances(classes, values, known, choice.rate, choice.loss, choice.has_skill, *_parts(choice, channels, unit))
+
+
+def _company(lesson: Lesson, classes: Ints, known: Mask) -> Floats:
+    """The mean log ratio by which a row's other classes make each class likelier, with the row itself left out."""
+    labels, shares = lesson.labels, (lesson.sizes + 0.5) / len(lesson.examples)
+    together = (labels.T @ labels).tocsr()
+    rows, others = entries(labels)
+    both = held_values(together[others], classes[rows]) - known[rows]
+    lifts = np.log((both + shares[classes[rows]]) / lesson.sizes[others, None] / shares[classes[rows]] + 1e-9)
+    is_other = classes[rows] != others[:, None]
+    by_row = matrix(rows, np.arange(len(rows)), (lesson.size, len(rows)))
+    return np.asarray(by_row @ (lifts * is_other) / np.maximum(by_row @ (is_other * 1.0), 1), np.float32)
 
 
 def _parts(choice: Choice, channels: list[Floats], unit: float) -> tuple[float, Floats]:

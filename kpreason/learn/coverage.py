@@ -49,13 +49,17 @@ class Crowd:
             return in_cell - own, in_class - own, np.bincount(columns, own)[columns] - in_cell, weights.sum() - in_class
 
         asked, known = counted(self.candidates * 1.0), counted(self.examples / self.examples[is_example].mean())
-        doubt = 1 / (np.bincount(best, is_example)[best] + ~is_example)[rows] + 1 / (asked[1] + 1) + c.RARE_TRAIT
+        doubt = (
+            c.RULE_OF_THREE / (np.bincount(best, is_example)[best] + ~is_example)[rows]
+            + 1 / (asked[1] + 1)
+            + c.RARE_TRAIT
+        )
         here, usual, elsewhere = (
             np.log(part / np.maximum(whole, 1e-9) + doubt)
             for part, whole in (asked[:2], known[:2], (asked[2] * by_source, asked[3]))
         )
         own = np.maximum((here - np.maximum(usual, elsewhere)) / (1 + known[0] / c.ENOUGH) - c.CHANCE_SURPLUS, 0)
-        is_foreign = np.bincount(rows, np.minimum(here, elsewhere) - usual > 1, len(best)) > 0
+        is_foreign = np.bincount(rows, np.minimum(here, elsewhere) - usual > np.log(2), len(best)) > 0
         return np.sqrt(np.bincount(rows, own**2, len(best))), is_foreign
 
     def standardised(self, sign: Floats) -> Floats:
@@ -77,9 +81,15 @@ def coverage(crowd: Crowd, fit: Floats, traits: Sequence[Matrix], sizes: Ints) -
     if crowd.holds_for_all(signs[:, -1] > 1):  # nobody is named like the examples, so names tell the source
         signs[:, -1] = 0
     is_foreign = np.any([mask for _, mask in found], axis=0)
-    causes = np.column_stack([crowd.standardised(np.log1p(sizes)), 3.0 * is_foreign * crowd.holds_for_all(is_foreign)])
+    is_foreign = crowd.candidates & crowd.holds_for_all(is_foreign)
+    signs[:, 2:] *= ~is_foreign.any()  # another source has its own values and words for everything
+    causes = np.column_stack([crowd.standardised(np.log1p(sizes)), 3.0 * is_foreign])
     signs = np.column_stack([signs, np.ones(len(signs))])
-    return np.asarray(expit(-signs @ _fit(crowd, signs, causes)))
+    covered = expit(-signs @ _fit(crowd, signs, causes))
+    members, others = (np.bincount(crowd.best, share * crowd.candidates) for share in (covered, 1 - covered))
+    return np.asarray(
+        (covered * ((members + 1) / (members + 1 + c.DISGUISED * others))[crowd.best]).clip(c.LEAST_COVERED)
+    )
 
 
 def _fit(crowd: Crowd, signs: Floats, causes: Floats) -> Floats:

@@ -73,6 +73,18 @@ def _inverted(kernel: Floats, noise: float) -> tuple[Floats, Floats]:
     return factor, inverse
 
 
+def _most_likely(likelihood: Likelihood) -> Floats:
+    """A class that only pairs of features tell gives a nearly linear kernel no gradient. So where much is left to
+    noise, a strongly bent one is tried too."""
+    start = np.zeros(len(likelihood.centre))
+    found = minimise(likelihood.loss, start, c.WEIGHING_STEPS, -4, highest=4, tolerance=1e-3)
+    if likelihood.centre[-1] + likelihood.spread[-1] * found[-1] < np.log(c.EXPECTED_NOISE):
+        return found
+    start[-2] = 2
+    bent = minimise(likelihood.loss, start, 3 * c.WEIGHING_STEPS, -4, highest=4, tolerance=1e-4)
+    return min(found, bent, key=lambda point: likelihood.loss(point)[0])
+
+
 def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, lesson: Lesson) -> Kernel:
     """Each column belongs to a group, which has an `expected` weight, and to a part of it, such as one property.
 
@@ -94,7 +106,7 @@ def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, 
         used, columns = numbered(own.indices.astype(np.int64))
         own = matrix(entry_rows(own), columns, (len(sample), len(used)), own.data)
         likelihood = Likelihood(own, groups[used], parts[used], targets / targets.std(), centre, spread)
-        found = minimise(likelihood.loss, np.zeros(len(centre)), c.WEIGHING_STEPS, -4, highest=4, tolerance=1e-3)
+        found = _most_likely(likelihood)
         plain = np.append(np.zeros(len(found) - 2), found[-2:])
         found = plain + (found - plain) * expit(
             likelihood.loss(plain)[0] - likelihood.loss(found)[0] - c.WEIGHING_DOUBT
@@ -104,7 +116,7 @@ def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, 
     own = features[sample]
     signal = max(float((own.data**2 * weights[own.indices]).sum()) / len(sample), 1e-9)
     bend, noise = np.exp(logs[-2:])
-    return Kernel(weights, float(bend * signal), float(np.clip(noise / signal, 0.02, 50)))
+    return Kernel(weights, float(bend * signal), float(np.clip(noise / signal, c.LEAST_NOISE, 50)))
 
 
 def fit_gaussian(features: Matrix, lesson: Lesson, kernel: Kernel) -> Scores:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,8 +13,8 @@ from kpreason.learn.workers import blocks, in_threads
 from kpreason.model.arrays import Floats, Ints, Mask, numbered
 from kpreason.model.matrices import Matrix, beside, row_sums, with_values
 
-_Batch = tuple[Ints, Ints, Matrix]
-"""Rows, the columns that they have, and their features in those columns."""
+_Batch = tuple[Ints, Ints, Matrix, Any, Floats]
+"""Rows, the columns that they have, their features in those columns, the transpose, and how far each may step."""
 
 
 def fit_linear(features: Matrix, lesson: Lesson, cost: float) -> Scores:
@@ -23,13 +24,14 @@ def fit_linear(features: Matrix, lesson: Lesson, cost: float) -> Scores:
     (row, class) pair stays inactive and costs no update.
     """
     rows = np.random.default_rng(0).permutation(lesson.examples)
-    batches = []
+    batches, slack = [], np.float32(0.5 / cost)
+    reaches = 1 / (row_sums(with_values(features, features.data**2)) + slack)
     for part in np.array_split(rows, max(len(rows) // 64, min(len(rows), 16))):
         batch = features[part]
         used, places = numbered(batch.indices.astype(np.int64))
         narrow = sparse.csr_array((batch.data, places.astype(np.int32), batch.indptr), (len(part), len(used)))
-        batches.append((part, used, narrow))
-    solve = partial(_fit_classes, features, lesson, batches, np.float32(0.5 / cost))
+        batches.append((part, used, narrow, narrow.T, reaches[part, None]))
+    solve = partial(_fit_classes, features, lesson, batches, slack)
     values, duals = zip(*in_threads(solve, blocks(lesson.classes, min(128, -(-lesson.classes // 2)))), strict=True)
     return Scores(
         np.hstack(values) / 2, lesson.is_held_out, Expansion(features, features, beside(list(duals)) * np.float32(0.5))
@@ -46,33 +48,40 @@ def _fit_classes(
     for fold in range(lesson.held_out):
         duals[:] = 0
         weights = np.zeros((features.shape[1], len(classes)), np.float32)
-        _ascend(weights, duals, batches, positive, lesson.seen(fold), slack, epochs)
+        mean = _ascend(weights, duals, batches, positive, lesson.seen(fold), slack, epochs)
         hidden = np.flatnonzero(lesson.folds == fold)
-        values[hidden] = features[hidden] @ weights
-    _ascend(weights, duals, batches, positive, lesson.is_example, slack, epochs // 2)
+        values[hidden] = features[hidden] @ (features.T @ mean).toarray()
+    mean = _ascend(weights, duals, batches, positive, lesson.is_example, slack, epochs // 2)
     others = np.flatnonzero(~lesson.is_held_out)
-    values[others] = features[others] @ weights
-    return values, sparse.csr_array(duals)
+    values[others] = features[others] @ (features.T @ mean).toarray()
+    return values, mean
 
 
 def _ascend(
     weights: Floats, duals: Floats, batches: list[_Batch], positive: Mask, seen: Mask, slack: np.float32, epochs: int
-) -> None:
-    """Ascent on the dual: each row of a batch proposes its best change, and each class takes the best share of all."""
+) -> Matrix:
+    """Ascent on the dual: each row of a batch proposes its best change, and each class takes the best share of all.
+
+    Where classes cannot be told apart, every batch swings all scores. So the result is the mean over the last epoch.
+    """
     random = np.random.default_rng(0)
-    reaches = [(seen[rows] / (row_sums(with_values(x, x.data**2)) + slack))[:, None] for rows, _, x in batches]
-    for turn in np.hstack([random.permutation(len(batches)) for _ in range(epochs)]).tolist():
-        rows, used, batch = batches[turn]
+    mean = np.zeros_like(duals)
+    for turn, place in enumerate(np.hstack([random.permutation(len(batches)) for _ in range(epochs)]).tolist()):
+        rows, used, batch, transposed, reach = batches[place]
         dual, member, local = duals[rows], positive[rows], weights.take(used, axis=0)
         gradient = np.float32(2) * member - batch @ local - slack * dual
-        change = gradient * reaches[turn] + dual
+        change = gradient * (reach * seen[rows, None]) + dual
         change *= member == (change > 0)  # a member's dual is never below 0, and no other's is above
         change -= dual
-        effect = batch.T @ change
+        effect = transposed @ change
         gain = np.einsum("ij,ij->j", change, gradient)
         bend = np.einsum("ij,ij->j", effect, effect) + slack * np.einsum("ij,ij->j", change, change)
         step = np.minimum(gain / np.maximum(bend, 1e-12), 1).astype(np.float32)
-        duals[rows] = dual + change * step
+        change *= step
+        duals[rows] = dual + change
+        if (left := epochs - turn / len(batches)) <= 1:
+            mean[rows] = dual + change * np.float32(left)
         effect *= step
         effect += local
         weights[used] = effect
+    return sparse.csr_array(mean)

@@ -36,8 +36,8 @@ def prior_shift(chances: Chances, examples: Floats, candidates: Floats, classes:
     if not examples.any() or not candidates.any():
         return factors
     before = shares(examples, factors) + 1e-9
+    noise = (1 / np.count_nonzero(examples) + 1 / candidates.sum()) / before * c.SHIFT_NOISE
+    spread = max(before @ (np.log(shares(candidates, factors) / before + 1e-2) ** 2 - noise), 0)
     for _ in range(c.SHIFT_STEPS):
-        factors = shares(candidates, factors) / before + 1e-2
-    logs, noise = np.log(factors), (1 / np.count_nonzero(examples) + 1 / candidates.sum()) / before * c.SHIFT_NOISE
-    spread = max(before @ (logs**2 - noise), 0)
-    return np.asarray(np.exp(c.SHIFT_TRUST * logs * spread / (spread + noise)))
+        factors = (shares(candidates, factors) / before + 1e-2) ** (spread / (spread + noise))
+    return np.asarray(factors**c.SHIFT_TRUST)

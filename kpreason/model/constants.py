@@ -49,6 +49,9 @@ GROUP_SPREAD, PROPERTY_SPREAD = 1.5, 1.0
 EXPECTED_NOISE, EXPECTED_BEND = 0.3, 0.1
 """Prior centres, against a signal of 1: a ridge of the usual size, and a nearly linear kernel."""
 
+LEAST_NOISE = 0.15
+"""With less, a model that fits its examples perfectly bends to reach each, and a single neighbour can overturn it."""
+
 # The linear model
 MOST_EXAMPLES = 50_000
 """Past this, accuracy grows by tenths of a point and the cost linearly."""
@@ -76,7 +79,9 @@ NAME_UNIT, NAME_PRIOR = 4.0, 0.3
 """A full match of names is like four deviations of a score, and is expected to weigh less than examples do."""
 NAMELESS = 6.0
 """The expected log-odds that no name fits: until examples show that names tell, they do not."""
-SHIFT_STEPS, SHIFT_TRUST = 12, 0.6
+WITNESSES = 5
+"""Classes with examples at which names get half their trust: one naming habit may well be shared by a few."""
+SHIFT_STEPS, SHIFT_TRUST = 12, 0.85
 """Of the EM for class shares, and how much of its result is used: the rest mostly fits the model's own errors."""
 SHIFT_NOISE = 0.3
 """The variance of a share of probabilities, against that of a share of counts."""
@@ -92,16 +97,24 @@ FIT_SIGN = 1.5, 1.0, 0.0, 6.0
 """Without other evidence, a score three deviations below those of members makes a toss-up."""
 SURPLUS_SIGN = 0.3, 1.0, 0.0, 6.0
 """A surplus counts for little until the candidates show that it matters."""
-NOVELTY = -5.0, 1.5, -12.0, -2.0
+NOVELTY = -5.0, 1.0, -12.0, -2.5
 """Whoever is just like the examples is seldom another kind. No data could show that, so it is bounded."""
 CAUSE = 0.0, 3.0, -20.0, 20.0
 """Size and source may explain entirely who is untyped."""
 CLASS_RATIO = 0.0, 1.0, -20.0, 20.0
 """What is left of a class's ratio of candidates to examples after the correction for class shares."""
-TOLL = 0.004
+TOLL = 0.005
 """Nats that each candidate must gain to be called uncovered. In a large graph, any slight bias is significant."""
+STRANGER = 0.4
+"""Whoever was given a class that no example has was looked at, and more likely than not is just that."""
+LEAST_COVERED = 0.02
+"""The signs may mislead, so the best class stays in view of whoever lowers the threshold."""
 LEAST_DEVIATION = 0.12
 """Of a sign. Where all examples are alike, the least difference would otherwise be endless deviations."""
+DISGUISED = 0.05
+"""The share of a crowd of another kind that shows no sign of it, and so casts doubt on the members beside it."""
+RULE_OF_THREE = 3
+"""What none of n examples has, as many as 3 / n of their class may still have."""
 RARE_TRAIT, CHANCE_SURPLUS = 0.005, 0.3
 """What fewer than this share of a class have makes no kind, and neither does being a third commoner."""
 

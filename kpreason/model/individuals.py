@@ -47,8 +47,12 @@ def find_individuals(facts: Facts, terms: Terms, classes: Ints) -> Mask:
             is_schema[column] = True
     is_node = ((terms.kinds == Kind.IRI) | (terms.kinds == Kind.BLANK)) & ~is_schema
 
-    subjects, _, objects = facts.only(p for p in facts.predicates if describes(p, terms)).columns()
+    links = [p for p in facts.predicates if describes(p, terms)]
+    declared = set(facts[v.TYPE].subjects(v.ANNOTATION_PROPERTY).tolist())
+    annotating = [p for p in links if p in declared and is_schema[facts[p].columns[0]].any()]
+    subjects, _, objects = facts.only(set(links) - set(annotating)).columns()
     in_data = terms.mask(typed[~is_built_in]) | terms.mask(objects[is_node[subjects]])
     in_data[subjects[is_node[objects]]] = True
-    described = terms.mask(subjects) | terms.mask(typed)
-    return np.asarray(is_node & (in_data | (described & ~terms.mask(objects[is_schema[subjects]]))))
+    annotated, _, annotations = facts.only(annotating).columns()
+    is_mentioned = terms.mask(objects[is_schema[subjects]]) | terms.mask(annotated) | terms.mask(annotations)
+    return np.asarray(is_node & (in_data | ((terms.mask(subjects) | terms.mask(typed)) & ~is_mentioned)))

@@ -98,4 +98,4 @@ def gram(m: Matrix) -> Floats:
 def tf_idf(counts: Matrix, power: float) -> Matrix:
     """Damped counts, with rare columns raised by a power of their inverse document frequency."""
     rarity = (np.log((1 + counts.shape[0]) / (1 + column_counts(counts))) + 1) ** power
-    return scale_columns(with_values(counts, 1 + np.log(np.maximum(counts.data, 1))), rarity)
+    return scale_columns(with_values(counts, np.minimum(counts.data, 1) + np.log(np.maximum(counts.data, 1))), rarity)

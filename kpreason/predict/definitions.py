@@ -31,6 +31,8 @@ def against_definitions(individuals: Ints, classes: Ints, exclusions: Exclusions
     at, properties = facts[v.ON_PROPERTY].follow(above)
     owners, restrictions = owners[at], above[at]
     functional = facts[v.TYPE].subjects(terms.named("owl:FunctionalProperty"))
+    on_class, exactly = terms.named("owl:onClass owl:qualifiedCardinality").tolist()
+    qualified = _numbers(closure, closure.stated[v.CARDINALITIES[1]] | closure.stated[exactly])
     for p, own in groups(properties):
         guess, restriction = owners[own], restrictions[own]
         # A blank node may be any of the others, so only names and literals are counted.
@@ -50,9 +52,8 @@ def against_definitions(individuals: Ints, classes: Ints, exclusions: Exclusions
             is_on = facts[v.ON_PROPERTY].holds(kinds[at], p)
             np.minimum.at(most, rows[at[is_on]], limit[is_on])
         out |= counts > most
-        qualified = closure.stated[v.CARDINALITIES[1]] | closure.stated[int(terms.named("owl:qualifiedCardinality")[0])]
-        at, filler = facts[int(terms.named("owl:onClass")[0])].follow(restriction)
-        again, limit = _numbers(closure, qualified).follow(restriction[at])
+        at, filler = facts[on_class].follow(restriction)
+        again, limit = qualified.follow(restriction[at])
         cases, has = values.follow(individuals[guess[at[again]]])
         members = np.bincount(cases, facts[v.TYPE].holds(has, filler[again][cases]), len(limit))
         out[guess[at[again[members > limit]]]] = True

@@ -99,6 +99,7 @@ def _learn(sources: Sources, question: Question, sample: Examples, stands_for: F
         confidences /= np.maximum(confidences.sum(axis=1, keepdims=True) * family.is_choice, 1)
     is_denied = held(denied, chances.classes)
     values = _given_labels(confidences, chances, family, unplaced, is_denied)
+    values *= (~unplaced | np.isin(individuals, question.asked))[:, None]
     is_denied &= unplaced[:, None]
     return Fit(family, classes, individuals, lesson, scored, chances, covered, confidences, is_denied, values)
 
@@ -122,7 +123,11 @@ def _confidences(
 ) -> tuple[Floats, Floats]:
     """With P(covered). Class shares and coverage depend on each other, so the shares are estimated before and after."""
     lesson, without, scores = materials.lesson, materials.sources.without, scored.scores
-    candidates, examples = unplaced & ~lesson.is_example, lesson.counts * scores.is_held_out
+    has_evidence = materials.has_evidence
+    candidates, examples = (
+        unplaced & ~lesson.is_example & has_evidence,
+        lesson.counts * (scores.is_held_out & has_evidence),
+    )
 
     def factors(covered: Floats) -> Floats:
         is_shifted = family.is_choice and "class shares" not in without
@@ -130,20 +135,18 @@ def _confidences(
 
     covered: Floats = np.ones(lesson.size)
     is_open = not materials.sources.knowledge.is_covering(family) and "coverage" not in without
-    if len(family.classes) > 1 and candidates.any() and is_open:
+    if len(family.classes) > 1 and candidates.any() and examples[~unplaced].any() and is_open:
         first, table = factors(covered), materials.table
         best = replace(chances, values=shifted(chances, first) * (chances.classes < len(family.classes))).best
         weights = examples * ~unplaced * (lesson.labels @ first) / np.maximum(row_sums(lesson.labels), 1)
         traits = [keep_entries(table.counts, table.of_kinds(*kinds)[table.counts.indices]) for kinds in _TRAITS]
         fit = scores.values[np.arange(len(best)), best]
         covered = coverage(Crowd(best, weights, candidates), fit, traits, materials.sizes)
+        covered = np.minimum(covered, np.where(materials.strangers, c.STRANGER, 1))
     # Leaving one out cannot vouch for a class of one, nor few examples for the absence of surprises.
-    vouched = (1 - 1 / (1 + lesson.sizes**2)) * (1 - 1 / (len(lesson.examples) + 2))
-    vouched *= 1 - min(chances.rate, c.OWN_ERRORS) * family.is_choice
-    vouched *= chances.has_skill
-    return shifted(chances, factors(covered)) * vouched[chances.classes] * (covered * materials.has_evidence)[
-        :, None
-    ], covered
+    surprises = max(1 / (len(lesson.examples) + 2), min(chances.rate, c.OWN_ERRORS) * family.is_choice)
+    vouched = (1 - 1 / (1 + lesson.sizes**3.0)) * (1 - surprises) * chances.has_skill
+    return shifted(chances, factors(covered)) * vouched[chances.classes] * (covered * has_evidence)[:, None], covered
 
 
 def _given_labels(confidences: Floats, chances: Chances, family: Family, unplaced: Mask, denied: Mask) -> Floats:
@@ -152,8 +155,9 @@ def _given_labels(confidences: Floats, chances: Chances, family: Family, unplace
         return np.asarray(confidences * (~denied & unplaced[:, None]) / (1 - (1 - c.OVERLAP) * lost))
     # Whoever has been looked at, and was not given the class, has it only if that label went missing.
     is_looked_at = ~unplaced | (len(family.classes) == 1)
-    rate = max(chances.rate, min(float(1 - is_looked_at.mean()), c.OVERLAP))
-    missing = rate * confidences / (1 - (1 - rate) * chances.values)
+    rate = max(chances.rate, float(np.clip(1 - is_looked_at.mean(), 1 / c.NOISE_PRIOR, c.OVERLAP)))
+    missing = rate * chances.given_others / (1 - (1 - rate) * chances.given_others)
+    missing *= confidences / np.maximum(chances.values, 1e-12)
     if len(family.classes) == 1:  # if nobody is unlike the members, the evidence tells nothing
         missing *= 1 - min(np.quantile(chances.values[unplaced], 0.1) / chances.values.max(), 1)
     return np.asarray(np.where(is_looked_at[:, None], missing, confidences) * (~denied & ~chances.known))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,7 @@ from kpreason.learn.lesson import Lesson
 from kpreason.model import constants as c
 from kpreason.model.arrays import Floats, Ints, Mask
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import column_counts
+from kpreason.model.matrices import column_counts, row_sums
 from kpreason.model.settings import Predicting
 from kpreason.predict.relations import Relator
 
@@ -38,8 +38,23 @@ class Sources:
     """Groups of features and steps of the method to leave out, for an ablation."""
     every_fold: bool = False
     """Score every example without its label, and not only enough to calibrate."""
-    pools: dict[bytes, Pool] = field(default_factory=dict)
-    """By the steps that they hide."""
+
+    @cached_property
+    def pool(self) -> Pool:
+        """Of all individuals."""
+        taxonomy = self.knowledge.taxonomy
+        return Pool(self, taxonomy.terms.ordered(taxonomy.individuals), self.groups)
+
+    @property
+    def groups(self) -> dict[str, Group]:
+        if (embed := self.embedder) is None:
+            return dict(GROUPS)
+
+        def meanings(views: Views) -> list[View]:
+            vectors = embed(descriptions(self.knowledge.taxonomy.closure.stated, views.network))
+            return [dense_view("meaning", vectors - vectors.mean(axis=0))]
+
+        return GROUPS | {"meanings": Group(meanings, is_dense=True)}
 
     @property
     def uses_names(self) -> bool:
@@ -47,11 +62,11 @@ class Sources:
 
 
 class Pool:
-    """The features of some individuals. In a small graph all families that hide the same steps share one."""
+    """The features of some individuals. In a small graph all families share one."""
 
-    def __init__(self, sources: Sources, evidence: Evidence, individuals: Ints, groups: dict[str, Group]) -> None:
+    def __init__(self, sources: Sources, individuals: Ints, groups: dict[str, Group]) -> None:
         self._sources = sources
-        self.network = evidence.around(individuals)
+        self.network = sources.evidence.around(individuals)
         kept = {name: group for name, group in groups.items() if name not in sources.without}
         self.table = Table.of(Views(self.network, sources.knowledge.visible_types), kept)
 
@@ -75,36 +90,32 @@ class Materials:
 
     @cached_property
     def _pool(self) -> Pool:
-        sources, taxonomy, groups = self.sources, self._taxonomy, dict(GROUPS)
-        if embed := sources.embedder:
-
-            def meanings(views: Views) -> list[View]:
-                vectors = embed(descriptions(taxonomy.closure.stated, views.network))
-                return [dense_view("meaning", vectors - vectors.mean(axis=0))]
-
-            groups["meanings"] = Group(meanings, is_dense=True)
+        sources, groups = self.sources, self.sources.groups
+        if len(self._taxonomy.individuals) <= c.POOLED_UP_TO and not (self.settings.kernels or sources.pairs):
+            return sources.pool
         if self.settings.kernels:
             groups["kernels"] = Group(lambda _: [self.relator.kernel(self.settings.kernels)], is_dense=True)
         if sources.pairs:
             groups["pairs"] = Group(lambda _: [self.relator.paired], 2.0)
-        if len(taxonomy.individuals) > c.POOLED_UP_TO or self.settings.kernels or sources.pairs:
-            if len(self.lesson.examples) > c.EXACT_UP_TO:  # with so many labels, those of the neighbours say as much
-                del groups["diffused"]
-            return Pool(sources, self._evidence, self._individuals, groups)
-        if (key := self._evidence.hidden.tobytes()) not in sources.pools:
-            sources.pools[key] = Pool(sources, self._evidence, taxonomy.terms.ordered(taxonomy.individuals), groups)
-        return sources.pools[key]
+        if len(self.lesson.examples) > c.EXACT_UP_TO:  # with so many labels, those of the neighbours say as much
+            del groups["diffused"]
+        return Pool(sources, self._individuals, groups)
 
     @cached_property
     def table(self) -> Table:
-        """Without the classes that a label of the family would give away, or be given away by."""
+        """Without the classes and links that a label of the family would give away, or be given away by."""
         table, related = self._pool.table, self._taxonomy.terms.decode(self._taxonomy.related(self._family.classes))
         hidden = table.columns.select((pl.col("kind") == "type") & pl.col("value").is_in(related.implode()))
-        is_hidden = hidden.to_series().to_numpy()
-        if len(self._family.classes) == 1:  # a scheme of names must not tell the typed from the untyped
-            members = self.lesson.labels @ np.ones(1) > 0
-            sides = [column_counts(table.counts[self._rows[side]]) == 0 for side in (members, ~members)]
-            is_hidden = is_hidden | table.of_kinds("name form") | (table.of_kinds("name") & (sides[0] | sides[1]))
+        is_hidden = hidden.to_series().to_numpy() | np.isin(table.columns["step"].to_numpy(), self._evidence.hidden)
+        members = row_sums(self.lesson.labels[:, : len(self._family.classes)]) > 0
+        if not members[self.lesson.examples].all():  # a scheme of names must not tell the typed from the others
+            known, others = (column_counts(table.counts[self._rows[side]]) for side in (members, ~members))
+            if len(self._family.classes) == 1:
+                is_hidden |= table.of_kinds("name form") | (
+                    table.of_kinds("name")
+                    & ((known == 0) | (others == 0) | table.columns["value"].str.contains(r"^\d").to_numpy())
+                )
+            is_hidden |= table.of_kinds("name", "name form") & (known == 0) & (others > (~members).sum() / 2)
         return table.only(self._rows, self.lesson.is_example, is_hidden)
 
     @cached_property
@@ -120,6 +131,12 @@ class Materials:
             table.of_kinds("has", "link") | (table.of_kinds("type", "name") & (users < len(examples)))
         )
         return np.asarray(table.counts @ is_telling > 0)
+
+    @property
+    def strangers(self) -> Mask:
+        return self.sources.knowledge.strangers(
+            self._family, self._individuals, self._individuals[self.lesson.examples]
+        )
 
     @property
     def sizes(self) -> Ints:

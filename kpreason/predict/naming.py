@@ -4,7 +4,7 @@ What the families leave to "none of these" is shared out by a choice among all d
 calibrated on how well names find the classes that do have examples.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from kpreason.labels.knowledge import Examples
 from kpreason.learn.calibration import held, shortlist
 from kpreason.learn.choice import Cases, Choice
 from kpreason.model import constants as c
-from kpreason.model.arrays import Floats, Ints, concat, distinct
-from kpreason.model.matrices import Matrix, entries, matrix, pattern, row_sums
+from kpreason.model.arrays import Floats, Ints, Mask, concat, distinct
+from kpreason.model.matrices import Matrix, entries, matrix, pattern, row_sums, scale_rows
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.materials import Sources
 
@@ -23,14 +23,13 @@ from kpreason.predict.materials import Sources
 def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> Guesses:
     knowledge, taxonomy = sources.knowledge, sources.knowledge.taxonomy
     stops = distinct(concat([family.classes for family in families]))
-    empty = np.flatnonzero(row_sums(taxonomy.above[:, np.flatnonzero(taxonomy.sizes == 0)]) > 0)
-    empty = empty[taxonomy.sizes[empty] == 0]
+    is_empty = np.asarray(taxonomy.above.T @ taxonomy.sizes == 0)
     typed = distinct(taxonomy.stated_types.columns[0])
     asked = concat(
         [np.setdiff1d(taxonomy.individuals, typed), *(knowledge.unplaced(f) for f in families if f.parent >= 0)]
     )
     asked = np.setdiff1d(asked, taxonomy.closure.suspects)
-    if not len(empty) or not len(asked) or len(typed) < c.LEAST_EXAMPLES:
+    if not is_empty.any() or not len(asked) or len(typed) < c.LEAST_EXAMPLES:
         return Guesses()
     rests = _rests(sources, asked, stops, belief)
     asked, rests = asked[(open_ := row_sums(rests) >= c.LEAST_PARENT)], rests[np.flatnonzero(open_)]
@@ -41,8 +40,9 @@ def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> G
     network = sources.evidence.around(taxonomy.terms.ordered(distinct(concat([sample.ids, asked]))))
     found = likenesses(taxonomy.closure.stated, network, taxonomy.classes, sources.embedder)
     equal = pattern(taxonomy.above.multiply(taxonomy.above.T).tocsr())
-    listed, inputs = _options(found, network.row_of(sample.ids), len(taxonomy.classes))
-    chosen = held(labels[typed.searchsorted(sample.ids)] @ equal, listed).T
+    own = labels[typed.searchsorted(sample.ids)] @ equal
+    listed, inputs = _options(found, network.row_of(sample.ids), lambda rows: is_empty | (own[rows].toarray() > 0))
+    chosen = held(own, listed).T & (inputs[:-1, :-1].max(axis=0) > 0)
     # Members of one class are named alike, so each class is one witness, however many it has.
     counts = 1 / np.bincount(sample.strata)[sample.strata]
     cases = Cases(inputs, np.vstack([chosen, ~chosen.any(axis=0)]), np.zeros(len(sample)), counts)
@@ -50,12 +50,14 @@ def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> G
 
     if not choice.has_skill:
         return Guesses()
-    listed, inputs = _options(found, network.row_of(asked), len(taxonomy.classes))
+    homes = _lowest(taxonomy.above[:, stops], taxonomy.strictly_above[stops][:, stops])
+    homes = scale_rows(homes, is_empty / row_sums(homes))
+    listed, inputs = _options(found, network.row_of(asked), lambda rows: (rests[rows] @ homes.T).toarray() >= c.LEAST)
     values = choice(inputs)[:-1].T * (inputs[:-1, :-1].max(axis=0).T > 0)
-    rows, places = np.nonzero((values >= c.LEAST) & (taxonomy.sizes[listed] == 0))
+    values *= 1 - 1 / (1 + (counts.sum() / c.WITNESSES) ** 2)
+    rows, places = np.nonzero(values >= c.LEAST)
     classes = listed[rows, places]
-    lowest = _lowest(taxonomy.above[:, stops], taxonomy.strictly_above[stops][:, stops])[classes]
-    values = values[rows, places] * row_sums(rests[rows].multiply(lowest).tocsr()) / row_sums(lowest)
+    values = values[rows, places] * row_sums(rests[rows].multiply(homes[classes]).tocsr())
     guesses = Guesses.of(asked[rows], taxonomy.classes[classes], values)
     return guesses[guesses.values >= c.LEAST]
 
@@ -86,11 +88,12 @@ def _rests(sources: Sources, asked: Ints, stops: Ints, belief: Guesses) -> Matri
     return rests
 
 
-def _options(found: Sequence[Likeness], rows: Ints, classes: int) -> tuple[Ints, Floats]:
-    """Each row's best fitting classes, and the inputs of a choice among them and one more option, "another"."""
+def _options(found: Sequence[Likeness], rows: Ints, is_open: Callable[[Ints], Mask]) -> tuple[Ints, Floats]:
+    """Each row's best fitting classes of those open to it, and the inputs of a choice among them and one more option, "another"."""
     lists, inputs = [], []
-    for block in np.array_split(rows, len(rows) * classes // c.CELLS + 1):
-        values = np.stack([likeness.between(block, np.arange(classes)) for likeness in found])
+    classes = np.arange(found[0].classes.shape[0])
+    for block in np.array_split(np.arange(len(rows)), len(rows) * len(classes) // c.CELLS + 1):
+        values = np.stack([likeness.between(rows[block], classes) for likeness in found]) * is_open(block)
         lists.append(shortlist(values.sum(axis=0), c.SHORTLIST))
         inputs.append(np.take_along_axis(values, lists[-1][None], 2))
     scores = c.NAME_UNIT * np.concatenate(inputs, axis=1).transpose(0, 2, 1)

@@ -14,6 +14,7 @@ _PHRASES = {  # forward, and backward where it differs
     "linked type": ("its {step} is a {thing}", "is the {step} of a {thing}"),
     "word": ('its {step} has the word "{thing}"',),
     "number": ("its {step} is from {thing}",),
+    "level": ("how {thing} its {step} is",),
     "name": ('its name has the word "{thing}"',),
     "name form": ("the form of its IRI",),
     "namesake": ("what the ontology says of {thing}",),

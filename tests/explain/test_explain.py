@@ -46,7 +46,7 @@ def test_removing_the_first_clue_hurts_more_than_removing_any_link():
     plugin, lines = loaded(turtle), turtle.splitlines()
     plugin.materialize()
     found = [pair for pair in scores(plugin) if pair[0] in truth][:20]
-    clues = {x: next(clue for clue in plugin.explain(x, c).clues if clue.kind == "value") for x, c in found}
+    clues = {x: clue for x, c in found for clue in plugin.explain(x, c).clues[::-1] if clue.kind == "value"}
     first = {f"{x} {short(f'<{clue.property}>')} {short(f'<{clue.value}>')} ." for x, clue in clues.items()}
     by_chance = {rng.choice([line for line in lines if line.startswith(f"{x} ")]) for x, _ in found}
 
