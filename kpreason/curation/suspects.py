@@ -1,16 +1,20 @@
 """Asserted types that are probably wrong, by the model's own rate of wrong labels."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kpreason.labels.families import find_families
+from kpreason.labels.knowledge import Examples
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import NONE
-from kpreason.model.constants import LEAST_EXAMPLES, OWN_ERRORS
+from kpreason.model.arrays import NONE, rank_within
+from kpreason.model.constants import ENOUGH, LEAST_EXAMPLES, MOST_EXAMPLES, OWN_ERRORS
 from kpreason.model.matrices import entries
 from kpreason.model.settings import Predicting
 from kpreason.predict.family import Fit, Question, learn
+from kpreason.predict.materials import Sources
+from kpreason.predict.sharding import shards
 from kpreason.runs.names import Names
 from kpreason.runs.pipeline import Pipeline
 from kpreason.runs.requests import requests
@@ -34,21 +38,34 @@ def find_suspects(pipeline: Pipeline, settings: Predicting, min_confidence: floa
             knowledge = predictor.sources.knowledge
             for family in find_families(knowledge.taxonomy, knowledge.taxonomy.number[request.named]):
                 examples = knowledge.examples(family, disputed_too=True)
-                if len(family.classes) > 1 and len(examples) >= LEAST_EXAMPLES:
-                    fit = learn(predictor.sources, Question(family, examples, NONE))
-                    for suspect in _disputed(fit, knowledge.taxonomy, min_confidence, pipeline):
-                        key = suspect.individual, suspect.asserted
-                        found[key] = min(found.get(key, suspect), suspect, key=lambda s: s.confidence)
+                if len(family.classes) < 2 or len(examples) < LEAST_EXAMPLES:
+                    continue
+                for question in shards(predictor.sources, Question(family, examples, NONE)):
+                    for fit in _in_parts(predictor.sources, question):
+                        for suspect in _disputed(fit, knowledge.taxonomy, min_confidence, pipeline):
+                            key = suspect.individual, suspect.asserted
+                            found[key] = min(found.get(key, suspect), suspect, key=lambda s: s.confidence)
     return sorted(found.values(), key=lambda s: (s.confidence, -s.instead_confidence, s.individual))
+
+
+def _in_parts(sources: Sources, question: Question) -> Iterator[Fit]:
+    """Each as large as a run's sample, so that memory stays that of a run. A small class is whole in every part."""
+    examples, count = question.examples, -(-len(question.examples) // MOST_EXAMPLES)
+    for part in range(count):
+        kept = (examples.ranks % count == part) | (examples.ranks < ENOUGH)
+        strata = examples.strata[kept]
+        own = Examples(examples.ids[kept], strata, rank_within(strata, examples.ranks[kept]))
+        yield learn(sources, replace(question, examples=own))
 
 
 def _disputed(fit: Fit, taxonomy: Taxonomy, min_confidence: float, pipeline: Pipeline) -> list[Suspect]:
     """A wrong label lands on a class as often as that class is used. So a small class is seldom the wrong one, and
     one that is too small to be learned never is."""
     lesson, chances, terms = fit.lesson, fit.chances, taxonomy.terms
-    rows, columns = entries(lesson.labels)
+    rows, columns = entries(lesson.labels[:, : len(fit.classes)])
     is_own = chances.classes[rows] == columns[:, None]
     own, others = (chances.values[rows] * is_own).sum(axis=1), chances.values[rows] * ~is_own
+    others = others * (chances.classes[rows] < len(fit.classes))
     if not fit.family.is_choice:
         others = others * ~chances.known[rows]
     off_list = np.maximum(1 - chances.values[rows].sum(axis=1), 0) / lesson.classes * ~is_own.any(axis=1)

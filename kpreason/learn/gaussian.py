@@ -43,16 +43,27 @@ class Likelihood:
     centre: Floats
     spread: Floats
 
+    def is_flawless(self, standard: Floats) -> bool:
+        """Whether many examples, each left out, all get their own classes. There is nothing to learn then."""
+        logs = self.centre + self.spread * standard
+        linear = gram(scale_columns(self.features, np.exp((logs[self.groups] + logs[self.parts]) / 2)))
+        inverse = _inverted(linear + 1, float(np.exp(logs[-1])))[1]
+        left_out = self.targets - inverse @ self.targets / np.diag(inverse)[:, None]
+        is_member = self.targets > 0
+        is_judged = is_member @ (is_member.sum(axis=0) > 1)
+        leads = np.where(is_member, left_out, np.inf).min(axis=1) > np.where(is_member, -np.inf, left_out).max(axis=1)
+        return bool(is_member.shape[1] > 1 and is_judged.sum() >= c.PILOT_EACH and leads[is_judged].all())
+
     def loss(self, standard: Floats) -> tuple[float, Floats]:
         logs, (_size, classes) = self.centre + self.spread * standard, self.targets.shape
-        bend, noise = np.exp(logs[-2:])
+        bend, noise = np.exp(logs[-2:]).tolist()
         weighted = scale_columns(self.features, np.exp((logs[self.groups] + logs[self.parts]) / 2))
-        linear = gram(weighted).astype(np.float64)
+        linear = gram(weighted)
         factor, inverse = _inverted(linear + bend * linear**2 + 1, noise)
         duals = inverse @ self.targets
-        value = (duals * self.targets).sum() / 2 + classes * np.log(np.diag(factor)).sum()
+        value = (duals * self.targets).sum(dtype=float) / 2 + classes * np.log(np.diag(factor)).sum(dtype=float)
         slope = (classes * inverse - duals @ duals.T) / 2
-        pull = weighted.T @ (slope * (1 + 2 * bend * linear)).astype(np.float32)
+        pull = weighted.T @ (slope * (1 + 2 * bend * linear))
         by_column = np.bincount(
             weighted.indices, weighted.data * pull[weighted.indices, entry_rows(weighted)], len(pull)
         )
@@ -64,10 +75,9 @@ class Likelihood:
 
 def _inverted(kernel: Floats, noise: float) -> tuple[Floats, Floats]:
     """The Cholesky factor and the inverse of kernel + noise · I. The kernel is overwritten."""
-    factorise, invert = (lapack.spotrf, lapack.spotri) if kernel.dtype == np.float32 else (lapack.dpotrf, lapack.dpotri)
     kernel[np.diag_indices_from(kernel)] += noise + 1e-4 * kernel.diagonal().max()  # products in single precision
-    factor, _ = factorise(kernel.T, overwrite_a=True)
-    upper, _ = invert(factor)
+    factor, _ = lapack.spotrf(kernel.T, overwrite_a=True)
+    upper, _ = lapack.spotri(factor)
     inverse = upper + upper.T
     inverse[np.diag_indices_from(inverse)] /= 2
     return factor, inverse
@@ -77,12 +87,16 @@ def _most_likely(likelihood: Likelihood) -> Floats:
     """A class that only pairs of features tell gives a nearly linear kernel no gradient. So where much is left to
     noise, a strongly bent one is tried too."""
     start = np.zeros(len(likelihood.centre))
+    if likelihood.is_flawless(start):
+        return start
     found = minimise(likelihood.loss, start, c.WEIGHING_STEPS, -4, highest=4, tolerance=1e-3)
-    if likelihood.centre[-1] + likelihood.spread[-1] * found[-1] < np.log(c.EXPECTED_NOISE):
-        return found
-    start[-2] = 2
-    bent = minimise(likelihood.loss, start, 3 * c.WEIGHING_STEPS, -4, highest=4, tolerance=1e-4)
-    return min(found, bent, key=lambda point: likelihood.loss(point)[0])
+    if likelihood.centre[-1] + likelihood.spread[-1] * found[-1] >= np.log(c.EXPECTED_NOISE):
+        start[-2] = 2
+        bent = minimise(likelihood.loss, start, 3 * c.WEIGHING_STEPS, -4, highest=4, tolerance=1e-4)
+        found = min(found, bent, key=lambda point: likelihood.loss(point)[0])
+    plain = np.append(np.zeros(len(found) - 2), found[-2:])
+    gain = likelihood.loss(plain)[0] - likelihood.loss(found)[0]
+    return np.asarray(plain + (found - plain) * expit(gain - c.WEIGHING_DOUBT))
 
 
 def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, lesson: Lesson) -> Kernel:
@@ -93,7 +107,7 @@ def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, 
     """
     examples = lesson.examples
     sample = examples[np.linspace(0, len(examples) - 1, min(c.WEIGHING_SAMPLE, len(examples))).astype(np.int64)]
-    targets = lesson.labels[sample].toarray().astype(np.float64)
+    targets = lesson.labels[sample].toarray()
     targets = targets[:, targets.any(axis=0)]
     targets -= targets.mean(axis=0)
     count = int(parts.max(initial=-1)) + 1
@@ -107,10 +121,6 @@ def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, 
         own = matrix(entry_rows(own), columns, (len(sample), len(used)), own.data)
         likelihood = Likelihood(own, groups[used], parts[used], targets / targets.std(), centre, spread)
         found = _most_likely(likelihood)
-        plain = np.append(np.zeros(len(found) - 2), found[-2:])
-        found = plain + (found - plain) * expit(
-            likelihood.loss(plain)[0] - likelihood.loss(found)[0] - c.WEIGHING_DOUBT
-        )
         logs = centre + spread * found * np.where(found > 0, 1, np.sqrt(trust))
     weights = np.exp(logs[groups] + logs[parts])
     own = features[sample]

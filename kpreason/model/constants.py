@@ -8,6 +8,9 @@ ENOUGH = 10
 LEAST_EXAMPLES = 2
 """Leaving one out must leave one in."""
 
+MOST_CLASSES, SHARD = 400, 100
+"""A family of more classes is cut into shards of so many: scoring all of them for everybody is quadratic."""
+
 # Features
 BORROWED, BORROWED_IN_ALL = 128, 500_000
 """Links of its neighbours that lend one individual features, and all individuals. Hubs say little and cost much."""

@@ -89,7 +89,7 @@ def _rests(sources: Sources, asked: Ints, stops: Ints, belief: Guesses) -> Matri
 
 
 def _options(found: Sequence[Likeness], rows: Ints, is_open: Callable[[Ints], Mask]) -> tuple[Ints, Floats]:
-    """Each row's best fitting classes of those open to it, and the inputs of a choice among them and one more option, "another"."""
+    """Each row's best fitting open classes, and the inputs of a choice among them and one more option, "another"."""
     lists, inputs = [], []
     classes = np.arange(found[0].classes.shape[0])
     for block in np.array_split(np.arange(len(rows)), len(rows) * len(classes) // c.CELLS + 1):

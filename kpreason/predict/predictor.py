@@ -19,6 +19,7 @@ from kpreason.predict.family import Fit, Question, learn
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.materials import Sources
 from kpreason.predict.naming import by_names
+from kpreason.predict.sharding import shards
 from kpreason.predict.thresholds import passing
 from kpreason.predict.vetoes import refuted
 from kpreason.reasoning.reasoner import Reasoner
@@ -55,7 +56,8 @@ class Predictor:
             for generation in _generations(families):
                 asked = [(family, self._question(family, belief)) for family in generation]
                 skipped += [(taxonomy.classes[family.classes], why) for family, why in asked if isinstance(why, str)]
-                learned = self.workers.map(learn, sources, [q for _, q in asked if isinstance(q, Question)])
+                questions = [shard for _, q in asked if isinstance(q, Question) for shard in shards(sources, q)]
+                learned = self.workers.map(learn, sources, questions)
                 belief = Guesses.best_of([belief, *(self._unconditional(fit, belief) for fit in learned)])
                 fits += learned
                 skipped += [(fit.classes, _NO_SKILL) for fit in learned if not fit.chances.has_skill]

@@ -127,7 +127,8 @@ def test_wrong_labels_neither_lower_the_confidence_nor_go_unnoticed():
     rng, text = random.Random(0), ""
     wrong = set(rng.sample(range(400), 40))
     for i in range(500):
-        text += f":n{i} :kind :k{i % 4} ; :lot :lot{rng.randrange(9)} {f'; a :C{(i + (i in wrong) * rng.randint(1, 3)) % 4}' * (i < 400)} ."
+        label = f"; a :C{(i + (i in wrong) * rng.randint(1, 3)) % 4}" * (i < 400)
+        text += f":n{i} :kind :k{i % 4} ; :lot :lot{rng.randrange(9)} {label} ."
     plugin = run(text)
     found = scores(plugin)
     assert np.mean([found[f":n{i}", f":C{i % 4}"] for i in range(400, 500)]) > 0.94
@@ -172,6 +173,16 @@ def test_the_linear_model_takes_over_from_the_kernel_and_agrees(monkeypatch):
     monkeypatch.setattr(constants, "EXACT_UP_TO", 100)
     monkeypatch.setattr(constants, "POOLED_UP_TO", 100)
     assert accuracy(run(turtle), truth) == pytest.approx(exact, abs=0.03)
+
+
+def test_shards_of_a_large_family_give_what_the_whole_gives(monkeypatch):
+    turtle, truth = communities(1500, 24, loyalty=0.75)
+    whole = accuracy(run(turtle), truth)
+    monkeypatch.setattr(constants, "MOST_CLASSES", 20)
+    monkeypatch.setattr(constants, "SHARD", 8)
+    plugin = run(turtle)
+    confidence, right = np.array([(p, truth[x] == c) for (x, c), p in scores(plugin).items() if x in truth]).T
+    assert accuracy(plugin, truth) > whole - 0.04 and calibration_error(confidence, right > 0) < 0.06
 
 
 def test_evaluate_reports_small_classes_and_what_happens_when_classes_are_hidden():

@@ -48,7 +48,7 @@ def test_features_are_diffused_over_untyped_nodes():
     rng = random.Random(0)
     papers = [f":n{number}" for number in rng.sample(range(10_000, 99_999), 900)]
     text = "".join(
-        f"{x} :word :w{i % 3}x{rng.randrange(100)} ; :cites {rng.choice(papers[i % 3 :: 3])}, {rng.choice(papers[i % 3 :: 3])} ."
+        f"{x} :word :w{i % 3}x{rng.randrange(100)} ; :cites {', '.join(rng.sample(papers[i % 3 :: 3], 2))} ."
         + f"{x} a :C{i % 3} ." * (i < 12)
         for i, x in enumerate(papers)
     )
