@@ -1,6 +1,6 @@
 """Print the figures of the docs as Markdown tables.
 
-python -m benchmarks [SECTION]...
+python -m benchmarks [--quick] [SECTION]...
 """
 
 import os
@@ -10,15 +10,20 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.measuring import DATA
+from benchmarks.measuring import DATA, QUICK
 
-SECTIONS = ("accuracy", "paper", "conformance", "reasoning", "learning", "commands", "watching", "scale")
+SECTIONS = (
+    *("accuracy", "confidence", "ablation", "paper", "conformance"),
+    *("reasoning", "learning", "commands", "shapes", "watching", "reviewing", "scale"),
+)
+_SLOW = ("paper", "conformance", "reviewing")
 
-if set(sys.argv[1:]) - set(SECTIONS):
+chosen = [word for word in sys.argv[1:] if word != "--quick"]
+if set(chosen) - set(SECTIONS):
     sys.exit(f"{__doc__}\nSections: {' '.join(SECTIONS)}")
 if not DATA.exists():
     sys.exit("Set KPREASON_DATA to the folder with the public data; docs/benchmarks.md says what it holds.")
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-for section in sys.argv[1:] or SECTIONS:
+for section in chosen or [name for name in SECTIONS if not (QUICK and name in _SLOW)]:
     with tempfile.TemporaryDirectory() as scratch:
         import_module(f"benchmarks.{section}").run(Path(scratch))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.measuring import DATA, heading, kpreason, python, row
+from benchmarks.measuring import DATA, QUICK, heading, kpreason, python, row
 from benchmarks.tasks import Task
 from kpreason import Plugin
 
@@ -16,9 +16,10 @@ def run(scratch: Path) -> None:
     for command in (["explain", store, first.individual, first.cls], ["predictions", store], ["status", store]):
         row(f"dbpedia: `{command[0]}`", kpreason(*command))
 
-    store, file = scratch / "lubm", DATA / "lubm/lubm10.nt.gz"
-    row("LUBM-10: `materialize`", kpreason("materialize", store, file))
-    row("LUBM-10: the same again", kpreason("materialize", store, file))
+    size = 1 if QUICK else 10
+    store, file = scratch / "lubm", DATA / f"lubm/lubm{size}.nt.gz"
+    row(f"LUBM-{size}: `materialize`", kpreason("materialize", store, file))
+    row(f"LUBM-{size}: the same again", kpreason("materialize", store, file))
     kpreason("export", store, "--part", "inferred", "--part", "predicted", "-o", scratch / "derived.nq")
     bare = python("-m", "benchmarks.peers", "bare", scratch / "bare", file, scratch / "derived.nq")
-    row("LUBM-10: pyoxigraph alone, loading input and output", bare)
+    row(f"LUBM-{size}: pyoxigraph alone, loading input and output", bare)

@@ -1,6 +1,7 @@
 """The peers of the predictor: what a user would write with scikit-learn and LightGBM."""
 
 import re
+import sys
 import warnings
 from collections import Counter, defaultdict
 from functools import cached_property
@@ -115,3 +116,7 @@ class Peers:
         step, own = 0.85 * scale @ links @ scale, sparse.eye(len(nodes), format="csr")[[number[x] for x in self._rows]]
         reach = own @ step @ step + 0.15 * (own @ step + own)
         return self._by_margins(RidgeClassifier(), normalize(reach @ self._features(nodes)))
+
+
+if __name__ == "__main__":
+    Peers(Task.public(sys.argv[1])).calibrated_svm()

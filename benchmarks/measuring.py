@@ -11,6 +11,8 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 DATA = Path(os.environ.get("KPREASON_DATA", Path(__file__).parents[2] / "shared/data"))
+QUICK = "--quick" in sys.argv
+"""Small inputs, and a part of the tasks."""
 # A child's peak memory starts at its parent's size, so a small parent has to stand in between.
 _LAUNCHER = """
 import os, sys, time

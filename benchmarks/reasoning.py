@@ -3,7 +3,7 @@
 import gzip
 from pathlib import Path
 
-from benchmarks.measuring import DATA, heading, kpreason, python, row, timed
+from benchmarks.measuring import DATA, QUICK, heading, kpreason, python, row, timed
 from kpreason import Plugin
 from kpreason.model.settings import Reasoning
 from kpreason.model.vocabulary import OWL, RDF, RDFS
@@ -24,7 +24,7 @@ def _closure(plugin: Plugin) -> tuple[float, int]:
 
 def run(scratch: Path) -> None:
     heading("Deduction", "graph", "closure, s", "`reason()`, s", "`kpreason reason`", "`reasonable`, with loading")
-    for name, file in _GRAPHS.items():
+    for name, file in list(_GRAPHS.items())[QUICK:]:
         (plain := scratch / f"{name}.ttl").write_bytes(gzip.decompress((DATA / file).read_bytes()))
         peer = python("-m", "benchmarks.peers", "reasonable", plain)
         loading, reasoning = map(float, peer.output.split()[-2:])

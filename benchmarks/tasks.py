@@ -68,9 +68,10 @@ class Task:
         """For `materialize`, after the store."""
         return [self.graph, *(word for cls in self.named for word in ("--class", cls))]
 
-    @property
-    def options(self) -> dict:
-        return {"classes": self.named, "property": self.predicate * (self.predicate != TYPE), "min_confidence": 0.01}
+    def run(self) -> Plugin:
+        plugin, predicate = Plugin(), self.predicate * (self.predicate != TYPE)
+        plugin.materialize(self.graph, classes=self.named, property=predicate, min_confidence=0.01)
+        return plugin
 
     def triples(self) -> list[ox.Triple]:
         with (gzip.open if self.graph.suffix == ".gz" else open)(self.graph, "rb") as file:

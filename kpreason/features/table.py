@@ -35,7 +35,7 @@ GROUPS = {
     "linked types": Group(lambda v: [v.linked_type]),
     "nearby values": Group(lambda v: [v.nearby("value")], 0.2),
     "nearby words": Group(lambda v: [v.nearby("name"), v.nearby("word")], 0.3),
-    "diffused": Group(lambda v: [diffused(v.network.evidence, v.network.individuals)], is_dense=True),
+    "diffused": Group(lambda v: [diffused(v.network.evidence, v.network.individuals)], 0.4, is_dense=True),
 }
 
 

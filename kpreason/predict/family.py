@@ -92,7 +92,7 @@ def _learn(sources: Sources, question: Question, sample: Examples, stands_for: F
 
     scored, chances = _choose(materials, family, denied)
     confidences, covered = _confidences(materials, family, scored, chances, unplaced)
-    if len(audited) and "audit" not in sources.without:
+    if len(audited):
         cells = np.repeat(individuals, confidences.shape[1]), np.append(classes, 0)[chances.classes].ravel()
         drawn = knowledge.audited.holds(*cells).reshape(confidences.shape) & scored.scores.is_held_out[:, None]
         confidences = moved(confidences, audit_offset(confidences[drawn], chances.known[drawn]))

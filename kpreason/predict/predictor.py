@@ -83,9 +83,7 @@ class Predictor:
             return f"fewer than {c.LEAST_EXAMPLES} examples"
         # With one class, the parent's other members are what it is told apart from. With more, the rejected are.
         others = unplaced if len(family.classes) == 1 else knowledge.rejected.subjects(taxonomy.classes[family.classes])
-        others = np.intersect1d(
-            asked, others if "rejections" not in sources.without or len(family.classes) == 1 else NONE
-        )
+        others = np.intersect1d(asked, others)
         asked = asked[sources.evidence.resembles(asked, examples.ids)]
         if needs_candidates and not len(asked):
             return "nobody without one shares a property with those who have one"
