@@ -20,7 +20,7 @@ from scipy.special import expit
 from kpreason.learn.minimise import minimise
 from kpreason.model import constants as c
 from kpreason.model.arrays import Floats, Ints, Mask, numbered, pack
-from kpreason.model.matrices import Matrix, entries
+from kpreason.model.matrices import Matrix, entries, matrix
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,18 @@ class Crowd:
         is_foreign = np.bincount(rows, np.minimum(here, elsewhere) - usual > np.log(2), len(best)) > 0
         return np.sqrt(np.bincount(rows, own**2, len(best))), is_foreign
 
+    def drift(self, features: Matrix) -> Floats:
+        """How much more each row is like the other candidates of its class than like its examples."""
+        rows, columns = entries(features)
+        found, own = np.zeros(len(self.best)), np.bincount(rows, features.data**2, len(self.best))
+        for side, weights in ((1, self.candidates * 1.0), (-1, self.examples / self.examples[self.examples > 0].mean())):
+            everyone = np.arange(len(weights))
+            sums = matrix(self.best, everyone, (int(self.best.max()) + 1, len(weights)), weights) @ features
+            sums.sort_indices()
+            likeness = np.bincount(rows, features.data * sums[self.best[rows], columns], len(weights)) - own * weights
+            found += side * likeness / (np.bincount(self.best, weights)[self.best] - weights + 1)
+        return found
+
     def standardised(self, sign: Floats) -> Floats:
         """Against the examples with the same best class, in units of their deviation. A slight difference is none."""
         is_example = self.examples > 0
@@ -74,32 +86,33 @@ class Crowd:
         return bool(rows[self.candidates].mean() >= 1 - c.OVERLAP)
 
 
-def coverage(crowd: Crowd, fit: Floats, traits: Sequence[Matrix], sizes: Ints) -> Floats:
+def coverage(crowd: Crowd, fit: Floats, features: Matrix | None, traits: Sequence[Matrix], sizes: Ints) -> Floats:
     """`fit` is each row's score for its best class. `traits` are the rows' properties, values and names."""
     found = [crowd.surplus(has, by_source=place > 0) for place, has in enumerate(traits)]
-    signs = np.maximum(np.column_stack([crowd.standardised(s) for s in (-fit, *(own for own, _ in found))]), -1)
+    drift = 0 * fit if features is None else c.DRIFT_UNIT * crowd.drift(features)
+    signs = np.maximum(np.column_stack([crowd.standardised(s) for s in (-fit, drift, *(own for own, _ in found))]), -1)
     if crowd.holds_for_all(signs[:, -1] > 1):  # nobody is named like the examples, so names tell the source
-        signs[:, -1] = 0
+        signs[:, [1, -1]] = 0
     is_foreign = np.any([mask for _, mask in found], axis=0)
     is_foreign = crowd.candidates & crowd.holds_for_all(is_foreign)
-    signs[:, 2:] *= ~is_foreign.any()  # another source has its own values and words for everything
+    signs[:, [1, 3, 4]] *= ~is_foreign.any()  # another source has its own values and words for everything
     causes = np.column_stack([crowd.standardised(np.log1p(sizes)), 3.0 * is_foreign])
     signs = np.column_stack([signs, np.ones(len(signs))])
-    covered = expit(-signs @ _fit(crowd, signs, causes))
+    covered = expit(-signs @ _fit(crowd, signs, causes, c.NOVELTY_WITH_DRIFT if signs[:, 1].any() else c.NOVELTY))
     members, others = (np.bincount(crowd.best, share * crowd.candidates) for share in (covered, 1 - covered))
     return np.asarray(
         (covered * ((members + 1) / (members + 1 + c.DISGUISED * others))[crowd.best]).clip(c.LEAST_COVERED)
     )
 
 
-def _fit(crowd: Crowd, signs: Floats, causes: Floats) -> Floats:
+def _fit(crowd: Crowd, signs: Floats, causes: Floats, novelty: tuple[float, ...]) -> Floats:
     """β and then b."""
     rows = np.flatnonzero((crowd.examples > 0) | crowd.candidates)
     kinds, kind = numbered(crowd.best[rows])
     s, z, asked, k = signs[rows], causes[rows], crowd.candidates[rows], signs.shape[1]
     counts = np.where(asked, 1, crowd.examples[rows] / crowd.examples[rows][~asked].mean())
     level = np.log(asked.sum() / (~asked).sum())
-    priors = [c.FIT_SIGN, *[c.SURPLUS_SIGN] * (k - 2), c.NOVELTY, *[c.CAUSE] * 2, *[c.CLASS_RATIO] * len(kinds)]
+    priors = [c.FIT_SIGN, *[c.SURPLUS_SIGN] * (k - 2), novelty, *[c.CAUSE] * 2, *[c.CLASS_RATIO] * len(kinds)]
     centre, spread, lowest, highest = np.array(priors).T
     # Rough standard errors, so that the optimiser sees every unknown on one scale.
     unit = 1 / np.sqrt(np.concatenate([np.full(k + 2, len(rows) / 50), np.bincount(kind, counts) / 5]) + 1)

@@ -24,7 +24,7 @@ RESTART, DIFFUSION_STEPS = 0.15, 4
 """Of the diffusion: the usual restart of personalised PageRank. Further steps change little."""
 DIFFUSION_RANK = 64
 """Directions kept of the diffused features: more than a family has communities, and few enough to shed noise."""
-SHARPENING = 0.5
+SHARPENING = 0.25
 """Each of them is scaled by this power of its energy: with few labels, only the broad communities can be learned."""
 DIFFUSED_NODES = 30_000
 """The diffusion reaches out from a family's individuals until it has about this many nodes."""
@@ -98,10 +98,16 @@ LEAST_PARENT = 0.02
 # Coverage. Priors are (mean, deviation, lowest, highest), in log-odds for each deviation of a sign.
 FIT_SIGN = 1.5, 1.0, 0.0, 6.0
 """Without other evidence, a score three deviations below those of members makes a toss-up."""
+DRIFT_FROM = 5 * WEIGHING_SAMPLE
+"""Examples from which drift is a sign. Fewer look more alike than new members do, since the weights were fitted to them."""
+DRIFT_UNIT = 10
+"""Mean cosines differ by hundredths where scores differ by tenths."""
 SURPLUS_SIGN = 0.3, 1.0, 0.0, 6.0
 """A surplus counts for little until the candidates show that it matters."""
 NOVELTY = -5.0, 1.0, -12.0, -2.5
 """Whoever is just like the examples is seldom another kind. No data could show that, so it is bounded."""
+NOVELTY_WITH_DRIFT = -5.0, 1.0, -12.0, -1.5
+"""A sign that is weak for each and sound for all needs more room."""
 CAUSE = 0.0, 3.0, -20.0, 20.0
 """Size and source may explain entirely who is untyped."""
 CLASS_RATIO = 0.0, 1.0, -20.0, 20.0

@@ -141,7 +141,8 @@ def _confidences(
         weights = examples * ~unplaced * (lesson.labels @ first) / np.maximum(row_sums(lesson.labels), 1)
         traits = [keep_entries(table.counts, table.of_kinds(*kinds)[table.counts.indices]) for kinds in _TRAITS]
         fit = scores.values[np.arange(len(best)), best]
-        covered = coverage(Crowd(best, weights, candidates), fit, traits, materials.sizes)
+        features = scores.expansion.features if len(lesson.examples) >= c.DRIFT_FROM else None
+        covered = coverage(Crowd(best, weights, candidates), fit, features, traits, materials.sizes)
         covered = np.minimum(covered, np.where(materials.strangers, c.STRANGER, 1))
     # Leaving one out cannot vouch for a class of one, nor few examples for the absence of surprises.
     surprises = max(1 / (len(lesson.examples) + 2), min(chances.rate, c.OWN_ERRORS) * family.is_choice)

@@ -19,6 +19,7 @@ from kpreason.predict.family import Fit, Question, learn
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.materials import Sources
 from kpreason.predict.naming import by_names
+from kpreason.predict.reuse import Learned
 from kpreason.predict.sharding import shards
 from kpreason.predict.thresholds import passing
 from kpreason.predict.vetoes import refuted
@@ -30,14 +31,15 @@ _NO_SKILL = "nothing in the graph tells the known members apart"
 @dataclass(frozen=True)
 class Model:
     knowledge: Knowledge
-    families: Sequence[Family]
-    fits: Sequence[Fit]
+    learned: Sequence[Learned]
     skipped: Sequence[tuple[Ints, str]]
     """Classes, by term id, and why they were not learned."""
-    named_after: Guesses
-    """The guesses that rest on names alone."""
     published: Guesses
     vetoed: int
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [found.fit for found in self.learned]
 
 
 @dataclass(frozen=True)
@@ -47,26 +49,34 @@ class Predictor:
     reasoner: Reasoner
     named: Ints = field(default_factory=lambda: NONE)
     """Term ids of the classes asked for."""
+    earlier: Sequence[Learned] = ()
 
     def predict(self) -> Model:
         sources, taxonomy = self.sources, self.sources.knowledge.taxonomy
         families = find_families(taxonomy, taxonomy.number[self.named])
-        fits, skipped, belief, named_after = list[Fit](), list[tuple[Ints, str]](), Guesses(), Guesses()
+        fits, skipped, belief = list[Fit](), list[tuple[Ints, str]](), Guesses()
+        lessons = list[Learned]()
         with progress("Predicting", "families", len(families)) as advance:
             for generation in _generations(families):
                 asked = [(family, self._question(family, belief)) for family in generation]
                 skipped += [(taxonomy.classes[family.classes], why) for family, why in asked if isinstance(why, str)]
                 questions = [shard for _, q in asked if isinstance(q, Question) for shard in shards(sources, q)]
-                learned = self.workers.map(learn, sources, questions)
+                lessons += (new := self._learned(questions))
+                learned = [found.fit for found in new]
                 belief = Guesses.best_of([belief, *(self._unconditional(fit, belief) for fit in learned)])
                 fits += learned
                 skipped += [(fit.classes, _NO_SKILL) for fit in learned if not fit.chances.has_skill]
                 advance(len(generation))
         is_wanted = not len(self.named) or not taxonomy.sizes[taxonomy.number[self.named]].all()
         if sources.uses_names and is_wanted:
-            named_after = by_names(sources, families, belief)
-            belief = Guesses.best_of([belief, lifted(named_after, taxonomy)])
-        return Model(sources.knowledge, families, fits, skipped, named_after, *self._publishable(belief, fits))
+            belief = Guesses.best_of([belief, lifted(by_names(sources, families, belief), taxonomy)])
+        return Model(sources.knowledge, lessons, skipped, *self._publishable(belief, fits))
+
+    def _learned(self, questions: Sequence[Question]) -> list[Learned]:
+        kept = [next((old for old in self.earlier if old.answers(q, self.sources)), None) for q in questions]
+        new = [q for q, old in zip(questions, kept, strict=True) if old is None]
+        fits = iter(self.workers.map(learn, self.sources, new))
+        return [old or Learned.of(q, next(fits), self.sources) for q, old in zip(questions, kept, strict=True)]
 
     def _question(self, family: Family, belief: Guesses) -> Question | str:
         """Or why there is none."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from kpreason.predict.coherence import most_specific
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.predictor import Model
 from kpreason.predict.reification import published_by_predicate, reified, under_every_name
+from kpreason.predict.reuse import Learned
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.runs.dossier import Dossier
@@ -34,6 +35,7 @@ class Prediction:
     """By predicate."""
     dossiers: list[Dossier]
     report: PredictReport
+    learned: Mapping[int, Sequence[Learned]]
 
 
 def predict(
@@ -44,11 +46,13 @@ def predict(
     scheduler: str | None,
     *,
     lenient: bool,
+    earlier: Mapping[int, Sequence[Learned]] | None = None,
 ) -> Prediction:
+    """`earlier` is what a run with the same settings learned. Families that have not been touched since are kept."""
     models, skipped = [], defaultdict[str, list[str]](list)
     for request in requests(connection, closure, settings, lenient=lenient):
         with request.predictor(closure, reasoner, scheduler) as predictor:
-            models.append(model := predictor.predict())
+            models.append(model := replace(predictor, earlier=(earlier or {}).get(request.target.predicate, ())).predict())
         taxonomy, named = model.knowledge.taxonomy, request.named
         for classes, reason in [
             (named[taxonomy.sizes[taxonomy.number[named]] == 0], "no known member"),
