@@ -24,8 +24,13 @@ def run(scratch: Path) -> None:
     tasks = {"cora": cora, "mutag": Task.public("mutag")}
     if not QUICK:
         tasks |= {name: Task.public(name) for name in ("aifb-groups", "web-markup")}
-        tasks |= {"publications, few": publications.varied("few", 0, scratch), "brick, few": brick.varied("few", 0, scratch)}
-        tasks |= {name.replace("_", " "): generated(MAKERS[name], 60, scratch) for name in ("threshold", "table", "two_links")}
+        tasks |= {
+            "publications, few": publications.varied("few", 0, scratch),
+            "brick, few": brick.varied("few", 0, scratch),
+        }
+        tasks |= {
+            name.replace("_", " "): generated(MAKERS[name], 60, scratch) for name in ("threshold", "table", "two_links")
+        }
     heading("Ablation: top-1 without", "", *tasks)
     for part in ("nothing", *GROUPS, "class names"):
         row(part, *(_without(task, part)[0] for task in tasks.values()))

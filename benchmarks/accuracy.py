@@ -12,7 +12,7 @@ from benchmarks.tasks import PUBLIC, REAL, Task
 
 VARIED = ("aifb-publications", "brick-soda", "cora", "dbpedia")
 _HIDDEN = {"AIFB": "ontologies/aifb-fixed_complete.n3", "BioPAX": "ontologies/biopax.owl", "LUBM-1": "lubm/lubm1.nt.gz"}
-_MOST_FOR_TREES = 60
+_MOST_FOR_TREES = 40
 """Classes. LightGBM grows a hundred trees for each."""
 
 
@@ -42,4 +42,6 @@ def run(scratch: Path) -> None:
         ours.append(1 - figures[0])
         best.append(1 - max(theirs))
     behind = int((np.array(ours) > np.array(best) + 0.01).sum())
-    print(f"\nTotal error: {sum(ours) / sum(best):.2f} of the best peer's, task by task. Over a point behind: {behind}.")
+    print(
+        f"\nTotal error: {sum(ours) / sum(best):.2f} of the best peer's, task by task. Over a point behind: {behind}."
+    )

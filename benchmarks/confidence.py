@@ -24,7 +24,9 @@ def _decide(plugin: Plugin, task: Task, predictions: list) -> None:
 
 
 def _mean(rows: list) -> list:
-    return [float(np.mean(numbers)) if (numbers := [x for x in own if x != ""]) else "" for own in zip(*rows, strict=True)]
+    return [
+        float(np.mean(numbers)) if (numbers := [x for x in own if x != ""]) else "" for own in zip(*rows, strict=True)
+    ]
 
 
 def _unseen(task: Task) -> tuple:
@@ -41,7 +43,7 @@ def _errors_left(task: Task, order: str, seed: int) -> float:
         listed = plugin.predictions(order=order, classes=task.classes)
         best = {p.individual: p for p in sorted(listed, key=lambda p: p.confidence)}
         open_ = [p for p in listed if best[p.individual] is p and p.individual in task.truth]
-        _decide(plugin, task, open_[:10] if order == "ask" else random.Random(seed).sample(open_, 10))
+        _decide(plugin, task, open_[:10] if order == "ask" else random.Random(seed).sample(open_, min(10, len(open_))))
     return 1 - task.judge(task.ours(plugin))[0]
 
 
@@ -58,7 +60,9 @@ def run(scratch: Path) -> None:
     columns = "calibration error", "precision at 0.9", "error after an audit of 50", "top-1 with the names"
     heading("A third of the classes unseen", "graph", *columns)
     for name in _GRAPHS:
-        by_names = [task.judge(task.ours(task.run()))[:1] for task in tasks(name, "names")] if "brick" in name else [[""]]
+        by_names = (
+            [task.judge(task.ours(task.run()))[:1] for task in tasks(name, "names")] if "brick" in name else [[""]]
+        )
         row(name, *_mean([_unseen(task) for task in tasks(name, "unseen")]), *_mean(by_names))
 
     heading("Wrong types", "graph", "average precision of `suspects`", "cleanlab")

@@ -38,7 +38,11 @@ def _solver() -> None:
 
     def ours() -> np.ndarray:
         seen = (folds >= 0)[:, None].astype(np.float32)
-        return Spreading(Graph.of(links), "mrw").solve(seen, np.eye(classes, dtype=np.float32)[truth] * seen).argmax(axis=1)
+        return (
+            Spreading(Graph.of(links), "mrw")
+            .solve(seen, np.eye(classes, dtype=np.float32)[truth] * seen)
+            .argmax(axis=1)
+        )
 
     def scikit_learn() -> np.ndarray:
         model = LabelPropagation(kernel=lambda *_: doubles.copy())

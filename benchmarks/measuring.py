@@ -33,16 +33,18 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-def python(*arguments: object) -> Cost:
+def python(*arguments: object, refused: bool = False) -> Cost:
     """Of a fresh process: wall time and peak resident memory."""
     command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    *lines, figures = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.split("\n")
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=not refused)
+    assert bool(done.returncode) == refused
+    *lines, figures = done.stdout.split("\n")
     seconds, kilobytes = map(float, figures.split())
     return Cost(seconds, kilobytes / 1024, "\n".join(lines))
 
 
-def kpreason(*arguments: object) -> Cost:
-    return python("-m", "kpreason", *arguments)
+def kpreason(*arguments: object, refused: bool = False) -> Cost:
+    return python("-m", "kpreason", *arguments, refused=refused)
 
 
 def timed(work: Callable[[], Result]) -> tuple[float, Result]:

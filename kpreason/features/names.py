@@ -28,7 +28,7 @@ from kpreason.model.matrices import (
     unit_rows,
     with_values,
 )
-from kpreason.model.naming import labels, local_names
+from kpreason.model.naming import labels, local_names, names
 from kpreason.model.terms import Kind, Terms, factorize, positions
 
 _DEFINING = r"[#/](comment|definition|description|IAO_0000115)>$"
@@ -60,7 +60,10 @@ def likenesses(facts: Facts, network: Network, classes: Ints, embedder: Embedder
         _properties(facts, network, classes),
     ]
     if embedder is not None:
-        vectors = embedder(descriptions(facts, network)), embedder(_spaced(theirs) + ". " + definitions)
+        vectors = (
+            embedder(descriptions(facts, network)),
+            embedder(_spaced(names(facts, terms, classes)) + ". " + definitions),
+        )
         found.append(Likeness(vectors[0], vectors[1] - vectors[1].mean(axis=0)))
     return found
 
@@ -69,7 +72,7 @@ def descriptions(facts: Facts, network: Network) -> pl.Series:
     """Each individual's name and literals, as one text."""
     is_text = (network.terms.kinds[network.things] == Kind.LITERAL)[network.targets]
     texts = _joined(network.terms, network.rows[is_text], network.things[network.targets[is_text]], len(network))
-    return (_spaced(_names(facts, network.terms, network.individuals)) + ". " + texts).str.slice(0, c.MOST_CHARACTERS)
+    return (_spaced(names(facts, network.terms, network.individuals)) + ". " + texts).str.slice(0, c.MOST_CHARACTERS)
 
 
 def _names(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
@@ -79,8 +82,8 @@ def _names(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
     )
 
 
-def _spaced(names: pl.Series) -> pl.Series:
-    return names.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.replace_all(r"[\W_]+", " ").str.strip_chars()
+def _spaced(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.replace_all(r"[\W_]+", " ").str.strip_chars()
 
 
 def _joined(terms: Terms, owners: Ints, literals: Ints, size: int) -> pl.Series:
@@ -151,6 +154,7 @@ def _properties(facts: Facts, network: Network, classes: Ints) -> Likeness:
             steps.append(step_of(properties, backward=bool(backward)))
     rows, used, _ = network.uses
     table, codes = numbered(concat([network.step_ids[used], *steps]))
+    codes = np.argsort(np.lexsort((table & 1, terms.decode(table >> 1).rank("dense").to_numpy())))[codes]  # by text
     said = pattern(matrix(concat(owners), codes[len(used) :], (len(classes), len(table))))
     own = matrix(rows, codes[: len(used)], (len(network), len(table)))
     return Likeness(

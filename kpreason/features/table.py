@@ -12,7 +12,7 @@ from scipy import sparse
 from kpreason.features.diffusion import diffused
 from kpreason.features.views import NO_STEP, View, Views, together
 from kpreason.model import constants as c
-from kpreason.model.arrays import Floats, Ints, Mask, concat, numbered, pack
+from kpreason.model.arrays import Floats, Ints, Mask, concat, numbered, pack, run_starts
 from kpreason.model.matrices import Matrix, column_counts, entry_rows, keep_entries, reciprocal, tf_idf, with_values
 
 
@@ -63,7 +63,9 @@ class Table:
         found = [[view.shared() for view in group.views(views)] for group in groups.values()]
         flat = [view for own in found for view in own]
         widths, columns = [len(view.steps) for view in flat], describe(flat)
-        parts = pack(np.repeat(np.arange(len(flat)), widths), columns["step"].to_numpy() - NO_STEP)
+        parts = np.cumsum(
+            run_starts(pack(np.repeat(np.arange(len(flat)), widths), columns["step"].to_numpy() - NO_STEP))
+        )
         group_of = np.repeat(np.repeat(np.arange(len(found)), list(map(len, found))), widths)
         return Table(together(flat), columns.with_columns(group=group_of, part=parts), list(groups.values()))
 

@@ -66,7 +66,10 @@ class Crowd:
         """How much more each row is like the other candidates of its class than like its examples."""
         rows, columns = entries(features)
         found, own = np.zeros(len(self.best)), np.bincount(rows, features.data**2, len(self.best))
-        for side, weights in ((1, self.candidates * 1.0), (-1, self.examples / self.examples[self.examples > 0].mean())):
+        for side, weights in (
+            (1, self.candidates * 1.0),
+            (-1, self.examples / self.examples[self.examples > 0].mean()),
+        ):
             everyone = np.arange(len(weights))
             sums = matrix(self.best, everyone, (int(self.best.max()) + 1, len(weights)), weights) @ features
             sums.sort_indices()

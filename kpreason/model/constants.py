@@ -99,7 +99,7 @@ LEAST_PARENT = 0.02
 FIT_SIGN = 1.5, 1.0, 0.0, 6.0
 """Without other evidence, a score three deviations below those of members makes a toss-up."""
 DRIFT_FROM = 5 * WEIGHING_SAMPLE
-"""Examples from which drift is a sign. Fewer look more alike than new members do, since the weights were fitted to them."""
+"""Examples from which drift is a sign. Fewer look more alike than new members: the weights were fitted to them."""
 DRIFT_UNIT = 10
 """Mean cosines differ by hundredths where scores differ by tenths."""
 SURPLUS_SIGN = 0.3, 1.0, 0.0, 6.0

@@ -34,13 +34,14 @@ def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> G
     rests = _rests(sources, asked, stops, belief)
     asked, rests = asked[(open_ := row_sums(rests) >= c.LEAST_PARENT)], rests[np.flatnonzero(open_)]
 
+    typed = taxonomy.terms.ordered(typed)
     owners, classes = taxonomy.stated_types.follow(typed)
     labels = matrix(owners, taxonomy.number[classes], (len(typed), len(taxonomy.classes)))
     sample = Examples.of(typed, labels, taxonomy.terms).at_most(c.HELD_OUT, c.ENOUGH)[0]
     network = sources.evidence.around(taxonomy.terms.ordered(distinct(concat([sample.ids, asked]))))
     found = likenesses(taxonomy.closure.stated, network, taxonomy.classes, sources.embedder)
     equal = pattern(taxonomy.above.multiply(taxonomy.above.T).tocsr())
-    own = labels[typed.searchsorted(sample.ids)] @ equal
+    own = labels[np.flatnonzero(np.isin(typed, sample.ids))] @ equal
     listed, inputs = _options(found, network.row_of(sample.ids), lambda rows: is_empty | (own[rows].toarray() > 0))
     chosen = held(own, listed).T & (inputs[:-1, :-1].max(axis=0) > 0)
     # Members of one class are named alike, so each class is one witness, however many it has.

@@ -10,6 +10,7 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct
 from kpreason.model.constants import BORROWED
 from kpreason.model.facts import Facts, Relation
+from kpreason.model.terms import Kind
 from kpreason.predict.family import Fit, Question
 from kpreason.predict.materials import Sources
 
@@ -32,9 +33,10 @@ class Learned:
         evidence, changed = sources.evidence, self.facts ^ _facts(sources)
         subjects, _, objects = changed.without([v.TYPE]).columns()
         subjects = concat([subjects, changed[v.TYPE].columns[0]])
-        is_about_schema = np.isin(subjects, sources.knowledge.taxonomy.classes).any() or (
-            evidence.terms.kinds[list(changed.predicates - {v.TYPE, v.LABEL})] != 0
-        ).any()
+        is_about_schema = (
+            np.isin(subjects, sources.knowledge.taxonomy.classes).any()
+            or (evidence.terms.kinds[list(changed.without([v.TYPE, v.LABEL]).predicates)] != Kind.IRI).any()
+        )
         touched = distinct(concat([subjects, objects]))
         lending = concat([changed[v.TYPE].columns[0], touched[evidence.degrees(touched) <= BORROWED]])
         near = concat([touched, evidence.links(lending)[2]])

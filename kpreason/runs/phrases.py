@@ -7,11 +7,11 @@ from kpreason.runs.names import Names
 from kpreason.store.connection import Connection
 
 _PHRASES = {  # forward, and backward where it differs
-    "has": ("has {step}", "is the {step} of something"),
-    "count": ("has {thing} {step}", "is the {step} of {thing}"),
-    "value": ("{step} {thing}", "is the {step} of {thing}"),
+    "has": ("has some {step}", "something links to it by {step}"),
+    "count": ("values of {step}: {thing}", "links to it by {step}: {thing}"),
+    "value": ("{step} {thing}", "{thing} links to it by {step}"),
     "type": ("is a {thing}",),
-    "linked type": ("its {step} is a {thing}", "is the {step} of a {thing}"),
+    "linked type": ("its {step} is a {thing}", "a {thing} links to it by {step}"),
     "word": ('its {step} has the word "{thing}"',),
     "number": ("its {step} is from {thing}",),
     "level": ("how {thing} its {step} is",),

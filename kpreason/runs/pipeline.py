@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import asdict, replace
@@ -22,6 +23,7 @@ from kpreason.runs.targets import last_targets
 from kpreason.store.connection import Connection, source_key
 
 if TYPE_CHECKING:
+    from kpreason.predict.reuse import Learned
     from kpreason.runs.dossier import Dossier
 
 _EVIDENCE = "evidence.npz"
@@ -33,6 +35,8 @@ class Pipeline:
     def __init__(self, connection: Connection, scheduler: str | None = None) -> None:
         self.connection, self.scheduler = connection, scheduler
         self.records = Records(connection)
+        self._learned: tuple[object, Mapping[int, Sequence[Learned]]] = (None, {})
+        """Of the last run aside, and the runs that it followed."""
         self._dossiers: tuple[str, list[Dossier]] = ("", [])
         self._is_saved = True
         self._reasoner: tuple[dict[str, Any], Reasoner] | None = None
@@ -58,6 +62,7 @@ class Pipeline:
             runs = {**connection.meta.runs, "predicting": theirs.meta.runs["predicting"]}
             connection.meta = replace(connection.meta, runs=runs)
             self._dossiers, self._is_saved = twin._dossiers, twin._is_saved
+            self._learned = self._last_runs(), twin._learned[1]
             self.settle()
             self.withdraw_settled()
 
@@ -154,7 +159,11 @@ class Pipeline:
         from kpreason.runs.predicting import predict, publish
 
         closure = self.closure()
-        prediction = predict(self.connection, closure, self.reasoner(), settings, self.scheduler, lenient=lenient)
+        earlier = self._learned[1] if self._basis == self._learned[0] else None
+        prediction = predict(
+            self.connection, closure, self.reasoner(), settings, self.scheduler, lenient=lenient, earlier=earlier
+        )
+        self._learned = None, prediction.learned if self._basis else {}
         if not write:
             return replace(prediction.report, written=False)
         publish(self.connection, prediction.published, closure)

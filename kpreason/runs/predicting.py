@@ -52,7 +52,9 @@ def predict(
     models, skipped = [], defaultdict[str, list[str]](list)
     for request in requests(connection, closure, settings, lenient=lenient):
         with request.predictor(closure, reasoner, scheduler) as predictor:
-            models.append(model := replace(predictor, earlier=(earlier or {}).get(request.target.predicate, ())).predict())
+            models.append(
+                model := replace(predictor, earlier=(earlier or {}).get(request.target.predicate, ())).predict()
+            )
         taxonomy, named = model.knowledge.taxonomy, request.named
         for classes, reason in [
             (named[taxonomy.sizes[taxonomy.number[named]] == 0], "no known member"),
@@ -66,6 +68,7 @@ def predict(
         _report(
             connection, models, settings, [Skipped(sorted(set(x)), why) for why, x in sorted(skipped.items()) if x]
         ),
+        {model.knowledge.taxonomy.target.predicate: model.learned for model in models},
     )
 
 
