@@ -3,6 +3,8 @@
 import csv
 import io
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from kpreason.curation.listing import Prediction, is_most_specific, superclasses
 from kpreason.model import vocabulary as v
@@ -11,6 +13,7 @@ from kpreason.model.facts import Relation
 from kpreason.model.terms import Kind
 from kpreason.predict.reification import published
 from kpreason.runs.names import Names
+from kpreason.runs.targets import last_targets
 from kpreason.store.connection import Connection
 
 DATA_COLUMNS = ("individual", "label", "class", "class_label", "confidence", "present_type")  # any may look like a mark
@@ -41,7 +44,10 @@ def as_csv(connection: Connection, predictions: Sequence[Prediction], evidence: 
 def _present_types(connection: Connection, individuals: Ints, supers: Relation) -> list[str]:
     """The most specific of those that are asserted or deduced."""
     dataset, each = connection.dataset, distinct(individuals)
-    owners, classes = (dataset.asserted[v.TYPE] | dataset[v.INFERRED][v.TYPE]).follow(each)
+    predicates = {v.TYPE, *(target.predicate for target in last_targets(connection))}
+    owners, classes = reduce(
+        or_, (facts[p] for facts in (dataset.asserted, dataset[v.INFERRED]) for p in predicates)
+    ).follow(each)
     is_own = connection.terms.kinds[classes] == Kind.IRI
     types = Relation.of(each[owners][is_own], classes[is_own])
     types = Relation(types.pairs[is_most_specific(connection, supers, types)])

@@ -27,7 +27,7 @@ class Learned:
         return Learned(_key(question, sources), _facts(sources), fit)
 
     def answers(self, question: Question, sources: Sources) -> bool:
-        """Whether the question is the same, and only individuals have changed: none of its own, nor their neighbours."""
+        """Whether the question is the same, and only individuals have changed: none of its own, nor a neighbour."""
         if sources.pairs or not all(map(np.array_equal, self.key, _key(question, sources))):
             return False
         evidence, changed = sources.evidence, self.facts ^ _facts(sources)

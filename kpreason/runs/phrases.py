@@ -14,7 +14,7 @@ _PHRASES = {  # forward, and backward where it differs
     "linked type": ("its {step} is a {thing}", "a {thing} links to it by {step}"),
     "word": ('its {step} has the word "{thing}"',),
     "number": ("its {step} is from {thing}",),
-    "level": ("how {thing} its {step} is",),
+    "level": ("the size of its {step}",),
     "name": ('its name has the word "{thing}"',),
     "name form": ("the form of its IRI",),
     "namesake": ("what the ontology says of {thing}",),
@@ -31,6 +31,8 @@ _LONGEST = 80
 
 def as_read(kind: str, step: str, thing: str) -> tuple[str, str, str]:
     """The feature itself, or the whole that it is one meaningless part of."""
+    if kind == "level":
+        return kind, step, ""
     if kind == "nearby value" and step.startswith("^"):
         return "company", "", ""
     return (kind, "", "") if kind in AS_A_WHOLE else (kind, step, thing)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import among, distinct
+from kpreason.model.arrays import Ints, among, concat, distinct
 from kpreason.model.dataset import Dataset
+from kpreason.model.matrices import entries, pattern
 from kpreason.model.membership import Target
 from kpreason.model.settings import Predicting
 from kpreason.predict.coherence import most_specific
@@ -23,6 +25,7 @@ from kpreason.predict.reuse import Learned
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.runs.dossier import Dossier
+from kpreason.runs.names import Names
 from kpreason.runs.reports import ClassCount, PredictReport, Skipped
 from kpreason.runs.requests import requests
 from kpreason.runs.targets import like_typing
@@ -92,16 +95,23 @@ def withdraw_settled(connection: Connection, closure: Closure, targets: Sequence
         publish(connection, after, closure)
 
 
+def _repeated(taxonomy: Taxonomy) -> Ints:
+    """The classes that an equivalent one stands for: one that more triples assert, or else one that sorts first."""
+    first, second = entries(pattern(taxonomy.above.multiply(taxonomy.above.T).tocsr()))
+    uses = np.bincount(taxonomy.number[taxonomy.stated_types.columns[1]], minlength=len(taxonomy.classes))
+    return taxonomy.classes[first[(uses[second] > uses[first]) | ((uses[second] == uses[first]) & (second < first))]]
+
+
 def _report(
     connection: Connection, models: Sequence[Model], settings: Predicting, skipped: list[Skipped]
 ) -> PredictReport:
     aliases, precision = models[0].knowledge.taxonomy.closure.aliases, settings.target_precision
     guesses = under_every_name(Guesses.best_of(model.published for model in models), aliases)
     specific = Guesses.best_of(m.published[most_specific(m.published, m.knowledge.taxonomy)] for m in models)
-    rows = [
-        ClassCount(connection.show(c), n, round(p, 3))
-        for c, n, p in zip(*(column.tolist() for column in guesses.by_class()), strict=True)
-    ]
+    classes, counts, means = guesses.by_class()
+    is_shown = ~np.isin(classes, concat([_repeated(model.knowledge.taxonomy) for model in models]))
+    columns = map(connection.show, classes.tolist()), counts.tolist(), means.round(3).tolist()
+    rows = list(compress(map(ClassCount, *columns, Names(connection).labels(classes)), is_shown))
     is_typed = any(model.knowledge.taxonomy.sizes.any() for model in models)
     return PredictReport(
         settings.method,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
 
-from kpreason.model.tables import count, some, table
+from kpreason.model.tables import count, described, some, table
 
 _MOST_ROWS = 15
 
@@ -78,6 +78,7 @@ class ClassCount:
     predictions: int
     precision: float
     """Estimated: the mean of the confidences."""
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,10 @@ class PredictReport:
         lines = [f"{verb} {types} for {individuals} {self.threshold}{place}."]
         if self.precision is not None:
             lines.append(f"Estimated precision: about {min(self.precision, 0.99):.0%} of the most specific are true.")
-            rows = [(c.name, f"{c.predictions:,}", f"{min(c.precision, 0.99):.0%}") for c in self.classes[:_MOST_ROWS]]
+            rows = [
+                (described(c.name, c.label), f"{c.predictions:,}", f"{min(c.precision, 0.99):.0%}")
+                for c in self.classes[:_MOST_ROWS]
+            ]
             lines.append(indent(table(("class", "predicted", "precision"), rows), "  "))
             if len(self.classes) > _MOST_ROWS:
                 lines.append(f"  and {count(len(self.classes) - _MOST_ROWS, 'more class')}")
