@@ -67,10 +67,14 @@ def _curate(client: httpx.Client, truth: Mapping[str, str], views: list[str]) ->
             break
         actions, members = actions + 1 + len(unticked), [x for x in members if x not in unticked]
         passed.add(key)
-        if right and card.get("class", {"iri": right})["iri"] == right:
-            _act(client, "accept", members, right)
-        elif right:
-            _act(client, "correct", members, card["class"]["iri"], to=right)
+        if not right:
+            continue
+        (found, *_), parent = client.get("api/classes", params={"q": right}).json()["classes"], card.get("parent", {})
+        define = [right, found["name"], parent.get("iri", "")] if found.get("is_new") else None
+        if parent or card["class"]["iri"] == right:
+            _act(client, "accept", members, right, define=define)
+        else:
+            _act(client, "correct", members, card["class"]["iri"], to=right, define=define)
     return actions
 
 
@@ -124,27 +128,31 @@ def acknowledging(scratch: Path) -> None:
 
 
 def writing(scratch: Path) -> None:
-    heading("Two writers on aifb-groups", "readers", "writes a second", "reads a second", "errors", "lost")
+    heading("Two writers on aifb-groups", "readers", "wait", "writes a second", "reads a second", "errors", "lost")
     store = _store(scratch, "aifb", DATA / "tasks/aifb-groups/graph.nt.gz")
-    mixed, acknowledged = "ASK { ?x <urn:left> ?n FILTER NOT EXISTS { ?x <urn:right> ?n } }", 0
+    written = list[int]()
 
     def write() -> bool:
-        update = "INSERT DATA {{ <urn:w{0}> <urn:left> {0} ; <urn:right> {0} }}".format(next(_keys))
-        return client.post("sparql", data={"update": update}).is_success
+        n = next(_keys)
+        update = f"INSERT DATA {{ <urn:w{n}> <urn:left> {n} ; <urn:right> {n} }}"
+        return client.post("sparql", data={"update": update}).is_success and not written.append(n)
 
     def read() -> bool:
-        return client.post("sparql", data={"query": mixed}).text.endswith("false}")
+        """Of the last acknowledged write: all of it or, without waiting, maybe none of it."""
+        query = f"SELECT * {{ <urn:w{written[-1]}> ?p ?n }}"
+        rows = client.post("sparql", data={"query": query, "wait": wait}).json()["results"]["bindings"]
+        return len(rows) == 2 or (not rows and wait == "false")
 
     def for_a_while(action: Callable[[], bool]) -> list[bool]:
         end = time.monotonic() + _SECONDS
         return [action() for _ in iter(lambda: time.monotonic() < end, False)]
 
-    for readers in (8, 0):
+    for readers, wait in ((0, "true"), (8, "true"), (8, "false")):
         with serving(store) as client, ThreadPoolExecutor(10) as pool:
             client.get("health?wait=true")
+            list(pool.map(lambda _: read(), range(100 if readers else 0)))  # starts the workers
             outcomes = list(pool.map(for_a_while, [write] * 2 + [read] * readers))
             client.process.kill()
         writes, reads = ([ok for some in part for ok in some] for part in (outcomes[:2], outcomes[2:]))
-        acknowledged += sum(writes)
-        lost = acknowledged - len(Plugin(store).query("SELECT * { ?x <urn:left> ?n }"))
-        row(readers, len(writes) // _SECONDS, len(reads) // _SECONDS, (reads + writes).count(False), lost)
+        lost = len(written) - len(Plugin(store).query("SELECT * { ?x <urn:left> ?n }"))
+        row(readers, wait, len(writes) // _SECONDS, len(reads) // _SECONDS, (reads + writes).count(False), lost)

@@ -7,7 +7,7 @@ import numpy as np
 from kpreason.model.arrays import NONE, Floats, Ints, concat, reduced
 from kpreason.model.matrices import Matrix, Products, column_counts, gram, row_sums, unit_rows
 from kpreason.runs.dossier import Dossier
-from kpreason.runs.phrases import AS_A_WHOLE, Phrases
+from kpreason.runs.phrases import AS_A_WHOLE, Phrases, as_read
 
 ALIKE = 0.5
 """The least cosine with a group's leader: from here on, two individuals have more in common than apart."""
@@ -15,7 +15,9 @@ _BLOCK = 2000
 """So many rows are compared with each other at once, and so many leaders stay open to later rows."""
 _LEAST_RIVAL = 0.005
 """After the runner-up, a class whose confidence rounds to 0% is not worth offering."""
-_NEARLY_ALL, _MOST_TRAITS, _MOST_RIVALS, _MOST_EXAMPLES = 0.9, 5, 3, 5
+_USUAL = 0.7
+"""A trait that this share of a family has tells nothing of one group."""
+_MOST_TRAITS, _MOST_RIVALS, _MOST_EXAMPLES = 5, 3, 5
 
 
 def dossier_of(dossiers: Sequence[Dossier], individuals: Ints, cls: int | None = None) -> Dossier | None:
@@ -67,18 +69,22 @@ def least_typical_first(dossier: Dossier | None, individuals: Ints, first: int) 
 
 
 def shared(dossier: Dossier | None, individuals: Ints, phrases: Phrases) -> list[str]:
-    """What nearly all of them have, the weightiest first. Counts and single letters would only crowd out the rest."""
+    """What most of them have, the weightiest first. A count of links would only repeat that they have the link."""
     if dossier is None or len(individuals) < 2:
         return []
     rows = dossier.rows_of(individuals)
-    features = dossier.features[rows[rows >= 0]]
-    columns = np.flatnonzero(column_counts(features) >= _NEARLY_ALL * len(individuals))
-    is_dull = dossier.kinds.gather(columns).is_in([*AS_A_WHOLE, "count", "nearby value"])
-    columns = columns[~(is_dull | (dossier.things.gather(columns).str.len_bytes() == 1)).to_numpy()]
-    weights = (features.T @ np.ones(features.shape[0], np.float32))[columns]
-    columns = columns[np.argsort(-weights.round(3), kind="stable")][:_MOST_TRAITS]
-    described = (texts.gather(columns) for texts in (dossier.kinds, dossier.steps, dossier.things))
-    return list(dict.fromkeys(phrases(*described)))
+    features, size = dossier.features[rows[rows >= 0]], len(individuals)
+    counts, usual = column_counts(features), column_counts(dossier.features) / len(dossier.individuals)
+    columns = np.flatnonzero((counts > size / 2) & (usual < _USUAL))
+    weights = (features.T @ np.ones(features.shape[0], np.float32) * (1 - usual))[columns]
+    found: dict[str, str] = {}
+    for column in columns[np.argsort(-weights.round(3), kind="stable")].tolist():
+        kind, step, thing = trait = dossier.kinds[column], dossier.steps[column], dossier.things[column]
+        if len(found) < _MOST_TRAITS and kind not in (*AS_A_WHOLE, "count") and as_read(*trait) == trait:
+            (text,) = phrases([kind], [step], [thing])
+            key = step if kind == "number" else text  # one range of a number is enough
+            found.setdefault(key, text if counts[column] == size else f"{text} ({counts[column]:,} of {size:,})")
+    return list(found.values())
 
 
 def rivals(dossier: Dossier | None, individuals: Ints, cls: int) -> tuple[Ints, Floats]:

@@ -35,6 +35,8 @@ def as_read(kind: str, step: str, thing: str) -> tuple[str, str, str]:
         return kind, step, ""
     if kind == "nearby value" and step.startswith("^"):
         return "company", "", ""
+    if kind in ("name", "nearby name") and (thing.isdigit() or (thing.isascii() and len(thing) == 1)):
+        return "name form" if kind == "name" else "diffused", "", ""
     return (kind, "", "") if kind in AS_A_WHOLE else (kind, step, thing)
 
 

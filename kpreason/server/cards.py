@@ -34,7 +34,7 @@ def card(editions: Editions, edition: Edition, view: str, key: str) -> dict[str,
     c = int(pipeline.connection.terms.find([pipeline.connection.expand(cls)])[0])
     if view in ("predictions", "audit"):
         return _prediction(pipeline, individual, cls, x, c)
-    found = (case for case in cases(editions, edition, view) if case.cls == c and x[0] in case.members)
+    found = (case for case in cases(editions, edition, view, renew=False) if case.cls == c and x[0] in case.members)
     if (case := next(found, None)) is None:
         return {"closed": "This is not in the queue now: it has a verdict, or the model has changed its view."}
     if view == "suspects":
@@ -92,11 +92,12 @@ def _group(pipeline: Pipeline, case: Case, *, is_gap: bool) -> dict[str, Any]:
             "summary": f"{count(len(members), kind)} that are alike, and fit none of the classes that have members.",
         }
     confidences = published(connection.dataset[v.PREDICTED], connection.terms).value_of(members, case.cls)
+    wrong = f"about {expected}" if (expected := round(float((1 - confidences).sum()))) else "less than one"
     return {
         "members": _weighed(pipeline, members, confidences),
         "class": cls,
         "alternatives": _weighed(pipeline, *likeness.rivals(dossier, members, case.cls)),
         "shared": likeness.shared(dossier, members, Phrases(connection)),
-        "summary": f"One verdict covers them all, except those that you untick. Mean confidence {case.confidence:g}.",
+        "summary": f"One verdict covers all that are ticked. The model expects {wrong} of them to be wrong.",
         "examples": list(map(asdict, examples_of(pipeline, int(members[-1]), case.cls))),
     }

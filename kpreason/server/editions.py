@@ -81,12 +81,13 @@ class Editions:
         twin.connection.naming = name
         self._latest = Edition(twin, self.name, version)
 
-    def of_model(self, edition: Edition, work: Callable[[Pipeline], Result]) -> tuple[Result, Facts]:
-        """Costly work, done once for each model. With the verdicts that have been given since."""
+    def of_model(self, edition: Edition, work: Callable[[Pipeline], Result], *, renew: bool) -> tuple[Result, Facts]:
+        """Costly work, with the verdicts that have been given since. With `renew`, it is done again for a new model."""
         connection, key = edition.pipeline.connection, work.__name__
         model, decisions = connection.meta.runs.get("predicting"), connection.dataset[v.DECISIONS]
-        with self._working.setdefault(key, threading.Lock()):
-            if key not in self._kept or self._kept[key][0] != model or self._kept[key][1] - decisions:
-                self._kept[key] = model, decisions, work(edition.pipeline)
-            _, then, result = self._kept[key]
+        if renew or key not in self._kept:
+            with self._working.setdefault(key, threading.Lock()):
+                if key not in self._kept or self._kept[key][0] != model or self._kept[key][1] - decisions:
+                    self._kept[key] = model, decisions, work(edition.pipeline)
+        _, then, result = self._kept[key]
         return result, decisions - then

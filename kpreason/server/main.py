@@ -67,6 +67,7 @@ def serve(
             Pool(query_timeout) as pool,
             Snapshots(plugin.connection, plugin.pipeline.settle) as snapshots,
             plugin.watch(*sources, on_change=on_change) as watcher,
+            plugin.connection.logbook.kept_open(),
             Clerk(plugin.connection) as clerk,
         ):
             app = application(plugin, watcher, clerk, Sparql(plugin.pipeline, snapshots, pool, clerk))

@@ -60,7 +60,9 @@ class Pool:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for the server, which then ends its workers
+            process_group=None
+            if sys.platform == "win32"
+            else 0,  # Ctrl-C is for the server, which then ends its workers
         )
         self._all.add(process)
         return process

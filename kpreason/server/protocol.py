@@ -40,6 +40,7 @@ class Operation:
     default_graphs: list[str]
     named_graphs: list[str]
     with_predicted: bool
+    waits: bool
 
     @staticmethod
     async def of(request: Request) -> Operation:
@@ -65,7 +66,8 @@ class Operation:
             raise RequestError("Send an update with POST.", 405)
         names = ("using-graph-uri", "using-named-graph-uri") if is_update else ("default-graph-uri", "named-graph-uri")
         default, named = ([_graph(iri, name) for iri in given[name]] for name in names)
-        return Operation(texts[0], is_update, default, named, given["with-predicted"] in (["true"], ["1"]))
+        switches = given["with-predicted"] in (["true"], ["1"]), given["wait"] not in (["false"], ["0"])
+        return Operation(texts[0], is_update, default, named, *switches)
 
 
 def _graph(iri: str, parameter: str) -> str:

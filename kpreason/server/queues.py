@@ -58,13 +58,16 @@ def _suspects(pipeline: Pipeline) -> list[Case]:
     ]
 
 
+_WORK = {"groups": _groups, "gaps": _gaps, "suspects": _suspects}
+
+
 def ids_of(pipeline: Pipeline, *names: str) -> Ints:
     return pipeline.connection.terms.find(map(pipeline.connection.expand, names))
 
 
-def cases(editions: Editions, edition: Edition, view: str) -> list[Case]:
+def cases(editions: Editions, edition: Edition, view: str, *, renew: bool = True) -> list[Case]:
     """Without the individuals that have had a verdict since the model was made."""
-    found, since = editions.of_model(edition, {"groups": _groups, "gaps": _gaps, "suspects": _suspects}[view])
+    found, since = editions.of_model(edition, _WORK[view], renew=renew)
     if not since or not found:
         return found
     sizes = [len(case.members) for case in found]
@@ -128,6 +131,7 @@ def queue(editions: Editions, edition: Edition, view: str, given: Mapping[str, s
         elif view == "groups" and len(found[row].members) > 1:
             item |= {"title": f"{len(found[row].members):,} × {cls.name}", "note": f"like {first.name}"}
         elif view != "groups":
+            item |= {"note": f"not a {cls.name}?"} if view == "suspects" else {}
             item |= {"members": [asdict(first)], "class": asdict(cls)}
         items.append(item)
     content: dict[str, Any] = {"items": items, "next": cursor, "total": len(keys)}

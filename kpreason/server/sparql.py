@@ -16,7 +16,10 @@ from kpreason.server.worker import Ask, Match, Plan
 from kpreason.store.sparql.queries import Query
 from kpreason.store.sparql.scope import Scope
 from kpreason.store.sparql.snapshots import Snapshots
-from kpreason.store.sparql.updates import Effect, Modify
+from kpreason.store.sparql.updates import Effect, Modify, only_data
+
+_SHORT = 4096
+"""Plain data of so many characters can neither run long nor nest deeply, so it needs no worker."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Sparql:
             watching.cancel()
 
     def _query(self, operation: Operation, formats: list[str], ticket: Ticket) -> tuple[str, bytes]:
-        with self.snapshots.latest() as snapshot:
+        with self.snapshots.latest(wait=operation.waits) as snapshot:
             scope = _scope(operation) or snapshot.scope
             query = Query(
                 operation.text, snapshot.prefixes, scope.with_predicted() if operation.with_predicted else scope
@@ -52,7 +55,9 @@ class Sparql:
     def _update(self, operation: Operation, ticket: Ticket) -> None:
         """A WHERE is first tried without the lock, so that a runaway blocks nobody."""
         connection = self.pipeline.connection
-        steps = self.pool.run(Plan(operation.text, connection.prefixes, _scope(operation)), ticket)
+        plan = Plan(operation.text, connection.prefixes, _scope(operation))
+        is_harmless = len(plan.update) <= _SHORT and "<<" not in plan.update and only_data(plan.update)
+        steps = plan() if is_harmless else self.pool.run(plan, ticket)
         if self.clerk.queue(steps):
             return
         tried = {}

@@ -76,6 +76,7 @@ def work() -> None:
     if sys.platform == "linux":
         import resource
 
+        os.nice(10)  # busy queries must not slow the acknowledgement of writes
         most = max(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4, 2 << 30)
         resource.setrlimit(resource.RLIMIT_DATA, (most, most))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -10,7 +10,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -63,6 +63,7 @@ class Logbook:
     def __init__(self, folder: Path | None) -> None:
         self._file, self._lock = folder and folder / FILE, threading.RLock()
         self._open: sqlite3.Connection | None = None
+        self._stays_open = False
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -76,6 +77,22 @@ class Logbook:
                 yield database
 
     @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """Opening it for each row would double the time of a write."""
+        self._stays_open = True
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._stays_open = False
+                self._close()
+
+    def _close(self) -> None:
+        if self._open is not None and self._file and not self._stays_open:
+            self._open.close()
+            self._open = None
+
+    @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
         try:
             if self._open is not None:
@@ -83,16 +100,18 @@ class Logbook:
                 return
             if self._file:
                 self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-            self._open = sqlite3.connect(self._file or ":memory:", 30, isolation_level=None, check_same_thread=False)
+            with ExitStack() as failing:
+                database = sqlite3.connect(self._file or ":memory:", 30, isolation_level=None, check_same_thread=False)
+                failing.callback(database.close)
+                database.execute("PRAGMA journal_mode = TRUNCATE")
+                if not database.execute("PRAGMA schema_version").fetchone()[0]:
+                    database.executescript(_SCHEMA)
+                failing.pop_all()
+            self._open = database
             try:
-                self._open.execute("PRAGMA journal_mode = TRUNCATE")
-                if not self._open.execute("PRAGMA schema_version").fetchone()[0]:
-                    self._open.executescript(_SCHEMA)
-                yield self._open
+                yield database
             finally:
-                if self._file:
-                    self._open.close()
-                    self._open = None
+                self._close()
         except (sqlite3.Error, OSError) as error:
             way_out = " Move it away; the verdicts stay." if type(error) is sqlite3.DatabaseError else ""
             raise StoreError(f"Cannot use {self._file}: {error}.{way_out}") from None

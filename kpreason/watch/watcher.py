@@ -136,6 +136,8 @@ class Watcher:
     def _save_cache(self, idle_for: float) -> None:
         with self._connection.lock, suppress(KpreasonError):
             self._connection.backend.save_cache(idle_for)
+            if time.monotonic() >= self._asked_at + idle_for:
+                self._pipeline.keep_dossiers()
 
     def _look(self) -> bool:
         backend = self._connection.backend

@@ -8,9 +8,11 @@ from kpreason import InputError, Plugin, StoreError
 from kpreason.runs.pipeline import Pipeline
 from kpreason.server.actions import submit
 from kpreason.server.clerk import Clerk
+from kpreason.store.backends.client import Client
 from kpreason.store.logbook import Logbook
 from kpreason.store.sparql.updates import plan
-from tests.support.graphs import EX, scores, triples
+from tests.support.graphs import EX, RESERVE, scores, triples
+from tests.support.triplestores import oxigraph
 
 
 def act(plugin, key, verdict, individual, cls, author="me", seen=0):
@@ -97,3 +99,16 @@ def test_the_store_is_free_while_the_model_is_fitted(reserve, monkeypatch):
         written.set()
         assert watcher.wait() and not reserve.status().stale
     assert (":puddle", ":Duck") not in scores(reserve)
+
+
+def test_on_an_endpoint_a_verdict_is_there_when_it_is_acknowledged(tmp_path):
+    with oxigraph(tmp_path) as (url, update_url):
+        plugin = Plugin(url, update_url=update_url)
+        plugin.materialize(*RESERVE)
+        with plugin.watch(), Clerk(plugin.connection) as clerk:
+            assert not queue(clerk, "INSERT DATA { ex:a ex:b ex:c }")
+            act(plugin, "1", "accept", "puddle", "Duck")
+            clerk.call()
+            assert Client(url, update_url).exists(f"GRAPH <urn:kpreason:decisions> {{ <{EX}puddle> a ?c }}")
+        Plugin(url, update_url=update_url).undo_action()
+        assert not triples(plugin, "kp:decisions")

@@ -3,7 +3,7 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import count
+from itertools import count, cycle
 
 import httpx
 import pytest
@@ -53,7 +53,7 @@ MIXED = """ASK { { ?x ex:left ?n FILTER NOT EXISTS { ?x ex:right ?n } }
 
 
 def test_readers_see_nothing_mixed_and_no_acknowledged_write_is_lost_to_a_kill(store):
-    acknowledged, numbers = [], count()
+    acknowledged, numbers, waits = [], count(), cycle(["true", "false"])
 
     def write():
         n = next(numbers)
@@ -62,7 +62,7 @@ def test_readers_see_nothing_mixed_and_no_acknowledged_write_is_lost_to_a_kill(s
         acknowledged.append(n)
 
     def read():
-        assert client.post("sparql", data={"query": MIXED}).json()["boolean"] is False
+        assert client.post("sparql", data={"query": MIXED, "wait": next(waits)}).json()["boolean"] is False
 
     def until_killed(action):
         with suppress(httpx.TransportError):

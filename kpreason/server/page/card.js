@@ -12,7 +12,7 @@ export function answers() {
   const other = (label, choose) => ({ key: "c", label, run: () => near && pick(label, near, choose) });
   const correct = (to) => decide("correct", undefined, to);
   const offered = (choose) => alternatives.map((to, place) => ({
-    key: `${place + 1}`, label: html`<${Name} of=${to} />${to.confidence > 0 && html` <small>${percent(to.confidence)}</small>`}`, run: () => choose(to), isOther: true }));
+    key: `${place + 1}`, label: html`<${Name} of=${to} />${to.confidence >= 0.005 && html` <small>${percent(to.confidence)}</small>`}`, run: () => choose(to), isOther: true }));
   if (view === "gaps") {
     const name = (cls) => decide("accept", [cls]);
     return [{ ...other("Name their class…", name), kind: "for" }, ...offered(name)];
@@ -51,11 +51,12 @@ function Question({ about }) {
 
 function Members({ members }) {
   const { leftOut, showsAll } = state, shown = showsAll ? members : members.slice(0, FEW_MEMBERS);
+  const hasNamesakes = new Set(shown.map((member) => member.name)).size < shown.length;
   const toggle = (iri) => change({ leftOut: new Set(leftOut.has(iri) ? [...leftOut].filter((other) => other !== iri) : [...leftOut, iri]) });
   return html`<${Section} title="Members, the least typical first" shown>
     <ul class="rows" id="members">${shown.map((member) => html`<li key=${member.iri}>
       <input type="checkbox" aria-label="Include ${member.name}" checked=${!leftOut.has(member.iri)} onChange=${() => toggle(member.iri)} />
-      <span><${Link} to=${member} /></span>${member.confidence > 0 && html`<b>${percent(member.confidence)}</b>`}</li>`)}</ul>
+      <span><${Link} to=${member} />${hasNamesakes && html` <small>${member.iri}</small>`}</span>${member.confidence > 0 && html`<b>${percent(member.confidence)}</b>`}</li>`)}</ul>
     ${members.length > FEW_MEMBERS && html`<button onClick=${() => change({ showsAll: !showsAll })}>
       ${showsAll ? "Show fewer" : `Show ${count(members.length - FEW_MEMBERS, "more member")}`}</button>`}
   <//>`;

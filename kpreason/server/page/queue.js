@@ -48,7 +48,7 @@ function Precision() {
 function Item({ item, place }) {
   return html`<li id="item-${place}" role="option" aria-selected=${item.key === state.item?.key} onClick=${() => choose(item)}>
     <span><bdi>${item.title}</bdi><small><bdi>${item.note}</bdi></small></span>
-    ${item.confidence > 0 && html`<b>${percent(item.confidence)}</b>`}</li>`;
+    ${item.confidence > 0 && html`<b>${percent(Math.min(item.confidence, 0.99))}</b>`}</li>`;
 }
 
 export function Queue() {

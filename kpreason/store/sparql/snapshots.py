@@ -67,9 +67,10 @@ class Snapshots:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     @contextmanager
-    def latest(self) -> Iterator[Snapshot]:
-        """One that has every write which was acknowledged before this call."""
-        self._catch_up()
+    def latest(self, *, wait: bool = True) -> Iterator[Snapshot]:
+        """One with every write that was acknowledged before this call, or without `wait` the one before that may do."""
+        if wait or self._latest is None or not self._turn.locked():
+            self._catch_up()
         with self._state:
             snapshot = self._latest
             assert snapshot is not None
