@@ -12,8 +12,8 @@ from benchmarks.tasks import PUBLIC, REAL, Task
 
 VARIED = ("aifb-publications", "brick-soda", "cora", "dbpedia")
 _HIDDEN = {"AIFB": "ontologies/aifb-fixed_complete.n3", "BioPAX": "ontologies/biopax.owl", "LUBM-1": "lubm/lubm1.nt.gz"}
-_MOST_FOR_TREES = 40
-"""Classes. LightGBM grows a hundred trees for each."""
+_MOST_CLASSES = 100
+"""For the two slow peers, which solve for each class by itself and take many minutes with more."""
 
 
 def _bench(scratch: Path) -> Iterator[tuple[str, Task]]:
@@ -36,7 +36,7 @@ def run(scratch: Path) -> None:
     ours, best = [], []
     for name, task in _bench(scratch):
         figures, peers = task.judge(task.ours(task.run())), Peers(task)
-        learners = [peers.svm, peers.diffused_ridge, *[peers.lightgbm] * (len(task.classes) <= _MOST_FOR_TREES)]
+        learners = [peers.svm, *[peers.diffused_ridge, peers.lightgbm] * (len(task.classes) <= _MOST_CLASSES)]
         theirs = [task.judge(learner())[0] for learner in learners]
         row(name, *figures, *theirs, *[""] * (3 - len(theirs)))
         ours.append(1 - figures[0])

@@ -111,11 +111,13 @@ class Peers:
         number = {x: i for i, x in enumerate(nodes)}
         ends = np.array([(number[s], number[o]) for s, o in self._links if o in number], int).reshape(-1, 2).T
         links = sparse.csr_matrix((np.ones(ends.shape[1]), ends), (len(nodes),) * 2)
-        links = (links + links.T + sparse.eye(len(nodes))).sign()
+        links = (links + links.T).sign()
+        small = sparse.diags(1.0 * (links.getnnz(axis=1) <= 100))  # through a hub, every row would become dense
+        links = small @ links @ small + sparse.eye(len(nodes))
         scale = sparse.diags(np.asarray(links.sum(axis=1)).ravel() ** -0.5)
         step, own = 0.85 * scale @ links @ scale, sparse.eye(len(nodes), format="csr")[[number[x] for x in self._rows]]
         reach = own @ step @ step + 0.15 * (own @ step + own)
-        return self._by_margins(RidgeClassifier(), normalize(reach @ self._features(nodes)))
+        return self._by_margins(RidgeClassifier(tol=1e-2), normalize(reach @ self._features(nodes)))
 
 
 if __name__ == "__main__":

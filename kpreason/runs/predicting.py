@@ -99,7 +99,8 @@ def _repeated(taxonomy: Taxonomy) -> Ints:
     """The classes that an equivalent one stands for: one that more triples assert, or else one that sorts first."""
     first, second = entries(pattern(taxonomy.above.multiply(taxonomy.above.T).tocsr()))
     uses = np.bincount(taxonomy.number[taxonomy.stated_types.columns[1]], minlength=len(taxonomy.classes))
-    return taxonomy.classes[first[(uses[second] > uses[first]) | ((uses[second] == uses[first]) & (second < first))]]
+    is_outranked = (uses[second] > uses[first]) | ((uses[second] == uses[first]) & (second < first))
+    return np.asarray(taxonomy.classes[first[is_outranked]])
 
 
 def _report(

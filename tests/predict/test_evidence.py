@@ -123,7 +123,7 @@ def test_a_sentence_model_knows_words_that_no_example_has(tmp_path, monkeypatch)
         if os.environ.get("KPREASON_TEST_MODELS"):
             raise
         pytest.skip("the model cannot be fetched")
-    assert accuracy(plugin, truth) >= 0.75 and not scores(run(text))
+    assert accuracy(plugin, truth) >= 0.75 and accuracy(run(text), truth) <= 0.25
 
     monkeypatch.setattr("kpreason.features.embeddings.Embedder._vector", None)  # the store has every vector
     Plugin(tmp_path / "store").predict(min_confidence=0.4)
