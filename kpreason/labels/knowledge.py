@@ -151,6 +151,9 @@ class Examples:
         ranks = rank_within(strata, mix(checksums(terms.decode(ids))))
         return Examples(concat([self.ids, ids]), concat([self.strata, strata]), concat([self.ranks, ranks]))
 
+    def beginning_with(self, ids: Ints) -> Examples:
+        return Examples(self.ids, self.strata, rank_within(self.strata, (self.ranks + 1) * ~np.isin(self.ids, ids)))
+
     def at_most(self, total: int, each: int | None = None) -> tuple[Examples, Floats]:
         """A sample that spares the small strata, and how many examples each one in it stands for."""
         quota = max(int(np.cumsum(np.bincount(self.ranks)).searchsorted(total, "right")), ENOUGH)

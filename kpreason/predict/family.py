@@ -45,10 +45,10 @@ class Fit:
     covered: Floats
     confidences: Floats
     """rows × places, as in `chances`, given the parent. A held-out example has those that it would get untyped."""
-    denied: Mask
-    """Where an individual without any of the classes is known not to be a member."""
     values: Floats
     """The same, given all that is known of the row: 0 for a class that it has, or cannot have."""
+    denied: Mask
+    """Where an individual without any of the classes is known not to be a member."""
 
     @property
     def guesses(self) -> Guesses:
@@ -59,7 +59,7 @@ class Fit:
 
 def learn(sources: Sources, question: Question) -> Fit:
     """Where a few large classes hold most of the examples, a sample of those is tried first."""
-    examples = question.examples
+    examples = question.examples.beginning_with(sources.knowledge.audited.columns[0])  # a sample must lose no verdict
     if sources.every_fold:
         return _learn(sources, question, *examples.at_most(len(examples)))
     sample, stands_for = examples.at_most(len(examples), c.PILOT_EACH)
@@ -101,7 +101,7 @@ def _learn(sources: Sources, question: Question, sample: Examples, stands_for: F
     values = _given_labels(confidences, chances, family, unplaced, is_denied)
     values *= (~unplaced | np.isin(individuals, question.asked))[:, None]
     is_denied &= unplaced[:, None]
-    return Fit(family, classes, individuals, lesson, scored, chances, covered, confidences, is_denied, values)
+    return Fit(family, classes, individuals, lesson, scored, chances, covered, confidences, values, is_denied)
 
 
 def _choose(materials: Materials, family: Family, denied: Matrix) -> tuple[Scored, Chances]:
@@ -124,10 +124,8 @@ def _confidences(
     """With P(covered). Class shares and coverage depend on each other, so the shares are estimated before and after."""
     lesson, without, scores = materials.lesson, materials.sources.without, scored.scores
     has_evidence = materials.has_evidence
-    candidates, examples = (
-        unplaced & ~lesson.is_example & has_evidence,
-        lesson.counts * (scores.is_held_out & has_evidence),
-    )
+    candidates = unplaced & ~lesson.is_example & has_evidence
+    examples = lesson.counts * (scores.is_held_out & has_evidence)
 
     def factors(covered: Floats) -> Floats:
         is_shifted = family.is_choice and "class shares" not in without

@@ -107,16 +107,18 @@ class Materials:
         table, related = self._pool.table, self._taxonomy.terms.decode(self._taxonomy.related(self._family.classes))
         hidden = table.columns.select((pl.col("kind") == "type") & pl.col("value").is_in(related.implode()))
         is_hidden = hidden.to_series().to_numpy() | np.isin(table.columns["step"].to_numpy(), self._evidence.hidden)
+        return table.only(self._rows, self.lesson.is_example, is_hidden | self._name_schemes(table))
+
+    def _name_schemes(self, table: Table) -> Mask:
+        """Where some examples are no members: the parts of IRIs that only tell who was typed, and who was not."""
         members = row_sums(self.lesson.labels[:, : len(self._family.classes)]) > 0
-        if not members[self.lesson.examples].all():  # a scheme of names must not tell the typed from the others
-            known, others = (column_counts(table.counts[self._rows[side]]) for side in (members, ~members))
-            if len(self._family.classes) == 1:
-                is_hidden |= table.of_kinds("name form") | (
-                    table.of_kinds("name")
-                    & ((known == 0) | (others == 0) | table.columns["value"].str.contains(r"^\d").to_numpy())
-                )
-            is_hidden |= table.of_kinds("name", "name form") & (known == 0) & (others > (~members).sum() / 2)
-        return table.only(self._rows, self.lesson.is_example, is_hidden)
+        if members[self.lesson.examples].all():
+            return np.zeros(table.counts.shape[1], np.bool_)
+        known, others = (column_counts(table.counts[self._rows[side]]) for side in (members, ~members))
+        if len(self._family.classes) > 1:
+            return np.asarray(table.of_kinds("name", "name form") & (known == 0) & (others > (~members).sum() / 2))
+        is_number = table.columns["value"].str.contains(r"^\d").to_numpy()
+        return np.asarray(table.of_kinds("name form") | (table.of_kinds("name") & ((known * others == 0) | is_number)))
 
     @cached_property
     def _rows(self) -> Ints:

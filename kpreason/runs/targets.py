@@ -10,7 +10,7 @@ import numpy as np
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, concat, distinct
 from kpreason.model.facts import Facts, Relation
-from kpreason.model.individuals import describes
+from kpreason.model.individuals import describes, find_individuals
 from kpreason.model.membership import Target
 from kpreason.model.settings import Predicting
 from kpreason.model.terms import Kind
@@ -74,10 +74,11 @@ def as_triples(connection: Connection, targets: list[Target], pairs: Relation) -
 def like_typing(connection: Connection) -> list[str]:
     """Properties that give many individuals few IRIs as values. Those whose values have a hierarchy come first."""
     asserted, terms = connection.dataset.asserted, connection.terms
+    is_individual = find_individuals(asserted, terms, NONE)
     orders = (p for p in asserted.predicates if re.search(_ORDERING, terms[p]))
     is_ordered, found = terms.mask(concat([asserted[p].columns[0] for p in orders])), []
     for p, relation in asserted.relations.items():
-        members, values = (distinct(column) for column in relation.columns)
+        members, values = (distinct(column[is_individual[relation.columns[0]]]) for column in relation.columns)
         if describes(p, terms) and (terms.kinds[values] == Kind.IRI).all() and 2 <= len(values) <= len(members) / 2:
             found.append((not is_ordered[values].any(), -len(members), len(values), connection.show(p)))
     return [name for *_, name in sorted(found)[:_MOST_HINTS]]

@@ -145,7 +145,7 @@ def test_wrong_types_do_not_break_up_a_family_whose_parent_is_deduced():
 
 def test_an_audit_measures_and_recalibrates():
     """A third of the candidates are of no known class, and nothing in the graph shows which."""
-    text = "".join(f":n{i} :kind :k{i % 2} {f'; a :C{i % 2}' * (i < 300)} ." for i in range(900))
+    text = "".join(f":n{i} :kind :k{i % 2} {f'; a :C{i % 2}' * (i < 1200)} ." for i in range(1800))
     plugin = run(text, min_confidence=0.3)
     sample = plugin.draw(60)
     assert len(sample) == 60 and list(plugin.draw(60)) == list(sample) and plugin.audit().precision is None
