@@ -12,7 +12,7 @@ from benchmarks.tasks import PUBLIC, REAL, Task
 
 VARIED = ("aifb-publications", "brick-soda", "cora", "dbpedia")
 _HIDDEN = {"AIFB": "ontologies/aifb-fixed_complete.n3", "BioPAX": "ontologies/biopax.owl", "LUBM-1": "lubm/lubm1.nt.gz"}
-_MOST_CLASSES = 100
+_MOST_CLASSES = 30
 """For the two slow peers, which solve for each class by itself and take many minutes with more."""
 
 

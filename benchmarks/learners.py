@@ -98,7 +98,7 @@ class Peers:
             {**Counter(f"#{t}" for t in self._tokens[x] if " " not in t), **self._numbers[x]} for x in self._rows
         ]
         rows = sparse.hstack([self._features(self._rows), DictVectorizer().fit_transform(counted)], format="csr")
-        model = LGBMClassifier(min_child_samples=5, verbose=-1, n_jobs=1)
+        model = LGBMClassifier(min_child_samples=5, reg_lambda=1, verbose=-1, n_jobs=1)
         model.fit(rows[: len(self.labels)], [c for _, c in self.labels])
         return self._scores(model.classes_, model.predict_proba(rows[len(self.labels) :]))
 
