@@ -25,7 +25,7 @@ class Chances:
     rate: float
     """Of wrong labels or, among overlapping classes, of missing ones."""
     loss: float
-    has_skill: bool
+    skill: float
     given_others: Floats
     """Among overlapping classes: with the row's other classes as evidence too."""
     strength: float
@@ -89,7 +89,7 @@ def among_exclusive(scores: Scores, names: Sequence[Floats], lesson: Lesson) -> 
     choice = Choice.fit(cases, expected, np.array([0.5, -2.0]), np.array([0.5, 3.0]), c.NOISE_PRIOR)
     values = choice(inputs).T * (1 - is_rest)
     return Chances(
-        classes, values, known, choice.rate, choice.loss, choice.has_skill, values, *_parts(choice, channels, unit)
+        classes, values, known, choice.rate, choice.loss, choice.skill, values, *_parts(choice, channels, unit)
     )
 
 
@@ -116,9 +116,9 @@ def among_overlapping(scores: Scores, names: Sequence[Floats], lesson: Lesson, d
 
     choice, values = fitted()
     second, given_others = fitted(_company(lesson, classes, known)) if lesson.classes > 1 else (choice, values)
-    has_skill = choice.has_skill or second.has_skill
+    skill = max(choice.skill, second.skill)
     return Chances(
-        classes, values, known, choice.rate, choice.loss, has_skill, given_others, *_parts(choice, channels, unit)
+        classes, values, known, choice.rate, choice.loss, skill, given_others, *_parts(choice, channels, unit)
     )
 
 

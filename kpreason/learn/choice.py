@@ -92,8 +92,10 @@ class Choice:
         return Choice(weights, count, rate, levels[at], loss(found)[0])
 
     @property
-    def has_skill(self) -> bool:
-        return bool(np.median(self.temperatures) > 0)
+    def skill(self) -> float:
+        """1 if the scores probably tell something, and otherwise the chance that they do."""
+        chance = float((self.temperatures > 0).mean())
+        return 1.0 if chance > 0.5 else chance
 
     def __call__(self, inputs: Floats) -> Floats:
         """options × cases: the probability of each option being true, whatever the label says."""

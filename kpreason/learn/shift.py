@@ -40,4 +40,4 @@ def prior_shift(chances: Chances, examples: Floats, candidates: Floats, classes:
     spread = max(before @ (np.log(shares(candidates, factors) / before + 1e-2) ** 2 - noise), 0)
     for _ in range(c.SHIFT_STEPS):
         factors = (shares(candidates, factors) / before + 1e-2) ** (spread / (spread + noise))
-    return np.asarray(factors**c.SHIFT_TRUST)
+    return np.asarray(factors ** (1 / (1 + c.SHIFT_DOUBT * classes / np.count_nonzero(examples))))

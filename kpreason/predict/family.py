@@ -144,7 +144,7 @@ def _confidences(
         covered = np.minimum(covered, np.where(materials.strangers, c.STRANGER, 1))
     # Leaving one out cannot vouch for a class of one, nor few examples for the absence of surprises.
     surprises = max(1 / (len(lesson.examples) + 2), min(chances.rate, c.OWN_ERRORS) * family.is_choice)
-    vouched = (1 - 1 / (1 + lesson.sizes**3.0)) * (1 - surprises) * chances.has_skill
+    vouched = (1 - 1 / (1 + lesson.sizes**3.0)) * (1 - surprises) * chances.skill
     return shifted(chances, factors(covered)) * vouched[chances.classes] * (covered * has_evidence)[:, None], covered
 
 

@@ -130,7 +130,8 @@ class Materials:
         table, examples = self.table, self.lesson.examples
         users = column_counts(table.counts[examples])
         is_telling = (users > 0) & (
-            table.of_kinds("has", "link") | (table.of_kinds("type", "name") & (users < len(examples)))
+            table.of_kinds("has", "value", "word", "number", "link")
+            | (table.of_kinds("type", "name") & (users < len(examples)))
         )
         return np.asarray(table.counts @ is_telling > 0)
 

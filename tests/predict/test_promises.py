@@ -106,7 +106,7 @@ def test_a_confidence_is_a_probability(method):
     plugin.materialize(min_confidence=0.01, method=method)
     found = {pair: p for pair, p in scores(plugin).items() if pair[0] in truth}
     if method == "sdtype":  # which sees only properties, and here all have the same one
-        assert not found
+        assert max(found.values(), default=0) < 0.1
         return
     confidence, right = np.array(list(found.values())), np.array([truth[x] == c for x, c in found])
     assert calibration_error(confidence, right) < 0.04
