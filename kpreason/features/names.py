@@ -18,6 +18,7 @@ from kpreason.model.individuals import step_of
 from kpreason.model.matrices import (
     Matrix,
     column_counts,
+    entries,
     keep_entries,
     matrix,
     pattern,
@@ -132,7 +133,9 @@ def _spelling(individuals: tuple[Matrix, pl.Series], classes: tuple[Matrix, pl.S
     codes, lengths = positions(found, table), np.sqrt(np.bincount(owners, minlength=len(own_words)))
     triples = matrix(owners[codes >= 0], codes[codes >= 0], (len(own_words), len(table)))
     alike = (scale_rows(triples, reciprocal(lengths)) @ spelt.T).tocsr()
-    alike = own @ keep_entries(alike, alike.data >= c.SAME_WORD)
+    starts = factorize(pl.concat([own_words.alias(""), their_words.alias("")]).str.slice(0, 1))[1]
+    rows, columns = entries(alike)  # "publication" is no "specification", however they end
+    alike = own @ keep_entries(alike, (alike.data >= c.SAME_WORD) & (starts[rows] == starts[len(own_words) + columns]))
     alike = with_values(alike, np.minimum(alike.data, 1))
     return Likeness(scale_rows(alike, reciprocal(row_sums(own) ** 0.25)), _telling(theirs))
 

@@ -84,7 +84,7 @@ NAMELESS = 6.0
 """The expected log-odds that no name fits: until examples show that names tell, they do not."""
 WITNESSES = 5
 """Classes with examples at which names get half their trust: one naming habit may well be shared by a few."""
-SHIFT_STEPS, SHIFT_DOUBT = 12, 3
+SHIFT_STEPS, SHIFT_DOUBT = 12, 5
 """Of the EM for class shares. With so many examples a class, half of its result only fits the model's own errors."""
 SHIFT_NOISE = 0.3
 """The variance of a share of probabilities, against that of a share of counts."""

@@ -53,7 +53,11 @@ def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> G
         return Guesses()
     homes = _lowest(taxonomy.above[:, stops], taxonomy.strictly_above[stops][:, stops])
     homes = scale_rows(homes, is_empty / row_sums(homes))
-    listed, inputs = _options(found, network.row_of(asked), lambda rows: (rests[rows] @ homes.T).toarray() >= c.LEAST)
+    # A name that fits a class which the individual is known to have is thereby explained.
+    known = taxonomy.memberships(asked)
+    listed, inputs = _options(
+        found, network.row_of(asked), lambda rows: (rests[rows] @ homes.T + known[rows]).toarray() >= c.LEAST
+    )
     values = choice(inputs)[:-1].T * (inputs[:-1, :-1].max(axis=0).T > 0)
     values *= 1 - 1 / (1 + (counts.sum() / c.WITNESSES) ** 2)
     rows, places = np.nonzero(values >= c.LEAST)

@@ -99,6 +99,13 @@ def test_a_class_with_no_example_is_predicted_by_its_name():
     assert "name" in plugin.explain(":t12x0", ":Saw").summary
 
 
+def test_a_name_that_its_known_class_explains_gives_no_other():
+    text = (
+        workshop(lambda cls, _: cls.lower()) + ":Toolbox rdfs:subClassOf :Tool . :plain a :Tool ; rdfs:label 'tool' ."
+    )
+    assert scores(run(text)).get((":plain", ":Toolbox"), 0) < 0.1
+
+
 def test_names_count_for_nothing_where_the_examples_belie_them():
     found = scores(run(workshop(lambda cls, place: "saw" if cls == "Saw" else ("anvil", "lathe")[place % 2])))
     assert found[":t0x7", ":Hammer"] > 0.8 and not [p for (_, c), p in found.items() if c == ":Saw" and p > 0.1]
