@@ -10,7 +10,7 @@ from kpreason.features.views import Views, together
 from kpreason.labels.families import NO_PARENT, Family, find_families
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat
-from kpreason.model.constants import HELD_OUT, OVERLAP
+from kpreason.model.constants import HELD_OUT, LEAST_MEMBERS, OVERLAP
 from kpreason.model.matrices import column_counts, pattern
 from kpreason.predict.materials import Sources
 from kpreason.predict.reification import published
@@ -19,8 +19,6 @@ from kpreason.runs.phrases import Phrases
 from kpreason.runs.pipeline import Pipeline
 from kpreason.runs.requests import requests
 
-LEAST_MEMBERS = 3
-"""Two may be alike by chance."""
 _MOST_GAPS, _MOST_TRAITS = 50, 4
 """For one family, and for one gap: as many as anybody reads."""
 

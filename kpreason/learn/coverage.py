@@ -59,6 +59,7 @@ class Crowd:
             for part, whole in (asked[:2], known[:2], (asked[2] * by_source, asked[3]))
         )
         own = np.maximum((here - np.maximum(usual, elsewhere)) / (1 + known[0] / c.ENOUGH) - c.CHANCE_SURPLUS, 0)
+        own *= asked[0] + 1 >= c.LEAST_MEMBERS
         is_foreign = np.bincount(rows, np.minimum(here, elsewhere) - usual > np.log(2), len(best)) > 0
         return np.sqrt(np.bincount(rows, own**2, len(best))), is_foreign
 

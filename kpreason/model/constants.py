@@ -122,6 +122,8 @@ LEAST_DEVIATION = 0.12
 """Of a sign. Where all examples are alike, the least difference would otherwise be endless deviations."""
 DISGUISED = 0.05
 """The share of a crowd of another kind that shows no sign of it, and so casts doubt on the members beside it."""
+LEAST_MEMBERS = 3
+"""Of a kind that has no class. Two may be alike by chance."""
 RULE_OF_THREE = 3
 """What none of n examples has, as many as 3 / n of their class may still have."""
 RARE_TRAIT, CHANCE_SURPLUS = 0.005, 0.3

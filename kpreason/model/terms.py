@@ -37,6 +37,10 @@ class Terms:
         self._searches: dict[str, tuple[int, int]] = {}
         self._growing = threading.RLock()
 
+    def __reduce__(self) -> tuple[type["Terms"], tuple[()], dict[str, object]]:
+        """A worker in another process gets the terms, and a lock of its own."""
+        return Terms, (), {"_all": (self.text, self.kinds)}
+
     @contextmanager
     def steady(self) -> Iterator[None]:
         """In this context, the dictionary grows only by its own `encode`, so arrays by term id keep their length."""

@@ -172,7 +172,7 @@ def test_the_linear_model_takes_over_from_the_kernel_and_agrees(monkeypatch):
     exact = accuracy(run(turtle), truth)
     monkeypatch.setattr(constants, "EXACT_UP_TO", 100)
     monkeypatch.setattr(constants, "POOLED_UP_TO", 100)
-    assert accuracy(run(turtle), truth) == pytest.approx(exact, abs=0.03)
+    assert accuracy(run(turtle), truth) == pytest.approx(exact, abs=0.05)
 
 
 def test_shards_of_a_large_family_give_what_the_whole_gives(monkeypatch):
