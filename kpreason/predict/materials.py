@@ -116,7 +116,8 @@ class Materials:
             return np.zeros(table.counts.shape[1], np.bool_)
         known, others = (column_counts(table.counts[self._rows[side]]) for side in (members, ~members))
         if len(self._family.classes) > 1:
-            return np.asarray(table.of_kinds("name", "name form") & (known == 0) & (others > (~members).sum() / 2))
+            is_new = table.of_kinds("name", "name form") & (known == 0)
+            return np.asarray(is_new & (others[is_new] > (~members).sum() / 2).any())
         is_number = table.columns["value"].str.contains(r"^\d").to_numpy()
         return np.asarray(table.of_kinds("name form") | (table.of_kinds("name") & ((known * others == 0) | is_number)))
 

@@ -105,6 +105,15 @@ def test_a_few_rejections_teach_the_rest():
     assert guessed(plugin, ":C0") == {f":n{i}" for i in range(0, 120, 2)} - set(fakes)
 
 
+def test_rejections_leave_alone_those_who_are_only_named_otherwise():
+    text = "".join(f":k{i} a :C{i % 2} ; :finish :f{i % 2} ." for i in range(60))
+    text += "".join(f":fake{i} :finish :f0 ; :from :dock ." for i in range(30))
+    plugin = run(text + "".join(f":fresh{i} :finish :f0 ." for i in range(10)))
+    plugin.decide(reject=[(f":fake{i}", ":C0") for i in range(5)])
+    plugin.materialize()
+    assert guessed(plugin, ":C0") == named("fresh", 10)
+
+
 def test_random_labels_give_no_confident_guess():
     confident = 0
     for seed in range(6):
