@@ -120,8 +120,9 @@ KIN = {
 def test_a_sentence_model_knows_words_that_no_example_has(tmp_path, monkeypatch):
     pytest.importorskip("onnxruntime")
     words = [(cls, word) for cls, own in KIN.items() for word in own.split()]
-    text = "".join(f":n{i} rdfs:label '{word}' {f'; a :{cls}' * (i % 6 < 4)} ." for i, (cls, word) in enumerate(words))
-    truth = {f":n{i}": f":{cls}" for i, (cls, _) in enumerate(words) if i % 6 >= 4}
+    # Names of one length, or that would tell of the class.
+    text = "".join(f":n{i:02} rdfs:label '{w}' {f'; a :{cls}' * (i % 6 < 4)} ." for i, (cls, w) in enumerate(words))
+    truth = {f":n{i:02}": f":{cls}" for i, (cls, _) in enumerate(words) if i % 6 >= 4}
     (tmp_path / "data.ttl").write_text(HEADER + text)
     plugin = Plugin(tmp_path / "store")
     try:

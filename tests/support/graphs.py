@@ -80,7 +80,7 @@ def communities(size=120, classes=3, typed=0.7, seed=0, loyalty=0.9):
 
 def accuracy(plugin, truth):
     found = scores(plugin)
-    classes = set(truth.values())
+    classes = sorted(set(truth.values()))
     best = {x: max(classes, key=lambda c, x=x: found.get((x, c), 0)) for x in truth}
     return sum(best[x] == c and (x, c) in found for x, c in truth.items()) / len(truth)
 
