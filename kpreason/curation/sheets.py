@@ -22,10 +22,8 @@ _COLUMNS = (*DATA_COLUMNS, "runner_up", "evidence", "verdict")
 
 def as_csv(connection: Connection, predictions: Sequence[Prediction], evidence: Sequence[str]) -> str:
     names, terms, supers = Names(connection), connection.terms, superclasses(connection)
-    individuals, classes = (
-        terms.encode(name if name.startswith("_:") else f"<{name}>" for name in column)
-        for column in ([p.individual for p in predictions], [p.cls for p in predictions])
-    )
+    individuals = terms.of_values(p.individual for p in predictions)
+    classes = terms.of_values(p.cls for p in predictions)
     columns = (
         [p.individual for p in predictions],
         names.short(individuals),

@@ -21,7 +21,7 @@ class Clues:
         self._contrast[column] = 1
         if (others := dossier.listed[row] != column).any():
             self._contrast[dossier.listed[row][others][dossier.values[row][others].argmax()]] = -1
-        self._basis, self._own = dossier.basis if dossier.basis.shape[1] else dossier.features, dossier.features[[row]]
+        self._basis, self._own = dossier.basis_or_features, dossier.features[[row]]
         self._likeness = self._basis @ self._own.toarray()[0]
         self._pulls = (dossier.duals @ self._contrast) * (1 + dossier.bend * self._likeness)
         self._pulls[row] = 0

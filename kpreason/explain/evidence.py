@@ -19,11 +19,11 @@ _MOST = 2
 def main_evidence(pipeline: Pipeline, pairs: Sequence[tuple[str, str]]) -> list[str]:
     """For each (individual, class), in words; "" where no family has that class or one below it."""
     connection, found = pipeline.connection, [""] * len(pairs)
-    texts = (name if name.startswith("_:") else f"<{name}>" for pair in pairs for name in pair)
-    individuals, classes = pipeline.closure().aliases.representative(connection.terms.encode(texts)).reshape(-1, 2).T
+    ids = connection.terms.of_values(name for pair in pairs for name in pair)
+    individuals, classes = pipeline.closure().aliases.representative(ids).reshape(-1, 2).T
     supers = reduce(or_, (Taxonomy.of(pipeline.closure(), target).supers for target in pipeline.targets()))
     for dossier in pipeline.dossiers():
-        rows, basis = dossier.rows_of(individuals), dossier.basis if dossier.basis.shape[1] else dossier.features
+        rows, basis = dossier.rows_of(individuals), dossier.basis_or_features
         listed = dossier.listed[rows]
         cells = np.append(dossier.classes, 0)[listed].ravel(), np.repeat(classes, listed.shape[1])
         values = dossier.values[rows] * ((cells[0] == cells[1]) | supers.holds(*cells)).reshape(listed.shape)

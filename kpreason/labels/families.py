@@ -37,7 +37,7 @@ def find_families(taxonomy: Taxonomy, named: Ints = NONE) -> list[Family]:
     above, signatures = taxonomy.strictly_above, taxonomy.signatures
     is_named = np.isin(np.arange(len(taxonomy.classes)), named)
     most_specific = pattern((signatures - pattern(signatures @ above)).tocsr())
-    lower, upper = entries(pattern(taxonomy.above.multiply(taxonomy.above.T).tocsr()))
+    lower, upper = entries(taxonomy.equivalent)
     speaks_for = np.arange(len(taxonomy.classes))  # one of each set of equivalent classes
     np.minimum.at(speaks_for, lower, upper)
     is_named[speaks_for[named]] = True

@@ -115,17 +115,16 @@ class Taxonomy:
         return pattern(matrix(concat([owners[named], each]), concat([self.number[supers[named]], each]), shape))
 
     @cached_property
+    def equivalent(self) -> Matrix:
+        return pattern(self.above.multiply(self.above.T).tocsr())
+
+    @cached_property
     def strictly_above(self) -> Matrix:
         return pattern((self.above - self.above.T).tocsr())
 
     def memberships(self, ids: Ints) -> Matrix:
         """Individuals × classes."""
         return self.signatures[self.signature_of[self.individuals.searchsorted(ids)]]
-
-    def stated_memberships(self, ids: Ints) -> Matrix:
-        """Individuals × classes: the asserted types, and all above them."""
-        owners, classes = self.stated_types.follow(ids)
-        return pattern(matrix(owners, self.number[classes], (len(ids), len(self.classes))) @ self.above)
 
     def overlaps(self, classes: Ints) -> Matrix:
         """classes × classes: the number of common members."""

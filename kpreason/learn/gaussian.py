@@ -43,11 +43,12 @@ class Likelihood:
     centre: Floats
     spread: Floats
 
-    def is_flawless(self, standard: Floats) -> bool:
+    def _weighted(self, logs: Floats) -> Matrix:
+        return scale_columns(self.features, np.exp((logs[self.groups] + logs[self.parts]) / 2))
+
+    def is_flawless(self) -> bool:
         """Whether many examples, each left out, all get their own classes. There is nothing to learn then."""
-        logs = self.centre + self.spread * standard
-        linear = gram(scale_columns(self.features, np.exp((logs[self.groups] + logs[self.parts]) / 2)))
-        inverse = _inverted(linear + 1, float(np.exp(logs[-1])))[1]
+        inverse = _inverted(gram(self._weighted(self.centre)) + 1, float(np.exp(self.centre[-1])))[1]
         left_out = self.targets - inverse @ self.targets / np.diag(inverse)[:, None]
         is_member = self.targets > 0
         is_judged = is_member @ (is_member.sum(axis=0) > 1)
@@ -55,9 +56,9 @@ class Likelihood:
         return bool(is_member.shape[1] > 1 and is_judged.sum() >= c.PILOT_EACH and leads[is_judged].all())
 
     def loss(self, standard: Floats) -> tuple[float, Floats]:
-        logs, (_size, classes) = self.centre + self.spread * standard, self.targets.shape
+        logs, classes = self.centre + self.spread * standard, self.targets.shape[1]
         bend, noise = np.exp(logs[-2:]).tolist()
-        weighted = scale_columns(self.features, np.exp((logs[self.groups] + logs[self.parts]) / 2))
+        weighted = self._weighted(logs)
         linear = gram(weighted)
         factor, inverse = _inverted(linear + bend * linear**2 + 1, noise)
         duals = inverse @ self.targets
@@ -87,7 +88,7 @@ def _most_likely(likelihood: Likelihood) -> Floats:
     """A class that only pairs of features tell gives a nearly linear kernel no gradient. So where much is left to
     noise, a strongly bent one is tried too."""
     start = np.zeros(len(likelihood.centre))
-    if likelihood.is_flawless(start):
+    if likelihood.is_flawless():
         return start
     found = minimise(likelihood.loss, start, c.WEIGHING_STEPS, -4, highest=4, tolerance=1e-3)
     if likelihood.centre[-1] + likelihood.spread[-1] * found[-1] >= np.log(c.EXPECTED_NOISE):
@@ -114,16 +115,14 @@ def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, 
     parts = parts + len(expected)
     centre = np.log([*expected / expected.sum(), *np.ones(count), c.EXPECTED_BEND, c.EXPECTED_NOISE])
     spread = np.repeat([c.GROUP_SPREAD, c.PROPERTY_SPREAD, c.GROUP_SPREAD], [len(expected), count, 2])
-    logs, trust = centre, len(sample) / len(examples)
+    own, logs, trust = features[sample], centre, len(sample) / len(examples)
     if targets.any() and trust > 0.05:
-        own = features[sample]
         used, columns = numbered(own.indices.astype(np.int64))
-        own = matrix(entry_rows(own), columns, (len(sample), len(used)), own.data)
-        likelihood = Likelihood(own, groups[used], parts[used], targets / targets.std(), centre, spread)
+        compact = matrix(entry_rows(own), columns, (len(sample), len(used)), own.data)
+        likelihood = Likelihood(compact, groups[used], parts[used], targets / targets.std(), centre, spread)
         found = _most_likely(likelihood)
         logs = centre + spread * found * np.where(found > 0, 1, np.sqrt(trust))
     weights = np.exp(logs[groups] + logs[parts])
-    own = features[sample]
     signal = max(float((own.data**2 * weights[own.indices]).sum()) / len(sample), 1e-9)
     bend, noise = np.exp(logs[-2:])
     return Kernel(weights, float(bend * signal), float(np.clip(noise / signal, c.LEAST_NOISE, 50)))

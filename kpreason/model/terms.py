@@ -128,6 +128,10 @@ class Terms:
     def value(self, term: int) -> str:
         return str(self.values(ints([term]))[0])
 
+    def of_values(self, names: Iterable[str]) -> Ints:
+        """The ids of IRIs and blank nodes, as `values` gives them."""
+        return self.encode(name if name.startswith("_:") else f"<{name}>" for name in names)
+
     def ordered(self, ids: Ints) -> Ints:
         """The ids by their text: the order to use wherever order could show in a result."""
         return np.asarray(ids[self.decode(ids).arg_sort().to_numpy()])

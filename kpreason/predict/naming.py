@@ -40,8 +40,7 @@ def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> G
     sample = Examples.of(typed, labels, taxonomy.terms).at_most(c.HELD_OUT, c.ENOUGH)[0]
     network = sources.evidence.around(taxonomy.terms.ordered(distinct(concat([sample.ids, asked]))))
     found = likenesses(taxonomy.closure.stated, network, taxonomy.classes, sources.embedder)
-    equal = pattern(taxonomy.above.multiply(taxonomy.above.T).tocsr())
-    own = labels[np.flatnonzero(np.isin(typed, sample.ids))] @ equal
+    own = labels[np.flatnonzero(np.isin(typed, sample.ids))] @ taxonomy.equivalent
     listed, inputs = _options(found, network.row_of(sample.ids), lambda rows: is_empty | (own[rows].toarray() > 0))
     chosen = held(own, listed).T & (inputs[:-1, :-1].max(axis=0) > 0)
     # Members of one class are named alike, so each class is one witness, however many it has.

@@ -70,6 +70,10 @@ class Dossier:
             np.array(expansion.bend),
         )
 
+    @property
+    def basis_or_features(self) -> Matrix:
+        return self.basis if self.basis.shape[1] else self.features
+
     @cached_property
     def _order(self) -> Ints:
         return np.argsort(self.individuals)

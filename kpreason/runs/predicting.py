@@ -14,7 +14,7 @@ from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, among, concat, distinct
 from kpreason.model.dataset import Dataset
-from kpreason.model.matrices import entries, pattern
+from kpreason.model.matrices import entries
 from kpreason.model.membership import Target
 from kpreason.model.settings import Predicting
 from kpreason.predict.coherence import most_specific
@@ -97,7 +97,7 @@ def withdraw_settled(connection: Connection, closure: Closure, targets: Sequence
 
 def _repeated(taxonomy: Taxonomy) -> Ints:
     """The classes that an equivalent one stands for: one that more triples assert, or else one that sorts first."""
-    first, second = entries(pattern(taxonomy.above.multiply(taxonomy.above.T).tocsr()))
+    first, second = entries(taxonomy.equivalent)
     uses = np.bincount(taxonomy.number[taxonomy.stated_types.columns[1]], minlength=len(taxonomy.classes))
     is_outranked = (uses[second] > uses[first]) | ((uses[second] == uses[first]) & (second < first))
     return np.asarray(taxonomy.classes[first[is_outranked]])

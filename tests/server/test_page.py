@@ -5,17 +5,11 @@ import re
 import pytest
 
 from kpreason import Plugin
-from tests.support.browsing import chromium, expect, settled, shown, tabs
+from tests.support.browsing import expect, settled, shown, tabs
 from tests.support.graphs import EX, communities, loaded, triples
 from tests.support.processes import eventually, free_port, serving
 
 GRAPH, TRUTH = communities(300, typed=0.5, loyalty=1)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")

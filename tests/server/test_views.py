@@ -5,7 +5,7 @@ import re
 import pytest
 
 from kpreason import Plugin
-from tests.support.browsing import chromium, expect, settled, shown, tabs
+from tests.support.browsing import expect, settled, shown, tabs
 from tests.support.graphs import EX, loaded, triples, with_faults
 from tests.support.processes import serving
 
@@ -21,12 +21,6 @@ VIEWS = {
     "search?q=bold": "#found a",
     f"individual?iri={EX}odd": "#types",
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
