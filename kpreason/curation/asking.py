@@ -1,42 +1,44 @@
-"""Which verdicts would teach most: on doubtful predictions with many doubtful look-alikes, and one from each crowd."""
+"""Which verdicts would teach most: those that take most from the model's variance where it is in doubt."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Ints
-from kpreason.model.matrices import gram, unit_rows
+from kpreason.model.arrays import Floats, Ints, concat
+from kpreason.model.constants import EXPECTED_NOISE
+from kpreason.model.matrices import gram, row_sums, unit_rows
 from kpreason.predict.guesses import Guesses
 from kpreason.runs.dossier import Dossier
 
-_MOST_WEIGHED = 2000
-"""Of the most doubtful predictions, so many are compared with each other. No sitting decides more."""
+_MOST_WEIGHED, _MOST_ASKED = 1000, 100
+"""So many predictions are compared with each other and with as many examples, to fill one sitting."""
 
 
 def worth_asking(guesses: Guesses, by_text: Ints, dossiers: Sequence[Dossier]) -> Floats:
     """Higher for what to ask first. `by_text` is an order of the guesses that does not depend on term ids."""
-    doubt = guesses.values * (1 - guesses.values) ** 0.5
-    worth = doubt.copy()
-    chosen = by_text[np.sort(np.argsort(-doubt[by_text], kind="stable")[:_MOST_WEIGHED])]
-    alike = _likeness(guesses[chosen], dossiers)
-    open_ = 1 - guesses.values[chosen]
+    worth = guesses.values * (1 - guesses.values)
+    chosen = by_text[np.sort(np.argsort(-worth[by_text], kind="stable")[:_MOST_WEIGHED])]
+    unknown, doubt = _covariance(guesses[chosen], dossiers), worth[chosen].astype(np.float32)
     waiting = np.ones(len(chosen), np.bool_)
-    for turn in range(min(len(chosen), _MOST_WEIGHED // 10)):
-        best = int(np.argmax(np.where(waiting, (alike @ open_) * doubt[chosen], -1)))
-        worth[chosen[best]], waiting[best] = _MOST_WEIGHED - turn, False
-        open_ *= 1 - alike[best]
+    for turn in range(min(len(chosen), _MOST_ASKED)):
+        own = unknown.diagonal()
+        taught = (unknown**2 @ doubt - own**2 * doubt) / (own + EXPECTED_NOISE)
+        best = int(np.argmax(np.where(waiting, (taught + 1e-6) * doubt, -1)))
+        worth[chosen[best]], waiting[best] = _MOST_ASKED - turn, False
+        unknown -= np.outer(unknown[best], unknown[best] / (own[best] + EXPECTED_NOISE))
     return worth
 
 
-def _likeness(guesses: Guesses, dossiers: Sequence[Dossier]) -> Floats:
-    """Between 0 and 1, for two guesses of one family: how much more alike their individuals are than the usual two."""
-    found = np.eye(len(guesses), dtype=np.float32)
+def _covariance(guesses: Guesses, dossiers: Sequence[Dossier]) -> Floats:
+    """Of the scores behind the guesses, given the examples. Guesses of different families have none."""
+    found = np.zeros((len(guesses),) * 2, np.float32)
     for dossier in dossiers:
         rows = dossier.rows_of(guesses.individuals)
         own = np.flatnonzero((rows >= 0) & np.isin(guesses.classes, dossier.classes))
-        if len(own) > 1:
-            cosines = gram(unit_rows(dossier.features[rows[own]]))
-            usual = min(float(np.median(cosines)), 0.9)
-            block = np.ix_(own, own)
-            found[block] = np.maximum(found[block], ((cosines - usual) / (1 - usual)).clip(0, 1) ** 2)
+        if (size := len(own)) > 1:
+            examples = np.flatnonzero(row_sums(dossier.labels))
+            examples = examples[:: len(examples) // _MOST_WEIGHED + 1]
+            prior = gram(unit_rows(dossier.features[concat([rows[own], examples])])) + 1
+            between, known = prior[size:, :size], prior[size:, size:] + EXPECTED_NOISE * np.eye(len(examples))
+            found[np.ix_(own, own)] = prior[:size, :size] - between.T @ np.linalg.solve(known, between)
     return found

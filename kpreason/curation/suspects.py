@@ -70,7 +70,7 @@ def _disputed(fit: Fit, taxonomy: Taxonomy, min_confidence: float, pipeline: Pip
         others = others * ~chances.known[rows]
     off_list = np.maximum(1 - chances.values[rows].sum(axis=1), 0) / lesson.classes * ~is_own.any(axis=1)
     rate = chances.rate if fit.family.is_choice else min(chances.rate, OWN_ERRORS)
-    if_wrong = rate * lesson.shares[columns] * (1 - own) * (1 - 1 / lesson.sizes[columns])
+    if_wrong = chances.skill * rate * lesson.shares[columns] * (1 - own) * (1 - 1 / lesson.sizes[columns])
     wrong = (
         if_wrong / (if_wrong + (1 - rate) * (own + off_list) + 1e-12) * (1 - 1 / (1 + (lesson.sizes[columns] - 1) ** 2))
     )

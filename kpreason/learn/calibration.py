@@ -76,17 +76,20 @@ def among_exclusive(scores: Scores, names: Sequence[Floats], lesson: Lesson) -> 
     """Each of `names` is rows × classes: a likeness. The last place of a cut shortlist stands for the rest."""
     classes, channels, unit = _channels(scores, names, lesson, c.SHORTLIST + 1)
     known, is_rest = held(lesson.labels, classes), np.zeros(classes.shape, np.float32)
-    chosen = known.copy()
+    chosen, is_none = known.copy(), np.zeros(classes.shape, np.bool_)
+    if lesson.denied is not None:  # a rejection leaves every other option open
+        is_none = classes == lesson.classes - 1
+        chosen |= (lesson.labels[:, [-1]].toarray() > 0) & ~held(lesson.denied, classes)
     if classes.shape[1] < lesson.classes:
-        is_rest[:, -1], chosen[:, -1] = 1, ~known[:, :-1].any(axis=1)
+        is_rest[:, -1], chosen[:, -1] = 1, chosen[:, -1] | ~known[:, :-1].any(axis=1)
     listed = lesson.shares[classes] * (1 - is_rest)
     shares = listed + is_rest * (1 - listed.sum(axis=1, keepdims=True)).clip(1e-6)
-    inputs = np.stack([x.T for x in (*channels, np.log(shares), is_rest)])
+    inputs = np.stack([x.T for x in (*channels, np.log(shares), is_rest, is_none * (1 - is_rest))])
     rows = np.flatnonzero(scores.is_held_out)
     noise = (chosen * shares)[rows].sum(axis=1)
     cases = Cases(inputs[..., rows], chosen[rows].T, noise, lesson.counts[rows] / lesson.counts[rows].mean())
     expected = np.array([1, 1, *[c.NAME_PRIOR] * len(names)])
-    choice = Choice.fit(cases, expected, np.array([0.5, -2.0]), np.array([0.5, 3.0]), c.NOISE_PRIOR)
+    choice = Choice.fit(cases, expected, np.array([0.5, -2.0, 0.0]), np.array([0.5, 3.0, 3.0]), c.NOISE_PRIOR)
     values = choice(inputs).T * (1 - is_rest)
     return Chances(
         classes, values, known, choice.rate, choice.loss, choice.skill, values, *_parts(choice, channels, unit)

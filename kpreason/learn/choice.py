@@ -11,7 +11,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logsumexp
 
 from kpreason.learn.minimise import minimise
 from kpreason.model import constants as c
@@ -55,6 +55,9 @@ class Choice:
     scores: int
     rate: float
     temperatures: Floats
+    """Quantiles of their posterior, given that the scores tell something."""
+    skill: float
+    """The probability that they do."""
     loss: float
 
     @staticmethod
@@ -87,18 +90,12 @@ class Choice:
         fits = np.array(others)
         fits -= ((np.log(_GRID) + found[0] - centre[0]) / c.SCORE_SPREAD) ** 2 / 2
         step = np.log(_GRID[1] / _GRID[0]) / (c.SCORE_SPREAD * np.sqrt(2 * np.pi))
-        posterior = softmax(np.append(useless + np.log(c.SCEPTICISM), fits + np.log(step)))
-        at = np.cumsum(posterior).searchsorted((np.arange(c.TEMPERATURES) + 0.5) / c.TEMPERATURES)
-        return Choice(weights, count, rate, levels[at], loss(found)[0])
-
-    @property
-    def skill(self) -> float:
-        """1 if the scores probably tell something, and otherwise the chance that they do."""
-        chance = float((self.temperatures > 0).mean())
-        return 1.0 if chance > 0.5 else chance
+        skill = float(expit(logsumexp(fits + np.log(step)) - useless - np.log(c.SCEPTICISM)))
+        at = np.cumsum(softmax(fits)).searchsorted((np.arange(c.TEMPERATURES) + 0.5) / c.TEMPERATURES)
+        return Choice(weights, count, rate, levels[1:][at], skill, loss(found)[0])
 
     def __call__(self, inputs: Floats) -> Floats:
-        """options × cases: the probability of each option being true, whatever the label says."""
+        """options × cases: the probability of each option being true, whatever the label says, if the scores have skill."""
         base, gain = _parts(inputs, self.weights, self.scores)
         levels, counts = np.unique(self.temperatures, return_counts=True)
         return np.asarray(

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
-from scipy.special import expit
 
 from kpreason.learn.lesson import Expansion, Lesson, Scores
 from kpreason.learn.minimise import minimise
@@ -95,9 +94,7 @@ def _most_likely(likelihood: Likelihood) -> Floats:
         start[-2] = 2
         bent = minimise(likelihood.loss, start, 3 * c.WEIGHING_STEPS, -4, highest=4, tolerance=1e-4)
         found = min(found, bent, key=lambda point: likelihood.loss(point)[0])
-    plain = np.append(np.zeros(len(found) - 2), found[-2:])
-    gain = likelihood.loss(plain)[0] - likelihood.loss(found)[0]
-    return np.asarray(plain + (found - plain) * expit(gain - c.WEIGHING_DOUBT))
+    return found
 
 
 def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, lesson: Lesson) -> Kernel:
@@ -140,10 +137,19 @@ def fit_gaussian(features: Matrix, lesson: Lesson, kernel: Kernel) -> Scores:
     labels = lesson.labels[examples].toarray()
     centred = labels - labels.mean(axis=0)
     inverse = _inverted(covariance(examples), kernel.noise * (1 + kernel.bend))[1]
-    duals = inverse @ centred
+    duals, precisions = inverse @ centred, np.tile(np.diag(inverse)[:, None], lesson.classes)
+    left_out = centred - duals / precisions
+    for rows, classes in lesson.unknown:  # a Schur complement takes these rows out of these classes' examples
+        through = np.linalg.solve(inverse[np.ix_(rows, rows)], inverse[rows])
+        surprises = through @ centred[:, classes]
+        duals[:, classes] -= inverse[:, rows] @ surprises
+        precisions[:, classes] -= (inverse[rows] * through).sum(axis=0)[:, None]
+        duals[np.ix_(rows, classes)], precisions[np.ix_(rows, classes)] = 0, 1
+        left_out[:, classes] = centred[:, classes] - duals[:, classes] / precisions[:, classes]
+        left_out[np.ix_(rows, classes)] -= surprises
     values = np.empty(lesson.labels.shape, np.float32)
     # Without its own label an example's class looks rarer than it is, by one example. That is given back.
-    values[examples] = centred - duals / np.diag(inverse)[:, None] + centred / max(len(examples) - 1, 1)
+    values[examples] = left_out + centred / max(len(examples) - 1, 1)
     for rows in np.array_split(candidates, len(candidates) * len(examples) // c.CELLS + 1):
         values[rows] = covariance(rows) @ duals
     placed = matrix(examples, np.arange(len(examples)), (lesson.size, len(examples))) @ sparse.csr_array(duals)

@@ -23,6 +23,9 @@ class Lesson:
     """For each row; -1 for a candidate."""
     held_out: int
     """How many folds must be scored by a model that has not seen them."""
+    denied: Matrix | None = None
+    """rows × classes, where the last class is "none of these": all that is known of its examples is that they lack
+    these classes. They may well have another."""
 
     @property
     def size(self) -> int:
@@ -53,6 +56,15 @@ class Lesson:
         """Of the labels that the examples stand for, by Jeffreys' rule."""
         counts = self.labels.T @ self.counts + 0.5
         return np.asarray(counts / counts.sum(), np.float32)
+
+    @property
+    def unknown(self) -> list[tuple[Ints, Ints]]:
+        """Places among the examples, and classes that they may or may not have."""
+        if self.denied is None:
+            return []
+        rows = np.flatnonzero(self.labels[self.examples][:, [-1]].toarray())
+        patterns, kinds = np.unique(self.denied[self.examples[rows]].toarray()[:, :-1].T, axis=0, return_inverse=True)
+        return [(rows[own == 0], np.flatnonzero(kinds == kind)) for kind, own in enumerate(patterns) if not own.all()]
 
     def seen(self, fold: int) -> Mask:
         """The examples outside a fold."""

@@ -43,8 +43,6 @@ PILOT_EACH, PILOT_ACCURACY = 200, 0.99
 """If this many examples of each class are this accurate, more would only cost time."""
 WEIGHING_SAMPLE = 400
 """Examples on which the weights of the evidence are learned, at a cost cubic in their number."""
-WEIGHING_DOUBT = 5.0
-"""Nats that learned weights must gain. Chance gives two or three, and would make the left-out examples look easy."""
 WEIGHING_STEPS = 12
 """Of L-BFGS. The likelihood is flat by then."""
 GROUP_SPREAD, PROPERTY_SPREAD = 1.5, 1.0
@@ -70,8 +68,8 @@ SHORTLIST = 16
 """Classes of a family that are weighed for one individual. All others together are one more option."""
 SCORE_SPREAD = 1.5
 """Prior deviation of the log of a score's weight, the scores having unit deviation."""
-SCEPTICISM = 6
-"""Prior odds that scores are useless. Weights were fitted to the same labels, so chance alone gives some skill."""
+SCEPTICISM = 50
+"""Prior odds that scores are useless. Weights were fitted to the same labels, which gains two or three nats by chance."""
 NOISE_PRIOR = 20
 """Wrong or missing labels are expected to be one in this many, with the weight of so many examples."""
 OWN_ERRORS = 0.02

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from kpreason.labels.families import Family
 from kpreason.labels.knowledge import Examples
@@ -82,13 +83,16 @@ def _learn(sources: Sources, question: Question, sample: Examples, stands_for: F
     folds[at], counts[at] = sample.folds(c.FOLDS) * ~np.isin(sample.ids, audited), stands_for
     members = taxonomy.memberships(individuals)[:, family.classes]
     labels, unplaced = pattern(scale_rows(members, (folds >= 0) * 1.0)), row_sums(members) == 0
-    if family.is_choice and len(rejected := np.flatnonzero(unplaced & (folds >= 0))):
-        labels = beside([labels, matrix(rejected, 0 * rejected, (len(folds), 1))])
+    denied = knowledge.exclusions.non_members(individuals, classes)
     held_out = c.FOLDS if sources.every_fold else int(np.clip(c.HELD_OUT * c.FOLDS // len(sample), 1, c.FOLDS))
     lesson = Lesson(labels, counts, folds, held_out)
+    if family.is_choice and len(rejected := np.flatnonzero(unplaced & (folds >= 0))):
+        none = matrix(rejected, 0 * rejected, (len(folds), 1))
+        strays = rejected[~np.isin(individuals[rejected], question.asked)]  # whose class is in another shard
+        denied += matrix(strays, 0 * strays, none.shape) @ sparse.csr_array(np.ones((1, len(classes))))
+        denied = pattern(beside([denied, matrix(NONE, NONE, none.shape)]))
+        lesson = replace(lesson, labels=beside([labels, none]), denied=denied)
     materials = Materials(sources, family, individuals, lesson)
-    denied = knowledge.exclusions.non_members(individuals, classes)
-    denied = beside([denied, matrix(NONE, NONE, (lesson.size, lesson.classes - len(classes)))])
 
     scored, chances = _choose(materials, family, denied)
     confidences, covered = _confidences(materials, family, scored, chances, unplaced)
@@ -144,7 +148,9 @@ def _confidences(
         covered = np.minimum(covered, np.where(materials.strangers, c.STRANGER, 1))
     # Leaving one out cannot vouch for a class of one, nor few examples for the absence of surprises.
     surprises = max(1 / (len(lesson.examples) + 2), min(chances.rate, c.OWN_ERRORS) * family.is_choice)
-    vouched = (1 - 1 / (1 + lesson.sizes**3.0)) * (1 - surprises) * chances.skill
+    # Where skill is unproven the classes are still ranked, under a half. Where it is disproven they fade out.
+    skill = max(chances.skill, np.sqrt(chances.skill / 2))
+    vouched = (1 - 1 / (1 + lesson.sizes**3.0)) * (1 - surprises) * skill
     return shifted(chances, factors(covered)) * vouched[chances.classes] * (covered * has_evidence)[:, None], covered
 
 

@@ -48,7 +48,7 @@ def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> G
     cases = Cases(inputs, np.vstack([chosen, ~chosen.any(axis=0)]), np.zeros(len(sample)), counts)
     choice = Choice.fit(cases, np.ones(len(found)), np.ones(1), np.ones(1) / 2, c.NOISE_PRIOR)
 
-    if choice.skill < 1:
+    if choice.skill < 0.5:
         return Guesses()
     homes = _lowest(taxonomy.above[:, stops], taxonomy.strictly_above[stops][:, stops])
     homes = scale_rows(homes, is_empty / row_sums(homes))
@@ -58,7 +58,7 @@ def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> G
         found, network.row_of(asked), lambda rows: (rests[rows] @ homes.T + known[rows]).toarray() >= c.LEAST
     )
     values = choice(inputs)[:-1].T * (inputs[:-1, :-1].max(axis=0).T > 0)
-    values *= 1 - 1 / (1 + (counts.sum() / c.WITNESSES) ** 2)
+    values *= choice.skill * (1 - 1 / (1 + (counts.sum() / c.WITNESSES) ** 2))
     rows, places = np.nonzero(values >= c.LEAST)
     classes = listed[rows, places]
     values = values[rows, places] * row_sums(rests[rows].multiply(homes[classes]).tocsr())

@@ -65,7 +65,7 @@ class Predictor:
                 learned = [found.fit for found in new]
                 belief = Guesses.best_of([belief, *(self._unconditional(fit, belief) for fit in learned)])
                 fits += learned
-                skipped += [(fit.classes, _NO_SKILL) for fit in learned if fit.chances.skill < 1]
+                skipped += [(fit.classes, _NO_SKILL) for fit in learned if fit.chances.skill < 0.5]
                 advance(len(generation))
         is_wanted = not len(self.named) or not taxonomy.sizes[taxonomy.number[self.named]].all()
         if sources.uses_names and is_wanted:
