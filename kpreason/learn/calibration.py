@@ -87,7 +87,7 @@ def among_exclusive(scores: Scores, names: Sequence[Floats], lesson: Lesson) -> 
     inputs = np.stack([x.T for x in (*channels, np.log(shares), is_rest, is_none * (1 - is_rest))])
     rows = np.flatnonzero(scores.is_held_out)
     noise = (chosen * shares)[rows].sum(axis=1)
-    cases = Cases(inputs[..., rows], chosen[rows].T, noise, lesson.counts[rows] / lesson.counts[rows].mean())
+    cases = Cases(inputs[..., rows], chosen[rows].T, noise, lesson.counts[rows])
     expected = np.array([1, 1, *[c.NAME_PRIOR] * len(names)])
     choice = Choice.fit(cases, expected, np.array([0.5, -2.0, 0.0]), np.array([0.5, 3.0, 3.0]), c.NOISE_PRIOR)
     values = choice(inputs).T * (1 - is_rest)

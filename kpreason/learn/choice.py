@@ -95,9 +95,11 @@ class Choice:
         return Choice(weights, count, rate, levels[1:][at], skill, loss(found)[0])
 
     def __call__(self, inputs: Floats) -> Floats:
-        """options × cases: the probability of each option being true, whatever the label says, if the scores have skill."""
+        """options × cases: the probability of each option being true, whatever the label says.
+
+        Where skill is unproven, it is the probability if there were some, since class shares alone are no prediction.
+        """
         base, gain = _parts(inputs, self.weights, self.scores)
         levels, counts = np.unique(self.temperatures, return_counts=True)
-        return np.asarray(
-            sum(softmax(base + gain * t) * np.float32(n / counts.sum()) for t, n in zip(levels, counts, strict=True))
-        )
+        found = sum(softmax(base + gain * t) * np.float32(n / counts.sum()) for t, n in zip(levels, counts, strict=True))
+        return np.asarray(found + (softmax(base) - found) * (1 - self.skill) if self.skill >= 0.5 else found)

@@ -149,7 +149,7 @@ def _confidences(
     # Leaving one out cannot vouch for a class of one, nor few examples for the absence of surprises.
     surprises = max(1 / (len(lesson.examples) + 2), min(chances.rate, c.OWN_ERRORS) * family.is_choice)
     # Where skill is unproven the classes are still ranked, under a half. Where it is disproven they fade out.
-    skill = max(chances.skill, np.sqrt(chances.skill / 2))
+    skill = 1 if chances.skill >= 0.5 else np.sqrt(chances.skill / 2)
     vouched = (1 - 1 / (1 + lesson.sizes**3.0)) * (1 - surprises) * skill
     return shifted(chances, factors(covered)) * vouched[chances.classes] * (covered * has_evidence)[:, None], covered
 

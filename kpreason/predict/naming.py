@@ -58,7 +58,7 @@ def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> G
         found, network.row_of(asked), lambda rows: (rests[rows] @ homes.T + known[rows]).toarray() >= c.LEAST
     )
     values = choice(inputs)[:-1].T * (inputs[:-1, :-1].max(axis=0).T > 0)
-    values *= choice.skill * (1 - 1 / (1 + (counts.sum() / c.WITNESSES) ** 2))
+    values *= 1 - 1 / (1 + (counts.sum() / c.WITNESSES) ** 2)
     rows, places = np.nonzero(values >= c.LEAST)
     classes = listed[rows, places]
     values = values[rows, places] * row_sums(rests[rows].multiply(homes[classes]).tocsr())
