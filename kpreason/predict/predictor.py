@@ -102,13 +102,20 @@ class Predictor:
         return Question(family, examples.beside(others, taxonomy.terms), asked)
 
     def _unconditional(self, fit: Fit, belief: Guesses) -> Guesses:
-        """P(C) = P(C | parent) · P(parent), for the family's classes and all above them."""
+        """For the family's classes and all above them.
+
+        Whoever is outside the parent is uncovered too, and by the same signs. So the lesser of the two probabilities
+        counts, and not their product.
+        """
         taxonomy, given = self.sources.knowledge.taxonomy, fit.guesses
         values = given.values
         if fit.family.parent != NO_PARENT:
             parent = int(taxonomy.classes[fit.family.parent])
             known = taxonomy.types.holds(given.individuals, parent)
-            values = values * np.where(known, 1, belief.value_of(given.individuals, parent))
+            inside = np.where(known, 1, belief.value_of(given.individuals, parent))
+            covered = np.empty(len(taxonomy.terms), np.float32)
+            covered[fit.individuals] = fit.covered
+            values = values * inside / np.maximum(inside, covered[given.individuals])
         guesses = Guesses(given.pairs, values)[values >= c.LEAST]
         return lifted(guesses, taxonomy, np.add if fit.family.exclusive else np.maximum)
 
