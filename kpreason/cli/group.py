@@ -1,7 +1,10 @@
 """The `kpreason` command, and the one place where an error becomes an exit code."""
 
+import atexit
 import errno
+import gc
 import logging
+import os
 import sys
 from typing import Any
 
@@ -34,6 +37,14 @@ class _ToStderr(logging.Handler):
         click.echo(("Warning: " if record.levelno >= logging.WARNING else "") + self.format(record), err=True)
 
 
+def _tune_process() -> None:
+    """Before numpy and polars are imported. A program that uses the Python class makes these choices itself."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # families run side by side, each on one thread
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")  # polars gives memory back
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor is there a use in collecting on the way out
+
+
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__)
 def main() -> None:
@@ -51,6 +62,7 @@ def main() -> None:
     Shell completion (or zsh_source, fish_source):
       eval "$(_KPREASON_COMPLETE=bash_source kpreason)"
     """
+    _tune_process()
     log.handlers, log.propagate = [_ToStderr()], False
     log.setLevel(logging.INFO)
     if hasattr(sys.stdout, "reconfigure"):
