@@ -11,7 +11,7 @@ from kpreason.learn.choice import Cases, Choice
 from kpreason.learn.lesson import Lesson, Scores
 from kpreason.model import constants as c
 from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.matrices import Matrix, entries, matrix
+from kpreason.model.matrices import Matrix, Products, row_sums, scale_rows, unit_rows
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def among_exclusive(scores: Scores, names: Sequence[Floats], lesson: Lesson) -> 
     chosen, is_none = known.copy(), np.zeros(classes.shape, np.bool_)
     if lesson.denied is not None:  # a rejection leaves every other option open
         is_none = classes == lesson.classes - 1
-        chosen |= (lesson.labels[:, [-1]].toarray() > 0) & ~held(lesson.denied, classes)
+        chosen |= lesson.is_rejected[:, None] & ~held(lesson.denied, classes)
     if classes.shape[1] < lesson.classes:
         is_rest[:, -1], chosen[:, -1] = 1, chosen[:, -1] | ~known[:, :-1].any(axis=1)
     listed = lesson.shares[classes] * (1 - is_rest)
@@ -118,23 +118,30 @@ def among_overlapping(scores: Scores, names: Sequence[Floats], lesson: Lesson, d
         return choice, choice(options(yes))[0].reshape(classes.shape)
 
     choice, values = fitted()
-    second, given_others = fitted(_company(lesson, classes, known)) if lesson.classes > 1 else (choice, values)
+    second, given_others = choice, values
+    if lesson.classes > 1:
+        second, given_others = fitted(_company(scores.expansion.features, lesson, classes))
     skill = max(choice.skill, second.skill)
     return Chances(
         classes, values, known, choice.rate, choice.loss, skill, given_others, *_parts(choice, channels, unit)
     )
 
 
-def _company(lesson: Lesson, classes: Ints, known: Mask) -> Floats:
-    """The mean log ratio by which a row's other classes make each class likelier, with the row itself left out."""
-    labels, shares = lesson.labels, (lesson.sizes + 0.5) / len(lesson.examples)
-    together = (labels.T @ labels).tocsr()
-    rows, others = entries(labels)
-    both = held_values(together[others], classes[rows]) - known[rows]
-    lifts = np.log((both + shares[classes[rows]]) / lesson.sizes[others, None] / shares[classes[rows]] + 1e-9)
-    is_other = classes[rows] != others[:, None]
-    by_row = matrix(rows, np.arange(len(rows)), (lesson.size, len(rows)))
-    return np.asarray(by_row @ (lifts * is_other) / np.maximum(by_row @ (is_other * 1.0), 1), np.float32)
+def _company(features: Matrix, lesson: Lesson, classes: Ints) -> Floats:
+    """For each example and listed class: its share among the look-alikes that have the example's other classes."""
+    examples, found = lesson.examples, np.zeros(classes.shape, np.float32)
+    voters = examples[:: len(examples) // (c.EXACT_UP_TO + 1) + 1]
+    features, votes = unit_rows(features), lesson.labels[voters]
+    products, says = Products(features[voters]), scale_rows(votes, row_sums(votes).clip(1) ** -0.5)
+    for rows in np.array_split(examples, len(examples) * len(voters) // c.CELLS + 1):
+        alike = (products(features[rows]).clip(0) + 1e-3) * (rows[:, None] != voters)
+        alike = (alike / alike.max(axis=1, keepdims=True).clip(1e-3)) ** c.NEARNESS
+        shared = alike * (lesson.labels[rows] @ says.T).toarray()
+        own = (alike @ says) * lesson.labels[rows].toarray()  # a class is no company of itself
+        usual = (alike @ votes) / (alike.sum(axis=1, keepdims=True) + c.LONE_VOTE)
+        shares = (shared @ votes - own + c.LONE_VOTE * usual) / (shared.sum(axis=1, keepdims=True) - own + c.LONE_VOTE)
+        found[rows] = np.take_along_axis(shares, classes[rows], 1)
+    return found * np.float32(c.NAME_UNIT)
 
 
 def _parts(choice: Choice, channels: list[Floats], unit: float) -> tuple[float, Floats]:

@@ -101,5 +101,7 @@ class Choice:
         """
         base, gain = _parts(inputs, self.weights, self.scores)
         levels, counts = np.unique(self.temperatures, return_counts=True)
-        found = sum(softmax(base + gain * t) * np.float32(n / counts.sum()) for t, n in zip(levels, counts, strict=True))
+        found = sum(
+            softmax(base + gain * t) * np.float32(n / counts.sum()) for t, n in zip(levels, counts, strict=True)
+        )
         return np.asarray(found + (softmax(base) - found) * (1 - self.skill) if self.skill >= 0.5 else found)

@@ -125,6 +125,33 @@ def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, 
     return Kernel(weights, float(bend * signal), float(np.clip(noise / signal, c.LEAST_NOISE, 50)))
 
 
+def _solved(inverse: Floats, targets: Floats, lesson: Lesson) -> tuple[Floats, Floats]:
+    """The duals, and each example's scores without its own label.
+
+    A rejected individual is an example only of "none of these" and of the classes that it lacks. So one Schur
+    complement takes all such rows out, and another gives each class its own back.
+    """
+    duals, precisions = inverse @ targets, np.tile(np.diag(inverse)[:, None], lesson.classes)
+    if lesson.denied is None:
+        return duals, targets - duals / precisions
+    rows = np.flatnonzero(lesson.is_rejected[lesson.examples])
+    is_told = (lesson.denied + lesson.labels)[lesson.examples[rows]].toarray() > 0
+    covariance = np.linalg.inv(inverse[np.ix_(rows, rows)])
+    through = covariance @ inverse[rows]
+    surprises = through @ targets
+    duals -= inverse[:, rows] @ surprises
+    precisions -= (inverse[rows] * through).sum(axis=0)[:, None]
+    duals[rows], precisions[rows] = 0, ~is_told
+    patterns, kinds = np.unique(is_told.T, axis=0, return_inverse=True)
+    for kind, told in enumerate(patterns):
+        classes, back = np.flatnonzero(kinds == kind), np.linalg.solve(covariance[np.ix_(told, told)], through[told])
+        duals[:, classes] += back.T @ surprises[np.ix_(told, classes)]
+        precisions[:, classes] += (back * through[told]).sum(axis=0)[:, None]
+    errors = duals / precisions
+    errors[rows] += (surprises - covariance @ duals[rows]) * ~is_told
+    return duals, targets - errors
+
+
 def fit_gaussian(features: Matrix, lesson: Lesson, kernel: Kernel) -> Scores:
     examples, candidates = lesson.examples, np.flatnonzero(~lesson.is_example)
     products = Products(features[examples])
@@ -137,16 +164,7 @@ def fit_gaussian(features: Matrix, lesson: Lesson, kernel: Kernel) -> Scores:
     labels = lesson.labels[examples].toarray()
     centred = labels - labels.mean(axis=0)
     inverse = _inverted(covariance(examples), kernel.noise * (1 + kernel.bend))[1]
-    duals, precisions = inverse @ centred, np.tile(np.diag(inverse)[:, None], lesson.classes)
-    left_out = centred - duals / precisions
-    for rows, classes in lesson.unknown:  # a Schur complement takes these rows out of these classes' examples
-        through = np.linalg.solve(inverse[np.ix_(rows, rows)], inverse[rows])
-        surprises = through @ centred[:, classes]
-        duals[:, classes] -= inverse[:, rows] @ surprises
-        precisions[:, classes] -= (inverse[rows] * through).sum(axis=0)[:, None]
-        duals[np.ix_(rows, classes)], precisions[np.ix_(rows, classes)] = 0, 1
-        left_out[:, classes] = centred[:, classes] - duals[:, classes] / precisions[:, classes]
-        left_out[np.ix_(rows, classes)] -= surprises
+    duals, left_out = _solved(inverse, centred, lesson)
     values = np.empty(lesson.labels.shape, np.float32)
     # Without its own label an example's class looks rarer than it is, by one example. That is given back.
     values[examples] = left_out + centred / max(len(examples) - 1, 1)

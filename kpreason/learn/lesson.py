@@ -57,14 +57,10 @@ class Lesson:
         counts = self.labels.T @ self.counts + 0.5
         return np.asarray(counts / counts.sum(), np.float32)
 
-    @property
-    def unknown(self) -> list[tuple[Ints, Ints]]:
-        """Places among the examples, and classes that they may or may not have."""
-        if self.denied is None:
-            return []
-        rows = np.flatnonzero(self.labels[self.examples][:, [-1]].toarray())
-        patterns, kinds = np.unique(self.denied[self.examples[rows]].toarray()[:, :-1].T, axis=0, return_inverse=True)
-        return [(rows[own == 0], np.flatnonzero(kinds == kind)) for kind, own in enumerate(patterns) if not own.all()]
+    @cached_property
+    def is_rejected(self) -> Mask:
+        """The examples of "none of these"."""
+        return np.asarray((self.labels[:, [-1]].toarray()[:, 0] > 0) & (self.denied is not None))
 
     def seen(self, fold: int) -> Mask:
         """The examples outside a fold."""

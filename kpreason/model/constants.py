@@ -69,11 +69,13 @@ SHORTLIST = 16
 SCORE_SPREAD = 1.5
 """Prior deviation of the log of a score's weight, the scores having unit deviation."""
 SCEPTICISM = 50
-"""Prior odds that scores are useless. Weights were fitted to the same labels, which gains two or three nats by chance."""
+"""Prior odds that scores are useless. Weights fitted to the same labels gain two or three nats by chance."""
 NOISE_PRIOR = 20
 """Wrong or missing labels are expected to be one in this many, with the weight of so many examples."""
 OWN_ERRORS = 0.02
 """Labels that nothing explains are the model's own errors up to this share, and wrong labels beyond it."""
+NEARNESS, LONE_VOTE = 3, 0.1
+"""A look-alike's vote is this power of its likeness: an eighth at half that of the nearest. A tenth is next to none."""
 TEMPERATURES = 5
 """Quantiles of the temperature's posterior that are averaged over."""
 NAME_UNIT, NAME_PRIOR = 4.0, 0.3

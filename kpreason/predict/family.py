@@ -64,7 +64,7 @@ def learn(sources: Sources, question: Question) -> Fit:
     if sources.every_fold:
         return _learn(sources, question, *examples.at_most(len(examples)))
     sample, stands_for = examples.at_most(len(examples), c.PILOT_EACH)
-    if len(sample) <= min(c.EXACT_UP_TO, len(examples) / 2):
+    if len(sample) <= len(examples) / (2 if len(sample) <= c.EXACT_UP_TO else 4):
         pilot = _learn(sources, question, sample, stands_for)
         right = (pilot.chances.known == (pilot.chances.values > 0.5)).all(axis=1)
         if np.average(right, weights=(pilot.lesson.counts - 1).clip(0)) >= c.PILOT_ACCURACY:
@@ -89,7 +89,7 @@ def _learn(sources: Sources, question: Question, sample: Examples, stands_for: F
     if family.is_choice and len(rejected := np.flatnonzero(unplaced & (folds >= 0))):
         none = matrix(rejected, 0 * rejected, (len(folds), 1))
         strays = rejected[~np.isin(individuals[rejected], question.asked)]  # whose class is in another shard
-        denied += matrix(strays, 0 * strays, none.shape) @ sparse.csr_array(np.ones((1, len(classes))))
+        denied = denied + matrix(strays, 0 * strays, none.shape) @ sparse.csr_array(np.ones((1, len(classes))))
         denied = pattern(beside([denied, matrix(NONE, NONE, none.shape)]))
         lesson = replace(lesson, labels=beside([labels, none]), denied=denied)
     materials = Materials(sources, family, individuals, lesson)

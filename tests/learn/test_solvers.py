@@ -1,5 +1,7 @@
 """Each solver against a dense solve, and each gradient against finite differences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import optimize, sparse
@@ -100,6 +102,21 @@ def test_leaving_one_out_equals_fitting_without_it():
         duals = np.linalg.solve(kernel[np.ix_(others, others)] + 0.3 * np.eye(len(others)), y[others] - mean)
         given_back = (y[row] - mean) / len(others) * lesson.is_example[row]
         np.testing.assert_allclose(found[row], mean + kernel[row, others] @ duals + given_back, atol=2e-3)
+
+
+def test_a_rejected_row_is_an_example_only_of_the_classes_that_it_lacks():
+    lesson, features = random_lesson(1, 0.8), unit_rows(random_relations(1)[0].shares)
+    y = lesson.labels.toarray()
+    rejected = np.flatnonzero(y[:, 2])
+    denied = matrix(rejected, np.arange(len(rejected)) % 2, y.shape)
+    found = fit_gaussian(features, replace(lesson, denied=denied), Kernel(np.ones(12), 0, 0.3)).values
+    kernel, mean = (features @ features.T).toarray() + 1, y[lesson.examples].mean(axis=0)
+    is_told = lesson.is_example[:, None] & ((y[:, [2]] == 0) | (denied.toarray() + y > 0))
+    for row, cls in np.ndindex(y.shape):
+        others = np.setdiff1d(np.flatnonzero(is_told[:, cls]), row)
+        duals = np.linalg.solve(kernel[np.ix_(others, others)] + 0.3 * np.eye(len(others)), y[others, cls] - mean[cls])
+        given_back = (y[row, cls] - mean[cls]) / (len(lesson.examples) - 1) * lesson.is_example[row]
+        assert found[row, cls] == pytest.approx(mean[cls] + kernel[row, others] @ duals + given_back, abs=3e-3)
 
 
 def test_the_linear_model_reaches_the_minimum_of_its_loss():

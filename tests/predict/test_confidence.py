@@ -103,6 +103,26 @@ def test_a_few_rejections_teach_the_rest():
     plugin.decide(reject=[(x, ":C0") for x in fakes[:6]])
     plugin.materialize()
     assert guessed(plugin, ":C0") == {f":n{i}" for i in range(0, 120, 2)} - set(fakes)
+    assert not guessed(plugin, ":C1") & set(fakes)
+
+
+def test_rejecting_a_wrong_class_does_not_count_against_the_right_one():
+    turtle, truth = communities(600, 4, typed=0.05, loyalty=0.85)
+    plugin = run(turtle)
+    before = accuracy(plugin, truth)
+    plugin.decide(reject=[(x, f":C{(int(c[2]) + 1) % 4}") for x, c in list(truth.items())[:150]])
+    plugin.materialize()
+    found = scores(plugin)
+    assert accuracy(plugin, truth) >= before - 0.01 > 0.6
+    assert np.mean([found.get(pair, 0) for pair in truth.items()]) > 0.55
+
+
+def test_classes_are_ranked_but_not_asserted_while_nothing_proves_the_evidence():
+    """Each example has one trait of its class, and no other example has it."""
+    text = "".join(f":k{c}{t} a :C{c} ; :trait :t{c}{t} ." for c in "abc" for t in "xy")
+    text += "".join(f":n{c}{t} :trait :t{c}{t} ." for c in "a" for t in "xy")
+    found = scores(run(text))
+    assert 0.5 > found[":nax", ":Ca"] > found.get((":nax", ":Cb"), 0)
 
 
 def test_rejections_leave_alone_those_who_are_only_named_otherwise():
