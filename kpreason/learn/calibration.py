@@ -136,10 +136,11 @@ def _company(features: Matrix, lesson: Lesson, classes: Ints) -> Floats:
     for rows in np.array_split(examples, len(examples) * len(voters) // c.CELLS + 1):
         alike = (products(features[rows]).clip(0) + 1e-3) * (rows[:, None] != voters)
         alike = (alike / alike.max(axis=1, keepdims=True).clip(1e-3)) ** c.NEARNESS
-        shared = alike * (lesson.labels[rows] @ says.T).toarray()
-        own = (alike @ says) * lesson.labels[rows].toarray()  # a class is no company of itself
-        usual = (alike @ votes) / (alike.sum(axis=1, keepdims=True) + c.LONE_VOTE)
-        shares = (shared @ votes - own + c.LONE_VOTE * usual) / (shared.sum(axis=1, keepdims=True) - own + c.LONE_VOTE)
+        shared, known = alike * (lesson.labels[rows] @ says.T).toarray(), lesson.labels[rows].toarray()
+        own = (alike @ says) * known  # a class is no company of itself
+        shares = (shared @ votes - own) / (shared.sum(axis=1, keepdims=True) - own + c.LONE_VOTE)
+        is_alone = known.sum(axis=1, keepdims=True) == known
+        shares = np.where(is_alone, alike @ votes / (alike.sum(axis=1, keepdims=True) + c.LONE_VOTE), shares)
         found[rows] = np.take_along_axis(shares, classes[rows], 1)
     return found * np.float32(c.NAME_UNIT)
 

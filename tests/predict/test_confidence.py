@@ -1,4 +1,4 @@
-"""Confidence where the known classes do not cover the world. Each step of the method fails a test here if it is off."""
+"""Confidence where the known classes do not cover the world."""
 
 import random
 

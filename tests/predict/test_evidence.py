@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 
@@ -29,6 +30,15 @@ def test_a_class_that_only_pairs_of_values_tell():
     def describe(x, rng):
         values = [rng.randrange(3) for _ in range(6)]
         return "".join(f"{x} :p{p} :v{v} ." for p, v in enumerate(values)), int(values[0] == values[1])
+
+    text, truth = task(describe, 200, 300)
+    assert accuracy(run(text), truth) > 0.95
+
+
+def test_a_class_that_pairs_tell_and_no_single_value_hints_at():
+    def describe(x, rng):
+        values = [rng.randrange(3) for _ in range(12)]
+        return "".join(f"{x} :p{p} :v{v} ." for p, v in enumerate(values)), (values[0] + values[1]) % 3
 
     text, truth = task(describe, 200, 300)
     assert accuracy(run(text), truth) > 0.95
@@ -104,6 +114,12 @@ def test_a_name_that_its_known_class_explains_gives_no_other():
         workshop(lambda cls, _: cls.lower()) + ":Toolbox rdfs:subClassOf :Tool . :plain a :Tool ; rdfs:label 'tool' ."
     )
     assert scores(run(text)).get((":plain", ":Toolbox"), 0) < 0.1
+
+
+def test_names_are_trusted_by_the_number_of_classes_that_bear_them_out():
+    text = workshop(lambda cls, _: f"steel {cls.lower()}s")
+    fewer = re.sub(r":t[0-5]x\d+ a [^.]*\.", "", text)
+    assert scores(run(fewer))[":t12x0", ":Saw"] < 0.62 < scores(run(text))[":t12x0", ":Saw"]
 
 
 def test_names_count_for_nothing_where_the_examples_belie_them():

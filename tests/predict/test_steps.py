@@ -1,0 +1,130 @@
+"""One small graph for each step of the method that larger tests would not miss."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+
+from kpreason.learn.choice import Cases, Choice
+from kpreason.model import constants
+from tests.predict.test_confidence import guessed, run
+from tests.support.graphs import communities, scores
+
+
+def kinds(each=30, stem="k"):
+    """Examples of two classes that one value tells apart."""
+    return "".join(f":{stem}{i} a :C{i % 2} ; :kind :v{i % 2} ." for i in range(2 * each))
+
+
+def test_a_property_that_no_example_has_is_a_sign_of_another_kind():
+    text = kinds(60) + "".join(f":k{200 + i} :kind :v{i % 2} ." for i in range(60))
+    text += "".join(f":k{300 + i} :kind :v0 ; :wingspan :w{i} ; :beak :b{i} ." for i in range(60))
+    assert guessed(run(text), ":C0") == {f":k{200 + i}" for i in range(0, 60, 2)}
+
+
+def test_a_word_of_the_name_that_no_example_has_is_a_sign_of_another_kind():
+    text = kinds(60, "valve") + "".join(f":valve{200 + i} :kind :v{i % 2} ." for i in range(60))
+    text += "".join(f":hotSteamValve{300 + i} :kind :v0 ." for i in range(60))
+    assert guessed(run(text), ":C0") == {f":valve{200 + i}" for i in range(0, 60, 2)}
+
+
+def test_names_that_all_the_untyped_share_tell_only_their_source():
+    text = kinds(60, "old") + "".join(f":new{i} :kind :v0 ." for i in range(300))
+    assert len(guessed(run(text), ":C0", 0.9)) == 300
+
+
+def test_a_new_source_explains_why_its_individuals_are_untyped():
+    text = "".join(f":k{i} a :C{i % 2} ; :kind :v{i % 2} ; :site :north ." for i in range(120))
+    text += "".join(f":k{200 + i} :kind :v{i % 2} ; :site :south ; :meter :m{i} ." for i in range(240))
+    assert len(guessed(run(text), ":C0", 0.9)) == 120
+
+
+def test_members_beside_a_large_crowd_of_another_kind_are_doubted():
+    text = kinds(60) + "".join(f":k{200 + i} :kind :v{i % 2} ." for i in range(20))
+    found = scores(run(text + "".join(f":k{300 + i} :kind :v0 ; :wing :left ." for i in range(100))))
+    assert 0.5 < found[":k200", ":C0"] < 0.8 < 0.9 < found[":k201", ":C1"]
+
+
+def test_two_look_alikes_are_chance_and_three_may_be_a_kind():
+    def confidence(count):
+        odd = "".join(f":k{300 + i} :kind :v0 ; :wing :left ; :beak :long ." for i in range(count))
+        return scores(run(kinds(100) + ":k290 :kind :v0 . :k291 :kind :v1 ." + odd)).get((":k300", ":C0"), 0)
+
+    assert confidence(3) + 0.1 < confidence(2) > 0.9
+
+
+def test_a_crowd_that_differs_only_in_degree_drifts_from_the_examples(monkeypatch):
+    """Every tag occurs among the examples. The crowd has some of them more often."""
+    monkeypatch.setattr(constants, "DRIFT_FROM", 100)
+    rng, text = random.Random(0), ""
+    for i in range(1400):
+        cls, is_other = i % 2 * (i < 1000), i >= 1000
+        tags = rng.sample(range(8 if is_other else 20), 5)
+        text += f":k{1000 + i} :kind :v{cls} {f'; a :C{cls}' * (i < 800)} ; :tag {', '.join(f':t{t}' for t in tags)} ."
+    found = scores(run(text))
+    members, others = (
+        [found.get((f":k{1000 + i}", ":C0"), 0) for i in r] for r in (range(800, 1000, 2), range(1000, 1400))
+    )
+    assert np.mean(others) < 0.4 and np.mean(members) > 0.55
+
+
+def test_a_class_of_one_example_is_never_more_likely_than_not():
+    text = kinds() + ":only a :Rare ; :kind :odd ; :shape :round . :twin :kind :odd ; :shape :round ."
+    assert 0.1 < scores(run(text))[":twin", ":Rare"] <= 0.5
+
+
+def test_whoever_has_no_fact_gets_no_class():
+    text = "".join(f":k{i} a :C{int(i % 10 == 0)}, :Top ; :kind :v{int(i % 10 == 0)} ." for i in range(100))
+    text += ":C0 rdfs:subClassOf :Top . :C1 rdfs:subClassOf :Top . :blank a :Top . :plain a :Top ; :kind :v0 ."
+    assert guessed(run(text), ":C0", 0.01) == {":plain"}
+
+
+def test_a_class_name_helps_where_the_examples_say_little():
+    birds = ("Heron", "Swan", "Crane", "Stork", "Finch", "Robin", "Eagle", "Raven")
+    text = "".join(
+        f":k{i}{n} a :{b} ; rdfs:label '{b}{e}' ."
+        for i, b in enumerate(birds)
+        for n, e in enumerate(("s", "ry", "like"))
+    )
+    text += "".join(f":k{i}9 rdfs:label '{bird}' ." for i, bird in enumerate(birds))
+    found = scores(run(text))
+    assert all(found.get((f":k{i}9", f":{bird}"), 0) > 0.5 for i, bird in enumerate(birds))
+
+
+def test_what_is_ruled_out_goes_to_the_other_class():
+    text = communities(300, 2, loyalty=0.7)[0] + ":haunts rdfs:domain [ owl:complementOf :C0 ] . :n10000 :haunts :it ."
+    found = scores(run(text + ":n10000 :in :club0x0, :club1x0 . :n10001 :in :club0x0, :club1x0 ."))
+    assert found[":n10000", ":C1"] > found[":n10001", ":C1"] + 0.05
+
+
+def test_doubt_about_a_parent_is_not_counted_again_below_it():
+    text = ":A0 rdfs:subClassOf :A . :A1 rdfs:subClassOf :A . :k500 a :A ; :side :a ."
+    text += "".join(
+        f":k{i} a :A{i % 2} ; :side :a ; :kind :v{i % 2} . :k{100 + i} a :B ; :side :b ." for i in range(60)
+    )
+    text += "".join(f":k{200 + i} :side :a ; :kind :v{i % 2} . :k{300 + i} :side :b ." for i in range(20))
+    found = scores(run(text + "".join(f":k{400 + i} :side :a ; :kind :v0 ; :wing :left ." for i in range(3))))
+    assert 0.95 * found[":k400", ":A"] < found[":k400", ":A0"] <= found[":k400", ":A"] < 0.97
+
+
+def test_a_single_class_is_not_given_where_everybody_looks_alike():
+    text = ":Gold rdfs:subClassOf :Coin ." + "".join(
+        f":k{i} a :{'Coin' if i % 10 == 0 else 'Gold'} ; :mint :m{i % 3} ." for i in range(200)
+    )
+    assert guessed(run(text), ":Gold", 0.2) == set()
+
+
+def test_where_one_class_is_nearly_all_doubt_about_skill_costs_it_nothing():
+    yes = np.arange(200) < 198
+    inputs = np.stack([np.stack([2.0 * yes - 1, 0 * yes]), np.stack([0 * yes + 4.0, 0 * yes])]).astype(np.float32)
+    cases = Cases(inputs, np.stack([yes, ~yes]), np.full(200, 0.5), np.ones(200))
+    choice = Choice.fit(cases, np.ones(1), np.ones(1), np.ones(1) / 2, 20)
+    sure, unsure = (replace(choice, skill=skill)(inputs)[0] for skill in (1, 0.6))
+    assert unsure[0] > 0.98 and unsure[-1] > sure[-1] + 0.1
+
+
+def test_few_cases_leave_the_temperature_open_and_so_temper_the_extremes():
+    yes = np.arange(12) % 2 == 0
+    inputs = np.stack([np.stack([2.0 * yes - 1, 0 * yes]), np.zeros((2, 12))]).astype(np.float32)
+    choice = Choice.fit(Cases(inputs, np.stack([yes, ~yes]), np.full(12, 0.5), np.ones(12)), *np.ones((3, 1)), 20)
+    assert choice.temperatures.max() > 2 * choice.temperatures.min()
