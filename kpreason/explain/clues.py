@@ -34,6 +34,7 @@ class Clues:
         )
         for key, value in zip(keys, (own.data * (self._basis.T @ self._pulls)[own.indices]).tolist(), strict=True):
             effects[as_read(*key)] += value
+        _credit_own_links(effects)
         for column, value in zip(dossier.listed[self._row].tolist(), dossier.by_names[self._row].tolist(), strict=True):
             if column < len(dossier.classes):
                 effects["namesake", "", self._terms[dossier.classes[column]]] = value * float(self._contrast[column])
@@ -67,6 +68,16 @@ class Clues:
 
     def _name(self, text: str) -> str:
         return self._phrases.names([text])[0]
+
+
+def _credit_own_links(effects: dict[tuple[str, str, str], float]) -> None:
+    """Who else is in an individual's clubs counts only through its being in them, so those links take the credit."""
+    for company in [key for key in effects if key[0] == "company"]:
+        effect, step = effects[company], company[1].removeprefix("^")
+        links = {key: own for key, own in effects.items() if key[:2] == ("value", step) and own * effect > 0}
+        for key, own in links.items():
+            effects[key] += effect * own / sum(links.values())
+        effects["company", "", ""] += effects.pop(company) * (not links)
 
 
 def _extremes(effects: Floats, most_for: int, most_against: int) -> list[int]:

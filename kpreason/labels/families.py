@@ -25,6 +25,8 @@ class Family:
     """Numbers in the taxonomy, as `parent` is."""
     exclusive: bool
     """Whether the data shows that a member of one class has no other."""
+    shard_of: int | None = None
+    """The first class of the family that this was cut from."""
 
     @property
     def is_choice(self) -> bool:

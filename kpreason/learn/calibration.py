@@ -87,7 +87,7 @@ def among_exclusive(scores: Scores, names: Sequence[Floats], lesson: Lesson) -> 
     inputs = np.stack([x.T for x in (*channels, np.log(shares), is_rest, is_none * (1 - is_rest))])
     rows = np.flatnonzero(scores.is_held_out)
     noise = (chosen * shares)[rows].sum(axis=1)
-    cases = Cases(inputs[..., rows], chosen[rows].T, noise, lesson.counts[rows])
+    cases = Cases(inputs[..., rows], chosen[rows].T, noise, lesson.counts[rows], scores.optimism)
     expected = np.array([1, 1, *[c.NAME_PRIOR] * len(names)])
     choice = Choice.fit(cases, expected, np.array([0.5, -2.0, 0.0]), np.array([0.5, 3.0, 3.0]), c.NOISE_PRIOR)
     values = choice(inputs).T * (1 - is_rest)
@@ -111,7 +111,9 @@ def among_overlapping(scores: Scores, names: Sequence[Floats], lesson: Lesson, d
 
     def fitted(*others: Floats) -> tuple[Choice, Floats]:
         yes = np.stack([*channels, lead, *others, odds[classes], np.ones_like(lead)])
-        cases = Cases(options(yes[:, rows]), np.stack([said, ~said]), may_be_missing, np.ones(len(said)))
+        cases = Cases(
+            options(yes[:, rows]), np.stack([said, ~said]), may_be_missing, np.ones(len(said)), scores.optimism
+        )
         expected = np.array([1, 1, *[c.NAME_PRIOR] * (len(yes) - 4)])
         rarity = c.NOISE_PRIOR if lesson.classes > 1 else 1
         choice = Choice.fit(cases, expected, np.array([0.5, 0.0]), np.array([0.5, 3.0]), rarity)
@@ -136,9 +138,10 @@ def _company(features: Matrix, lesson: Lesson, classes: Ints) -> Floats:
     for rows in np.array_split(examples, len(examples) * len(voters) // c.CELLS + 1):
         alike = (products(features[rows]).clip(0) + 1e-3) * (rows[:, None] != voters)
         alike = (alike / alike.max(axis=1, keepdims=True).clip(1e-3)) ** c.NEARNESS
-        shared, known = alike * (lesson.labels[rows] @ says.T).toarray(), lesson.labels[rows].toarray()
-        own = (alike @ says) * known  # a class is no company of itself
-        shares = (shared @ votes - own) / (shared.sum(axis=1, keepdims=True) - own + c.LONE_VOTE)
+        shared, known = (lesson.labels[rows] @ says.T).toarray(), lesson.labels[rows].toarray()
+        # Votes weigh the square of what is shared, less the part of the very class that is voted on.
+        weights, own = alike * shared**2, (2 * (alike * shared) @ says - alike @ says.power(2)) * known
+        shares = (weights @ votes - own) / (weights.sum(axis=1, keepdims=True) - own + c.LONE_VOTE)
         is_alone = known.sum(axis=1, keepdims=True) == known
         shares = np.where(is_alone, alike @ votes / (alike.sum(axis=1, keepdims=True) + c.LONE_VOTE), shares)
         found[rows] = np.take_along_axis(shares, classes[rows], 1)

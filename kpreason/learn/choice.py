@@ -37,6 +37,7 @@ class Cases:
     noise: Floats
     """For each case: the probability of its label, if that is wrong."""
     counts: Floats
+    optimism: float = 0.0
 
     def likelihoods(self, logits: Floats, rate: float) -> tuple[Floats, Floats, Floats]:
         chances = softmax(logits)
@@ -57,7 +58,7 @@ class Choice:
     temperatures: Floats
     """Quantiles of their posterior, given that the scores tell something."""
     skill: float
-    """The probability that they do."""
+    """From a half up, the probability that they do. Below, skill is unproven, and this fades as it is disproven."""
     loss: float
 
     @staticmethod
@@ -90,7 +91,8 @@ class Choice:
         fits = np.array(others)
         fits -= ((np.log(_GRID) + found[0] - centre[0]) / c.SCORE_SPREAD) ** 2 / 2
         step = np.log(_GRID[1] / _GRID[0]) / (c.SCORE_SPREAD * np.sqrt(2 * np.pi))
-        skill = float(expit(logsumexp(fits + np.log(step)) - useless - np.log(c.SCEPTICISM)))
+        odds = logsumexp(fits + np.log(step)) - useless - np.log(c.SCEPTICISM)
+        skill = float(expit(odds - cases.optimism) if odds >= cases.optimism else min(np.sqrt(expit(odds) / 2), 0.49))
         at = np.cumsum(softmax(fits)).searchsorted((np.arange(c.TEMPERATURES) + 0.5) / c.TEMPERATURES)
         return Choice(weights, count, rate, levels[1:][at], skill, loss(found)[0])
 

@@ -7,6 +7,7 @@ The weights, the bend and the noise maximise the marginal likelihood, and leavin
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -25,6 +26,7 @@ class Kernel:
     """For each column."""
     bend: float
     noise: float
+    optimism: float = 0.0
 
     def of(self, features: Matrix) -> Matrix:
         return unit_rows(scale_columns(features, np.sqrt(self.weights)))
@@ -45,11 +47,24 @@ class Likelihood:
     def _weighted(self, logs: Floats) -> Matrix:
         return scale_columns(self.features, np.exp((logs[self.groups] + logs[self.parts]) / 2))
 
+    @cached_property
+    def _left_out(self) -> Floats:
+        """Each example's scores under the expected weights, which no label has touched."""
+        inverse = _inverted(gram(self._weighted(self.centre)) + 1, float(np.exp(self.centre[-1])))[1]
+        return np.asarray(self.targets - inverse @ self.targets / np.diag(inverse)[:, None])
+
+    def optimism(self) -> float:
+        """The nats that fitting may gain by chance: of m useless properties, one pair in m² looks good.
+
+        That is no worry as far as the members come out on top without any fitting.
+        """
+        is_member = self.targets > 0
+        bars = np.nanquantile(np.where(is_member, np.nan, self._left_out), 0.9, axis=0)
+        return float(2 * np.log(len(np.unique(self.parts)) + 1) * (1 - (self._left_out > bars)[is_member].mean() ** 2))
+
     def is_flawless(self) -> bool:
         """Whether many examples, each left out, all get their own classes. There is nothing to learn then."""
-        inverse = _inverted(gram(self._weighted(self.centre)) + 1, float(np.exp(self.centre[-1])))[1]
-        left_out = self.targets - inverse @ self.targets / np.diag(inverse)[:, None]
-        is_member = self.targets > 0
+        left_out, is_member = self._left_out, self.targets > 0
         is_judged = is_member @ (is_member.sum(axis=0) > 1)
         leads = np.where(is_member, left_out, np.inf).min(axis=1) > np.where(is_member, -np.inf, left_out).max(axis=1)
         return bool(is_member.shape[1] > 1 and is_judged.sum() >= c.PILOT_EACH and leads[is_judged].all())
@@ -112,17 +127,18 @@ def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, 
     parts = parts + len(expected)
     centre = np.log([*expected / expected.sum(), *np.ones(count), c.EXPECTED_BEND, c.EXPECTED_NOISE])
     spread = np.repeat([c.GROUP_SPREAD, c.PROPERTY_SPREAD, c.GROUP_SPREAD], [len(expected), count, 2])
-    own, logs, trust = features[sample], centre, len(sample) / len(examples)
+    own, logs, optimism, trust = features[sample], centre, 0.0, len(sample) / len(examples)
     if targets.any() and trust > 0.05:
         used, columns = numbered(own.indices.astype(np.int64))
         compact = matrix(entry_rows(own), columns, (len(sample), len(used)), own.data)
         likelihood = Likelihood(compact, groups[used], parts[used], targets / targets.std(), centre, spread)
         found = _most_likely(likelihood)
         logs = centre + spread * found * np.where(found > 0, 1, np.sqrt(trust))
+        optimism = likelihood.optimism()
     weights = np.exp(logs[groups] + logs[parts])
     signal = max(float((own.data**2 * weights[own.indices]).sum()) / len(sample), 1e-9)
     bend, noise = np.exp(logs[-2:])
-    return Kernel(weights, float(bend * signal), float(np.clip(noise / signal, c.LEAST_NOISE, 50)))
+    return Kernel(weights, float(bend * signal), float(np.clip(noise / signal, c.LEAST_NOISE, 50)), optimism)
 
 
 def _solved(inverse: Floats, targets: Floats, lesson: Lesson) -> tuple[Floats, Floats]:
@@ -171,4 +187,5 @@ def fit_gaussian(features: Matrix, lesson: Lesson, kernel: Kernel) -> Scores:
     for rows in np.array_split(candidates, len(candidates) * len(examples) // c.CELLS + 1):
         values[rows] = covariance(rows) @ duals
     placed = matrix(examples, np.arange(len(examples)), (lesson.size, len(examples))) @ sparse.csr_array(duals)
-    return Scores(values + labels.mean(axis=0), lesson.is_example, Expansion(features, features, placed, kernel.bend))
+    expansion = Expansion(features, features, placed, kernel.bend)
+    return Scores(values + labels.mean(axis=0), lesson.is_example, expansion, kernel.optimism)

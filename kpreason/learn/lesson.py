@@ -85,3 +85,5 @@ class Scores:
     is_held_out: Mask
     """The examples whose scores owe nothing to their own labels."""
     expansion: Expansion
+    optimism: float = 0.0
+    """Nats by which even those may flatter, since the weights of the evidence saw all labels."""

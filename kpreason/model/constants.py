@@ -45,8 +45,8 @@ WEIGHING_SAMPLE = 400
 """Examples on which the weights of the evidence are learned, at a cost cubic in their number."""
 WEIGHING_STEPS = 12
 """Of L-BFGS. The likelihood is flat by then."""
-GROUP_SPREAD, PROPERTY_SPREAD = 1.5, 1.0
-"""Prior deviations of log weights: a kind of evidence may be 20 times as telling as expected, a property 7 times."""
+GROUP_SPREAD, PROPERTY_SPREAD = 1.5, 2.0
+"""Prior deviations of log weights: a kind of evidence may be 20 times as telling as expected, a property 50 times."""
 EXPECTED_NOISE, EXPECTED_BEND = 0.3, 0.1
 """Prior centres, against a signal of 1: a ridge of the usual size, and a nearly linear kernel."""
 
@@ -68,11 +68,11 @@ SHORTLIST = 16
 """Classes of a family that are weighed for one individual. All others together are one more option."""
 SCORE_SPREAD = 1.5
 """Prior deviation of the log of a score's weight, the scores having unit deviation."""
-SCEPTICISM = 50
-"""Prior odds that scores are useless. Weights fitted to the same labels gain two or three nats by chance."""
+SCEPTICISM = 6
+"""Prior odds that scores are useless. A few labels can agree with anything by chance."""
 NOISE_PRIOR = 20
 """Wrong or missing labels are expected to be one in this many, with the weight of so many examples."""
-OWN_ERRORS = 0.02
+OWN_ERRORS = 0.01
 """Labels that nothing explains are the model's own errors up to this share, and wrong labels beyond it."""
 NEARNESS, LONE_VOTE = 3, 0.1
 """A look-alike's vote is this power of its likeness: an eighth at half that of the nearest. A tenth is next to none."""

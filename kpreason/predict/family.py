@@ -52,6 +52,16 @@ class Fit:
     """Where an individual without any of the classes is known not to be a member."""
 
     @property
+    def presumed(self) -> Guesses:
+        """Where nothing tells the classes apart but most have one: not a prediction, but a start for its subclasses."""
+        best = int(self.lesson.shares[: len(self.classes)].argmax())
+        if self.chances.skill >= 0.5 or not self.family.is_choice or self.lesson.shares[best] <= 0.5:
+            return Guesses()
+        rows = np.flatnonzero(~self.lesson.is_example & ~self.denied.any(axis=1))
+        values = self.covered[rows] * self.lesson.shares[best]
+        return Guesses.of(self.individuals[rows], self.classes[0 * rows + best], values)
+
+    @property
     def guesses(self) -> Guesses:
         rows, places = np.nonzero((self.values >= c.LEAST) & (self.chances.classes < len(self.classes)))
         classes = self.classes[self.chances.classes[rows, places]]
@@ -148,8 +158,7 @@ def _confidences(
         covered = np.minimum(covered, np.where(materials.strangers, c.STRANGER, 1))
     # Leaving one out cannot vouch for a class of one, nor few examples for the absence of surprises.
     surprises = max(1 / (len(lesson.examples) + 2), min(chances.rate, c.OWN_ERRORS) * family.is_choice)
-    # Where skill is unproven the classes are still ranked, under a half. Where it is disproven they fade out.
-    skill = 1 if chances.skill >= 0.5 else np.sqrt(chances.skill / 2)
+    skill = 1 if chances.skill >= 0.5 else chances.skill  # the classes are then ranked, and not asserted
     vouched = (1 - 1 / (1 + lesson.sizes**3.0)) * (1 - surprises) * skill
     return shifted(chances, factors(covered)) * vouched[chances.classes] * (covered * has_evidence)[:, None], covered
 

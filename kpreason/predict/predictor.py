@@ -20,7 +20,7 @@ from kpreason.predict.guesses import Guesses
 from kpreason.predict.materials import Sources
 from kpreason.predict.naming import by_names
 from kpreason.predict.reuse import Learned
-from kpreason.predict.sharding import shards
+from kpreason.predict.sharding import shards, shared_out
 from kpreason.predict.thresholds import passing
 from kpreason.predict.vetoes import refuted
 from kpreason.reasoning.reasoner import Reasoner
@@ -55,15 +55,17 @@ class Predictor:
         sources, taxonomy = self.sources, self.sources.knowledge.taxonomy
         families = find_families(taxonomy, taxonomy.number[self.named])
         fits, skipped, belief = list[Fit](), list[tuple[Ints, str]](), Guesses()
-        lessons = list[Learned]()
+        lessons, start = list[Learned](), Guesses()
         with progress("Predicting", "families", len(families)) as advance:
             for generation in _generations(families):
-                asked = [(family, self._question(family, belief)) for family in generation]
+                asked = [(family, self._question(family, start)) for family in generation]
                 skipped += [(taxonomy.classes[family.classes], why) for family, why in asked if isinstance(why, str)]
                 questions = [shard for _, q in asked if isinstance(q, Question) for shard in shards(sources, q)]
                 lessons += (new := self._learned(questions))
                 learned = [found.fit for found in new]
-                belief = Guesses.best_of([belief, *(self._unconditional(fit, belief) for fit in learned)])
+                given = zip(learned, shared_out(learned), strict=True)
+                belief = Guesses.best_of([belief, *(self._unconditional(f, own, start) for f, own in given)])
+                start = Guesses.best_of([start, belief, *(self._unconditional(f, f.presumed, start) for f in learned)])
                 fits += learned
                 skipped += [(fit.classes, _NO_SKILL) for fit in learned if fit.chances.skill < 0.5]
                 advance(len(generation))
@@ -101,14 +103,13 @@ class Predictor:
             return "only positive examples, and too few others to compare them with"
         return Question(family, examples.beside(others, taxonomy.terms), asked)
 
-    def _unconditional(self, fit: Fit, belief: Guesses) -> Guesses:
+    def _unconditional(self, fit: Fit, given: Guesses, belief: Guesses) -> Guesses:
         """For the family's classes and all above them.
 
         Whoever is outside the parent is uncovered too, and by the same signs. So the lesser of the two probabilities
         counts, and not their product.
         """
-        taxonomy, given = self.sources.knowledge.taxonomy, fit.guesses
-        values = given.values
+        taxonomy, values = self.sources.knowledge.taxonomy, given.values
         if fit.family.parent != NO_PARENT:
             parent = int(taxonomy.classes[fit.family.parent])
             known = taxonomy.types.holds(given.individuals, parent)

@@ -4,6 +4,8 @@ Each individual goes to the shards of the classes whose centroids it is nearest 
 in that way are its examples of "none of these", so the confidence allows for the routing.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +24,8 @@ from kpreason.model.matrices import (
     tf_idf,
     unit_rows,
 )
-from kpreason.predict.family import Question
+from kpreason.predict.family import Fit, Question
+from kpreason.predict.guesses import Guesses
 from kpreason.predict.materials import Sources
 
 
@@ -48,7 +51,24 @@ def shards(sources: Sources, question: Question) -> list[Question]:
         )
         asked = np.intersect1d(question.asked, visitors)
         if kept.any() and (len(asked) or sources.every_fold or not family.exclusive):
-            found.append(Question(replace(family, classes=family.classes[own]), sample, asked))
+            found.append(
+                Question(replace(family, classes=family.classes[own], shard_of=int(family.classes[0])), sample, asked)
+            )
+    return found
+
+
+def shared_out(fits: Sequence[Fit]) -> list[Guesses]:
+    """The guesses of each fit, with the shards of an exclusive family as rivals: their odds against "none" add up."""
+    found, by_family = [fit.guesses for fit in fits], defaultdict(list)
+    for place, fit in enumerate(fits):
+        if fit.family.exclusive and fit.family.shard_of is not None:
+            by_family[fit.family.parent, fit.family.shard_of].append(place)
+    for places in by_family.values():
+        own = [found[place] for place in places]
+        odds = [g.values / (1 - np.bincount(g.individuals, g.values)[g.individuals]).clip(c.LEAST) for g in own]
+        totals = 1 + np.bincount(concat([g.individuals for g in own]), np.concatenate(odds))
+        for place, guesses, ours in zip(places, own, odds, strict=True):
+            found[place] = Guesses(guesses.pairs, ours / totals[guesses.individuals])
     return found
 
 

@@ -34,7 +34,7 @@ def as_read(kind: str, step: str, thing: str) -> tuple[str, str, str]:
     if kind == "level":
         return kind, step, ""
     if kind == "nearby value" and step.startswith("^"):
-        return "company", "", ""
+        return "company", step, ""
     if kind in ("name", "nearby name") and (thing.isdigit() or (thing.isascii() and len(thing) == 1)):
         return "name form" if kind == "name" else "diffused", "", ""
     return (kind, "", "") if kind in AS_A_WHOLE else (kind, step, thing)

@@ -205,13 +205,17 @@ def test_the_linear_model_takes_over_from_the_kernel_and_agrees(monkeypatch):
 
 
 def test_shards_of_a_large_family_give_what_the_whole_gives(monkeypatch):
-    turtle, truth = communities(1500, 24, loyalty=0.75)
-    whole = accuracy(run(turtle), truth)
+    graphs = [communities(1500, 24, loyalty=0.75, seed=seed) for seed in range(3)]
+    wholes = [accuracy(run(turtle), truth) for turtle, truth in graphs]
     monkeypatch.setattr(constants, "MOST_CLASSES", 20)
     monkeypatch.setattr(constants, "SHARD", 8)
-    plugin = run(turtle)
-    confidence, right = np.array([(p, truth[x] == c) for (x, c), p in scores(plugin).items() if x in truth]).T
-    assert accuracy(plugin, truth) > whole - 0.04 and calibration_error(confidence, right > 0) < 0.06
+    outcomes = []
+    for (turtle, truth), whole in zip(graphs, wholes, strict=True):
+        plugin = run(turtle)
+        assert accuracy(plugin, truth) > whole - 0.04
+        outcomes += [(p, truth[x] == c) for (x, c), p in scores(plugin).items() if x in truth]
+    confidence, right = np.array(outcomes).T
+    assert calibration_error(confidence, right > 0) < 0.06 and confidence.mean() < right.mean() + 0.03
 
 
 def test_evaluate_reports_small_classes_and_what_happens_when_classes_are_hidden():

@@ -128,3 +128,9 @@ def test_few_cases_leave_the_temperature_open_and_so_temper_the_extremes():
     inputs = np.stack([np.stack([2.0 * yes - 1, 0 * yes]), np.zeros((2, 12))]).astype(np.float32)
     choice = Choice.fit(Cases(inputs, np.stack([yes, ~yes]), np.full(12, 0.5), np.ones(12)), *np.ones((3, 1)), 20)
     assert choice.temperatures.max() > 2 * choice.temperatures.min()
+
+
+def test_a_lone_individual_of_another_class_does_not_silence_the_subclasses_of_the_main_one():
+    text = kinds(60) + ":C0 rdfs:subClassOf :Beast . :C1 rdfs:subClassOf :Beast . :k200 a :Beast ; :kind :v0 ."
+    text += ":zoo a :Place ; :opens 9 . :k201 :kind :v1 ."
+    assert scores(run(text))[":k201", ":C1"] > 0.9
