@@ -34,6 +34,11 @@ class Chances:
     """The log-odds that come from likeness to the class's name."""
 
     @property
+    def is_proven(self) -> bool:
+        """Whether the scores more likely than not tell something."""
+        return self.skill >= 0.5
+
+    @property
     def best(self) -> Ints:
         return np.asarray(np.take_along_axis(self.classes, self.values.argmax(axis=1)[:, None], 1)[:, 0])
 

@@ -55,7 +55,7 @@ class Fit:
     def presumed(self) -> Guesses:
         """Where nothing tells the classes apart but most have one: not a prediction, but a start for its subclasses."""
         best = int(self.lesson.shares[: len(self.classes)].argmax())
-        if self.chances.skill >= 0.5 or not self.family.is_choice or self.lesson.shares[best] <= 0.5:
+        if self.chances.is_proven or not self.family.is_choice or self.lesson.shares[best] <= 0.5:
             return Guesses()
         rows = np.flatnonzero(~self.lesson.is_example & ~self.denied.any(axis=1))
         values = self.covered[rows] * self.lesson.shares[best]
@@ -158,7 +158,7 @@ def _confidences(
         covered = np.minimum(covered, np.where(materials.strangers, c.STRANGER, 1))
     # Leaving one out cannot vouch for a class of one, nor few examples for the absence of surprises.
     surprises = max(1 / (len(lesson.examples) + 2), min(chances.rate, c.OWN_ERRORS) * family.is_choice)
-    skill = 1 if chances.skill >= 0.5 else chances.skill  # the classes are then ranked, and not asserted
+    skill = 1 if chances.is_proven else chances.skill  # the classes are then ranked, and not asserted
     vouched = (1 - 1 / (1 + lesson.sizes**3.0)) * (1 - surprises) * skill
     return shifted(chances, factors(covered)) * vouched[chances.classes] * (covered * has_evidence)[:, None], covered
 

@@ -55,7 +55,7 @@ class Predictor:
         sources, taxonomy = self.sources, self.sources.knowledge.taxonomy
         families = find_families(taxonomy, taxonomy.number[self.named])
         fits, skipped, belief = list[Fit](), list[tuple[Ints, str]](), Guesses()
-        lessons, start = list[Learned](), Guesses()
+        lessons, start = list[Learned](), Guesses()  # the belief, and what is presumed
         with progress("Predicting", "families", len(families)) as advance:
             for generation in _generations(families):
                 asked = [(family, self._question(family, start)) for family in generation]
@@ -67,7 +67,7 @@ class Predictor:
                 belief = Guesses.best_of([belief, *(self._unconditional(f, own, start) for f, own in given)])
                 start = Guesses.best_of([start, belief, *(self._unconditional(f, f.presumed, start) for f in learned)])
                 fits += learned
-                skipped += [(fit.classes, _NO_SKILL) for fit in learned if fit.chances.skill < 0.5]
+                skipped += [(fit.classes, _NO_SKILL) for fit in learned if not fit.chances.is_proven]
                 advance(len(generation))
         is_wanted = not len(self.named) or not taxonomy.sizes[taxonomy.number[self.named]].all()
         if sources.uses_names and is_wanted:
