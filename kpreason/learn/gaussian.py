@@ -126,7 +126,8 @@ def learn_kernel(features: Matrix, groups: Ints, parts: Ints, expected: Floats, 
     count = int(parts.max(initial=-1)) + 1
     parts = parts + len(expected)
     centre = np.log([*expected / expected.sum(), *np.ones(count), c.EXPECTED_BEND, c.EXPECTED_NOISE])
-    spread = np.repeat([c.GROUP_SPREAD, c.PROPERTY_SPREAD, c.GROUP_SPREAD], [len(expected), count, 2])
+    freedom = np.interp(len(sample), list(c.PROPERTY_SPREAD), list(c.PROPERTY_SPREAD.values()))
+    spread = np.repeat([c.GROUP_SPREAD, freedom, c.GROUP_SPREAD], [len(expected), count, 2])
     own, logs, optimism, trust = features[sample], centre, 0.0, len(sample) / len(examples)
     if targets.any() and trust > 0.05:
         used, columns = numbered(own.indices.astype(np.int64))

@@ -45,8 +45,10 @@ WEIGHING_SAMPLE = 400
 """Examples on which the weights of the evidence are learned, at a cost cubic in their number."""
 WEIGHING_STEPS = 12
 """Of L-BFGS. The likelihood is flat by then."""
-GROUP_SPREAD, PROPERTY_SPREAD = 1.5, 2.0
-"""Prior deviations of log weights: a kind of evidence may be 20 times as telling as expected, a property 50 times."""
+GROUP_SPREAD = 1.5
+"""The prior deviation of the log weight of a kind of evidence: it may be 20 times as telling as expected."""
+PROPERTY_SPREAD = {50: 2.0, WEIGHING_SAMPLE: 1.0}
+"""That of a property, by the number of examples. Many single one out by themselves; with few, only its weight can."""
 EXPECTED_NOISE, EXPECTED_BEND = 0.3, 0.1
 """Prior centres, against a signal of 1: a ridge of the usual size, and a nearly linear kernel."""
 
