@@ -71,6 +71,7 @@ class Evaluator:
             hidden = self.folds.of_classes(part, 3) | self.folds.of_folds(range(part % 2, self._count, 2))
             for method, model in self.models(hidden):
                 results[method].append(self.folds.held_out(hidden, model))
+                del model  # before the next is made
         figures = {m: replace(f, unseen=Reliability.of(results[m])) for m, f in evaluation.methods.items()}
         return replace(evaluation, methods=figures)
 
@@ -78,6 +79,14 @@ class Evaluator:
         """Of the families that have a class under evaluation."""
         evaluated = self.folds.knowledge.taxonomy.classes[self.folds.classes]
         return [fit for fit in model.fits if np.isin(fit.classes, evaluated).any()]
+
+    def _weights(self, model: Model) -> Iterator[tuple[str, tuple[float, float]]]:
+        """Each relation's weight and share, by its family's part of the labels."""
+        fits = self._fits(model)
+        for fit in fits:
+            part = fit.lesson.labels.nnz / sum(other.lesson.labels.nnz for other in fits)
+            for name, (weight, share) in fit.scored.relations.items():
+                yield name, (weight * part, share * part)
 
     def run(self, train_folds: int) -> tuple[Evaluation, dict[str, list[HeldOut]]]:
         count = self._count
@@ -89,11 +98,9 @@ class Evaluator:
                 hidden = self.folds.of_folds((fold + later) % count for later in range(count - train_folds))
                 for method, model in self.models(hidden):
                     results[method].append(self.folds.held_out(self.folds.of_folds([fold]), model))
-                    fits = self._fits(model)
-                    for fit in fits:
-                        part = fit.lesson.labels.nnz / sum(other.lesson.labels.nnz for other in fits)
-                        for name, (weight, share) in fit.scored.relations.items():
-                            weights[method][name].append((weight * part, share * part))
+                    for name, weighed in self._weights(model):
+                        weights[method][name].append(weighed)
+                    del model  # before the next is made
                     advance(1)
         if not any(len(fold.hits) for folds in results.values() for fold in folds):
             raise InputError(

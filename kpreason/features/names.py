@@ -89,7 +89,7 @@ def _spaced(texts: pl.Series) -> pl.Series:
 
 def _joined(terms: Terms, owners: Ints, literals: Ints, size: int) -> pl.Series:
     frame = terms.literals(literals).with_columns(owner=owners).sort(pl.col("form").str.len_chars(), "form")
-    frame = frame.group_by("owner").agg(pl.col("form").str.join(". "))
+    frame = frame.group_by("owner").agg(pl.col("form").str.join(". ")).sort("owner")
     return pl.repeat("", size, dtype=pl.String, eager=True).scatter(frame["owner"], frame["form"])
 
 

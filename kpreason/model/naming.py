@@ -61,6 +61,7 @@ def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
         )
         .sort("rank", "property", "form")
         .unique("owner", keep="first")
+        .sort("owner")
     )
     return pl.repeat("", len(ids), dtype=pl.String, eager=True).scatter(best["owner"], best["form"])
 
