@@ -7,7 +7,9 @@ from pathlib import Path
 from benchmarks import synthetic
 from benchmarks.measuring import QUICK, Cost, heading, kpreason, row
 
-SIZES = [int(size) for size in os.environ.get("KPREASON_SIZES", "20000" if QUICK else "100000 1000000").split()]
+SIZES = [
+    int(size) for size in os.environ.get("KPREASON_SIZES", "20000" if QUICK else "100000 1000000 10000000").split()
+]
 
 
 def _costs(size: int, scratch: Path) -> dict[str, Cost]:
