@@ -75,8 +75,9 @@ def _credit_own_links(effects: dict[tuple[str, str, str], float]) -> None:
     for company in [key for key in effects if key[0] == "company"]:
         effect, step = effects[company], company[1].removeprefix("^")
         links = {key: own for key, own in effects.items() if key[:2] == ("value", step) and own * effect > 0}
+        total = sum(links.values())
         for key, own in links.items():
-            effects[key] += effect * own / sum(links.values())
+            effects[key] += effect * own / total
         effects["company", "", ""] += effects.pop(company) * (not links)
 
 

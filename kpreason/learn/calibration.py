@@ -36,7 +36,7 @@ class Chances:
     @property
     def is_proven(self) -> bool:
         """Whether the scores more likely than not tell something."""
-        return self.skill >= 0.5
+        return self.skill >= c.PROVEN
 
     @property
     def best(self) -> Ints:
@@ -52,13 +52,11 @@ def shortlist(values: Floats, length: int) -> Ints:
     return np.take_along_axis(best, np.argsort(-np.take_along_axis(values, best, 1), axis=1, kind="stable"), 1)
 
 
-def held_values(m: Matrix, classes: Ints) -> Floats:
-    rows = np.repeat(np.arange(len(classes)), classes.shape[1])
-    return np.asarray(m[rows, classes.ravel()]).reshape(classes.shape)
-
-
 def held(labels: Matrix, classes: Ints) -> Mask:
-    return held_values(labels, classes) > 0 if labels.nnz else np.zeros(classes.shape, np.bool_)
+    if not labels.nnz:
+        return np.zeros(classes.shape, np.bool_)
+    rows = np.repeat(np.arange(len(classes)), classes.shape[1])
+    return np.asarray(labels[rows, classes.ravel()]).reshape(classes.shape) > 0
 
 
 def _channels(scores: Scores, names: Sequence[Floats], lesson: Lesson, length: int) -> tuple[Ints, list[Floats], float]:

@@ -106,4 +106,4 @@ class Choice:
         found = sum(
             softmax(base + gain * t) * np.float32(n / counts.sum()) for t, n in zip(levels, counts, strict=True)
         )
-        return np.asarray(found + (softmax(base) - found) * (1 - self.skill) if self.skill >= 0.5 else found)
+        return np.asarray(found + (softmax(base) - found) * (1 - self.skill) if self.skill >= c.PROVEN else found)

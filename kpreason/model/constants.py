@@ -72,6 +72,8 @@ SCORE_SPREAD = 1.5
 """Prior deviation of the log of a score's weight, the scores having unit deviation."""
 SCEPTICISM = 6
 """Prior odds that scores are useless. A few labels can agree with anything by chance."""
+PROVEN = 0.5
+"""The skill from which scores count as proven: they are more likely useful than not."""
 NOISE_PRIOR = 20
 """Wrong or missing labels are expected to be one in this many, with the weight of so many examples."""
 OWN_ERRORS = 0.01

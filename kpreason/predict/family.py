@@ -53,9 +53,9 @@ class Fit:
 
     @property
     def presumed(self) -> Guesses:
-        """Where nothing tells the classes apart but most have one: not a prediction, but a start for its subclasses."""
+        """For an unproven fit in which most have one class: not a prediction, but a start for its subclasses."""
         best = int(self.lesson.shares[: len(self.classes)].argmax())
-        if self.chances.is_proven or not self.family.is_choice or self.lesson.shares[best] <= 0.5:
+        if not self.family.is_choice or self.lesson.shares[best] <= 0.5:
             return Guesses()
         rows = np.flatnonzero(~self.lesson.is_example & ~self.denied.any(axis=1))
         values = self.covered[rows] * self.lesson.shares[best]

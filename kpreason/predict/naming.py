@@ -48,7 +48,7 @@ def by_names(sources: Sources, families: Sequence[Family], belief: Guesses) -> G
     cases = Cases(inputs, np.vstack([chosen, ~chosen.any(axis=0)]), np.zeros(len(sample)), counts)
     choice = Choice.fit(cases, np.ones(len(found)), np.ones(1), np.ones(1) / 2, c.NOISE_PRIOR)
 
-    if choice.skill < 0.5:
+    if choice.skill < c.PROVEN:
         return Guesses()
     homes = _lowest(taxonomy.above[:, stops], taxonomy.strictly_above[stops][:, stops])
     homes = scale_rows(homes, is_empty / row_sums(homes))

@@ -65,9 +65,10 @@ class Predictor:
                 learned = [found.fit for found in new]
                 given = zip(learned, shared_out(learned), strict=True)
                 belief = Guesses.best_of([belief, *(self._unconditional(f, own, start) for f, own in given)])
-                start = Guesses.best_of([start, belief, *(self._unconditional(f, f.presumed, start) for f in learned)])
+                unproven = [fit for fit in learned if not fit.chances.is_proven]
+                start = Guesses.best_of([start, belief, *(self._unconditional(f, f.presumed, start) for f in unproven)])
                 fits += learned
-                skipped += [(fit.classes, _NO_SKILL) for fit in learned if not fit.chances.is_proven]
+                skipped += [(fit.classes, _NO_SKILL) for fit in unproven]
                 advance(len(generation))
         is_wanted = not len(self.named) or not taxonomy.sizes[taxonomy.number[self.named]].all()
         if sources.uses_names and is_wanted:
