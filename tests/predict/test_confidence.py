@@ -8,13 +8,7 @@ import pytest
 from kpreason.evaluation.metrics import calibration_error
 from kpreason.model import constants
 from kpreason.model.settings import METHODS
-from tests.support.graphs import EX, accuracy, communities, loaded, scores
-
-
-def run(turtle, **options):
-    plugin = loaded(turtle)
-    plugin.materialize(**{"min_confidence": 0.01, **options})
-    return plugin
+from tests.support.graphs import EX, accuracy, communities, loaded, run, scores
 
 
 def guessed(plugin, cls, least=0.5):
@@ -201,7 +195,7 @@ def test_the_linear_model_takes_over_from_the_kernel_and_agrees(monkeypatch):
     exact = accuracy(run(turtle), truth)
     monkeypatch.setattr(constants, "EXACT_UP_TO", 100)
     monkeypatch.setattr(constants, "POOLED_UP_TO", 100)
-    assert accuracy(run(turtle), truth) == pytest.approx(exact, abs=0.05)
+    assert exact - 0.03 <= accuracy(run(turtle), truth) <= exact + 0.05
 
 
 def test_shards_of_a_large_family_give_what_the_whole_gives(monkeypatch):

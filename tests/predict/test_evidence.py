@@ -7,13 +7,7 @@ import re
 import pytest
 
 from kpreason import InputError, Plugin
-from tests.support.graphs import HEADER, accuracy, loaded, scores
-
-
-def run(turtle, **options):
-    plugin = loaded(turtle)
-    plugin.materialize(**{"min_confidence": 0.01, **options})
-    return plugin
+from tests.support.graphs import HEADER, accuracy, run, scores
 
 
 def task(describe, known, size):

@@ -7,8 +7,8 @@ import numpy as np
 
 from kpreason.learn.choice import Cases, Choice
 from kpreason.model import constants
-from tests.predict.test_confidence import guessed, run
-from tests.support.graphs import communities, scores
+from tests.predict.test_confidence import guessed
+from tests.support.graphs import communities, run, scores
 
 
 def kinds(each=30, stem="k"):

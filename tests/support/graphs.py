@@ -49,6 +49,12 @@ def short(term):
     return text
 
 
+def run(turtle, **options):
+    plugin = loaded(turtle)
+    plugin.materialize(**{"min_confidence": 0.01, **options})
+    return plugin
+
+
 def triples(plugin, graph):
     rows = plugin.query(f"SELECT * {{ GRAPH {graph} {{ ?s ?p ?o }} }}")
     return {" ".join(short(row[name]) for name in "spo").replace("rdf:type ", "a ") for row in rows}
