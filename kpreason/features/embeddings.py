@@ -32,7 +32,7 @@ class Embedder:
     def __reduce__(self) -> tuple[Any, ...]:
         return Embedder, (self.model, self.texts, self.vectors)
 
-    def __call__(self, texts: pl.Series) -> Floats:
+    def __call__(self, texts: pl.Series, role: str) -> Floats:
         """texts × dimensions, each of unit length."""
         with self._lock:
             new = texts.filter(positions(texts, self.texts) < 0).unique().sort().alias(self.texts.name)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from kpreason.model.arrays import Floats, Ints, concat, rank_within
-from kpreason.model.constants import CELLS
-from kpreason.model.matrices import Matrix, column_counts, matrix, pattern, unit_rows
+from kpreason.model.matrices import Matrix, column_counts, matrix, pattern, row_blocks, unit_rows
 
 
 def nearest(features: Matrix, k: int) -> tuple[Ints, Ints, Ints]:
@@ -37,10 +36,9 @@ def _all_pairs(unit: Matrix, k: int) -> tuple[Ints, Ints, Floats]:
     size, transposed = unit.shape[0], unit.T.tocsr()
     k = min(k, size)
     found = []
-    for start in range(0, size, block := max(1, CELLS // size)):
-        rows = np.arange(start, min(start + block, size))
+    for rows in row_blocks(size, size):
         similarity = (unit[rows] @ transposed).toarray()
-        similarity[rows - start, rows] = -1
+        similarity[np.arange(len(rows)), rows] = -1
         best = np.argpartition(_preference(similarity, rows[:, None], np.arange(size), size), -k, axis=1)[:, -k:]
         found.append((np.repeat(rows, k), best.ravel(), np.take_along_axis(similarity, best, 1).ravel()))
     rows, columns, values = (np.concatenate(column) for column in zip(*found, strict=True))

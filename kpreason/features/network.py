@@ -23,7 +23,7 @@ class Evidence:
     is_described: Mask
     """The individuals that are the subject of a link."""
     types: Relation
-    """Asserted (individual, class) pairs."""
+    """Asserted (individual, class) pairs, other than those that are being learned."""
     _index: Ints
     """Packed (individual, position in the next two)."""
     _steps: Ints
@@ -41,8 +41,9 @@ class Evidence:
         targets = concat([objects[own], subjects[back]])
         return Evidence(terms, is_individual, terms.mask(subjects[own]), types, index, steps, targets)
 
-    def hiding(self, steps: Ints) -> Evidence:
-        return replace(self, hidden=steps)
+    def hiding(self, steps: Ints, classes: Ints) -> Evidence:
+        is_hidden = self.terms.mask(classes)[self.types.columns[1]]
+        return replace(self, hidden=steps, types=Relation(self.types.pairs[~is_hidden]))
 
     def links(self, ids: Ints) -> tuple[Ints, Ints, Ints]:
         """For each link of these terms: the position of the term, the step, and the term at the other end."""
@@ -52,12 +53,12 @@ class Evidence:
             rows, places = rows[seen], places[seen]
         return rows, self._steps[places], self._targets[places]
 
-    def resembles(self, ids: Ints, others: Ints) -> Mask:
-        """Whether each term has a step that one of the others has, or has no link at all."""
+    def sharing_a_step(self, ids: Ints, others: Ints) -> Mask:
+        """Whether each term has a step that one of the others has."""
         is_used = np.zeros(2 * len(self.terms), np.bool_)
         is_used[self.links(others)[1]] = True
         rows, steps, _ = self.links(ids)
-        return np.asarray((np.bincount(rows, is_used[steps], len(ids)) > 0) | (self.degrees(ids) == 0))
+        return np.bincount(rows[is_used[steps]], minlength=len(ids)) > 0
 
     def degrees(self, ids: Ints) -> Ints:
         return self._index.searchsorted((ids + 1) << 32) - self._index.searchsorted(ids << 32)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from zlib import crc32
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from kpreason.features.network import Network
-from kpreason.features.words import words
+from kpreason.features.words import letter_runs, word_counts, words
 from kpreason.model.arrays import (
     NONE,
     Floats,
@@ -19,18 +19,19 @@ from kpreason.model.arrays import (
     concat,
     distinct,
     groups,
+    locate,
+    mix,
     numbered,
     pack,
     run_ends,
     run_starts,
     unpack,
 )
-from kpreason.model.constants import BORROWED, BORROWED_IN_ALL, QUANTILES
-from kpreason.model.facts import Relation
+from kpreason.model.constants import QUANTILES
 from kpreason.model.literals import literal_values
 from kpreason.model.matrices import Matrix, beside, column_counts, matrix, row_entries
-from kpreason.model.naming import local_names
-from kpreason.model.terms import Kind, factorize
+from kpreason.model.naming import local_names, naming_properties
+from kpreason.model.terms import Kind, Terms, factorize
 
 NO_STEP = -1
 
@@ -50,11 +51,32 @@ class View:
     def only(self, kept: Ints) -> View:
         return View(self.kind, self.counts[:, kept], self.steps[kept], self.values.gather(kept))
 
+    def parts(self, terms: Terms) -> Ints:
+        """A hash of each column's kind and step."""
+        return mix(crc32(self.kind.encode()), step_keys(self.steps, terms)).view(np.int64)
+
+    def keys(self, terms: Terms) -> Ints:
+        """A hash of what each column stands for, which is the same in another store."""
+        return mix(self.parts(terms), self.values.hash().to_numpy()).view(np.int64)
+
+
+def step_keys(steps: Ints, terms: Terms) -> Ints:
+    return mix(terms.hashes[np.maximum(steps, 0) >> 1], steps & 1).view(np.int64)
+
+
+@dataclass(frozen=True)
+class Scales:
+    """Where the numbers of each step are cut."""
+
+    keys: Ints
+    cuts: Floats
+    """steps × (QUANTILES − 1)."""
+
 
 def dense_view(kind: str, values: Floats | Matrix) -> View:
     """Of coordinates that have no meaning each by itself."""
     width = values.shape[1]
-    return View(kind, sparse.csr_array(values), np.full(width, NO_STEP), pl.repeat("", width, eager=True))
+    return View(kind, sparse.csr_array(values), np.full(width, NO_STEP), pl.int_range(width, eager=True).cast(str))
 
 
 def together(views: list[View]) -> Matrix:
@@ -62,11 +84,10 @@ def together(views: list[View]) -> Matrix:
 
 
 class Views:
-    """Each property is one view of a network. `own_types` are the classes that may be seen of its individuals."""
+    """Each property is one view of a network. Newcomers to a model are given its `scales`."""
 
-    def __init__(self, network: Network, own_types: Relation) -> None:
-        self.network, self._own_types = network, own_types
-        self._terms = network.terms
+    def __init__(self, network: Network, scales: Scales | None = None) -> None:
+        self.network, self._scales, self._terms = network, scales, network.terms
 
     def _view(
         self, kind: str, rows: Ints, steps: Ints | None, codes: Ints, table: pl.Series, counts: Floats | None = None
@@ -86,8 +107,8 @@ class Views:
         columns = known.indices[places].astype(np.int64)
         return self._view(kind, network.rows[links], network.steps[links], columns, table, known.data[places])
 
-    def _classes(self, types: Relation, ids: Ints) -> tuple[Ints, Ints, pl.Series]:
-        owners, classes = types.follow(ids)
+    def _classes(self, ids: Ints) -> tuple[Ints, Ints, pl.Series]:
+        owners, classes = self.network.evidence.types.follow(ids)
         table = self._terms.ordered(distinct(classes))
         order = np.argsort(table)
         return owners, order[table.searchsorted(classes, sorter=order)], self._terms.decode(table)
@@ -110,12 +131,12 @@ class Views:
 
     @cached_property
     def type(self) -> View:
-        rows, codes, table = self._classes(self._own_types, self.network.individuals)
+        rows, codes, table = self._classes(self.network.individuals)
         return self._view("type", rows, None, codes, table)
 
     @cached_property
     def linked_type(self) -> View:
-        return self._of_things("linked type", *self._classes(self.network.evidence.types, self.network.things))
+        return self._of_things("linked type", *self._classes(self.network.things))
 
     @cached_property
     def _literals(self) -> tuple[Ints, pl.Series, Floats]:
@@ -135,41 +156,44 @@ class Views:
         return self._of_things("word", places[is_text][texts], codes, table)
 
     @cached_property
-    def _ranked(self) -> list[tuple[Ints, Ints, pl.Series]]:
-        """For each step that leads to numbers or dates: its links, the rank of each, and the values in order."""
-        network, found = self.network, []
-        places, forms, numbers = self._literals
-        literal_of = np.full(len(network.things), -1)
-        literal_of[places[~np.isnan(numbers)]] = np.flatnonzero(~np.isnan(numbers))
-        numeric = np.flatnonzero(literal_of[network.targets] >= 0)
-        for _, same_step in groups(network.steps[numeric]):
-            literals = literal_of[network.targets[numeric[same_step]]]
-            ordered = literals[np.argsort(numbers[literals], kind="stable")]
-            found.append((numeric[same_step], numbers[ordered].searchsorted(numbers[literals]), forms.gather(ordered)))
-        return found
+    def _numbers(self) -> list[tuple[int, Ints, Floats]]:
+        """For each step that leads to numbers or dates: its key, its links, and their values."""
+        network, (places, _, numbers) = self.network, self._literals
+        values = np.full(len(network.things), np.nan)
+        values[places] = numbers
+        links = np.flatnonzero(~np.isnan(values[network.targets]))
+        keys = step_keys(network.step_ids, self._terms)[network.steps[links]]
+        return [(key, links[at], values[network.targets[links[at]]]) for key, at in numbered_groups(keys)]
+
+    @cached_property
+    def scales(self) -> Scales:
+        if self._scales is not None:
+            return self._scales
+        cuts = [np.sort(x)[np.arange(1, QUANTILES) * len(x) // QUANTILES] for _, _, x in self._numbers]
+        return Scales(np.array([key for key, _, _ in self._numbers], np.int64), np.reshape(cuts, (-1, QUANTILES - 1)))
+
+    @cached_property
+    def quantiles(self) -> tuple[Ints, Ints]:
+        """The links to numbers and dates, and in which part of its property's values each lies."""
+        places, known = locate(self.scales.keys, np.array([key for key, _, _ in self._numbers], np.int64))
+        found = [(self._numbers[i][1], self.scales.cuts[places[i]], self._numbers[i][2]) for i in np.flatnonzero(known)]
+        return concat([at for at, _, _ in found]), concat([cuts.searchsorted(x, "right") for _, cuts, x in found])
 
     @cached_property
     def number(self) -> View:
-        """Which half, quarter, eighth and so on of its property's values a number or a date lies in."""
-        links, codes, names = [NONE], [NONE], list[str]()
-        for own, ranks, forms in self._ranked:
-            for parts in QUANTILES:
-                links.append(own)
-                codes.append(len(names) + ranks * parts // len(ranks))
-                bounds = forms.gather(np.minimum(-(-np.arange(parts + 1) * len(ranks) // parts), len(ranks) - 1))
-                names += [f"{low} to {high}" for low, high in pairwise(bounds)]
-        at, table = concat(links), pl.Series(names, dtype=pl.String)
-        return self._view("number", self.network.rows[at], self.network.steps[at], concat(codes), table)
+        """Which half, quarter, eighth and so on. The value "3/8" is the fourth eighth."""
+        links, parts = self.quantiles
+        depths = np.arange(QUANTILES.bit_length() - 1)
+        at, codes = np.tile(links, len(depths)), ((parts + QUANTILES) >> depths[:, None]).ravel()
+        table = [f"{code - size}/{size}" for code in range(2 * QUANTILES) for size in [1 << code.bit_length() >> 1]]
+        return self._view("number", self.network.rows[at], self.network.steps[at], codes, pl.Series(table))
 
     @cached_property
     def level(self) -> View:
-        """How low and how high it lies among them, for a class that grows likelier with the value."""
-        at = np.tile(concat([own for own, _, _ in self._ranked]), 2)
-        high = np.concatenate([NONE, *((ranks + 0.5) / len(ranks) for _, ranks, _ in self._ranked)])
-        codes, values = np.repeat([0, 1], len(high)), np.concatenate([1 - high, high])
-        return self._view(
-            "level", self.network.rows[at], self.network.steps[at], codes, pl.Series(["low", "high"]), values
-        )
+        """How high it lies among them, for a class that grows likelier with the value."""
+        at, parts = self.quantiles
+        network = self.network
+        return self._view("level", network.rows[at], network.steps[at], 0 * at, pl.Series([""]), (parts + 1) / QUANTILES)
 
     @cached_property
     def _name_words(self) -> tuple[pl.Series, pl.Series, Ints, pl.Series, Ints]:
@@ -179,12 +203,13 @@ class Views:
 
     @cached_property
     def name(self) -> View:
+        """The words of the IRI's end."""
         _, _, rows, table, codes = self._name_words
         return self._view("name", rows, None, codes, table)
 
     @cached_property
     def name_form(self) -> View:
-        """The first and last word of the name, the endings of its words, its pattern of letters, and its namespace."""
+        """Its first and last word, its pattern of letters, and its namespace."""
         namespaces, names, rows, table, codes = self._name_words
         first, last = run_starts(rows), run_ends(rows)
         shapes = names.str.replace_all(r"\p{Ll}+", "a").str.replace_all(r"\p{Lu}", "A").str.replace_all(r"\d", "0")
@@ -192,7 +217,6 @@ class Views:
         parts = [
             (rows[first], ("starts with " + table).gather(codes[first])),
             (rows[last], ("ends with " + table).gather(codes[last])),
-            (rows, ("has a word that ends in " + table.str.slice(-3)).gather(codes)),
             (named, "has the pattern " + shapes.gather(named)),
             (named, "is in " + namespaces.gather(named)),
         ]
@@ -200,26 +224,29 @@ class Views:
         return self._view("name form", concat([at for at, _ in parts]), None, form_codes, forms)
 
     @cached_property
-    def _neighbours(self) -> tuple[Matrix, Views]:
-        """Each row's least linked neighbours, which are the most telling, as rows × neighbours; and their views."""
-        network, evidence = self.network, self.network.evidence
-        degrees = evidence.degrees(network.things)
-        links = np.flatnonzero((evidence.is_individual[network.things] & (degrees <= BORROWED))[network.targets])
-        links = links[np.argsort(network.rows[links] * (BORROWED + 1) + degrees[network.targets[links]], kind="stable")]
-        rows, costs = network.rows[links], degrees[network.targets[links]] + 4
-        spent = np.cumsum(costs) - costs
-        before = spent - np.maximum.accumulate(spent * run_starts(rows))
-        links, costs, before = (column[before < BORROWED] for column in (links, costs, before))
-        totals = np.cumsum(np.bincount(before + costs, costs - 4))
-        links = links[before + costs < totals.searchsorted(BORROWED_IN_ALL, "right")]
-        places, columns = numbered(network.targets[links])
-        adjacency = matrix(network.rows[links], columns, (len(network), len(places)))
-        return adjacency, Views(evidence.around(network.things[places]), Relation(NONE))
+    def letters(self) -> View:
+        """Of all its text, whatever the property."""
+        return _spelt("letters", [self.word])
 
-    def nearby(self, kind: str) -> View:
-        """A view of the neighbours, summed."""
-        adjacency, views = self._neighbours
-        theirs: View = getattr(views, kind)
-        counts = adjacency @ theirs.counts
-        counts.sort_indices()
-        return View(f"nearby {theirs.kind}", counts, theirs.steps, theirs.values)
+    @cached_property
+    def name_letters(self) -> View:
+        """Of its IRI's end and its labels."""
+        is_label = np.isin(self.word.steps >> 1, naming_properties(self._terms))
+        return _spelt("name letters", [self.name, self.word.only(np.flatnonzero(is_label))])
+
+
+def numbered_groups(keys: Ints) -> list[tuple[int, Ints]]:
+    table, codes = numbered(keys)
+    return [(int(table[code]), at) for code, at in groups(codes)]
+
+
+def _spelt(kind: str, views: list[View]) -> View:
+    table, codes = factorize(pl.concat([view.values.alias("") for view in views]))
+    spellings, runs = letter_runs(table)
+    return View(kind, together(views) @ spellings[codes], np.full(len(runs), NO_STEP), runs)
+
+
+def spelling(kind: str, texts: pl.Series) -> View:
+    """Of texts that belong to no individual."""
+    counts, table = word_counts(texts)
+    return _spelt(kind, [View("word", counts, NONE, table)])

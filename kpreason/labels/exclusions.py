@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from kpreason.labels.taxonomy import Taxonomy
+from kpreason.labels.wikidata import Denials
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask, concat, distinct
+from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.matrices import Matrix, matrix, pattern, row_sums
 
@@ -20,20 +21,22 @@ class Exclusions:
     apart: Relation
     """Pairs of classes, named or not, that an axiom declares disjoint; in both directions."""
     denied: Relation
-    """(individual, class) that a verdict or a DL reasoner rules out."""
+    """(individual, class) that a verdict, the data or a DL reasoner rules out."""
 
     @staticmethod
     def of(taxonomy: Taxonomy, rejected: Facts) -> Exclusions:
-        closure = taxonomy.closure
-        facts = closure.facts
+        closure, predicate = taxonomy.closure, taxonomy.target.predicate
+        facts, denied = closure.facts, closure.aliases.canonical(rejected, closure.terms)[predicate]
+        denied |= Denials.of(closure.stated, closure.terms, predicate).values
+        if not taxonomy.target.is_typing:  # axioms about classes do not bind what a thing is about
+            return Exclusions(taxonomy, Relation(NONE), denied)
         apart = facts[v.DISJOINT_WITH] | facts[v.COMPLEMENT_OF]
         lists = facts[v.MEMBERS].objects(facts[v.TYPE].subjects(v.ALL_DISJOINT_CLASSES))
         for head in concat([lists, facts[v.DISJOINT_UNION_OF].columns[1]]):
             members = closure.aliases.representative(closure.lists.members(np.array([head])))
             left, right = np.repeat(members, len(members)), np.tile(members, len(members))
             apart |= Relation.of(left[left != right], right[left != right])
-        denied = closure.aliases.canonical(rejected, closure.terms)[v.NOT_A] | facts[v.NOT_A]
-        return Exclusions(taxonomy, apart | apart.flipped(), denied)
+        return Exclusions(taxonomy, apart | apart.flipped(), denied | facts[v.NOT_A])
 
     @cached_property
     def _sides(self) -> Ints:
@@ -61,20 +64,11 @@ class Exclusions:
         found = [types.follow(individuals) for types in (taxonomy.closure.facts[v.TYPE], taxonomy.types)]
         return self._on_sides(concat([f[0] for f in found]), concat([f[1] for f in found]), len(individuals))
 
-    def non_members(self, individuals: Ints, classes: Ints) -> Matrix:
-        """Individuals × classes, by term id."""
-        owners, denied = self.denied.follow(individuals)
-        kinds = distinct(denied)
-        at, supers = self.taxonomy.supers.follow(classes)
-        at, supers = concat([at, np.arange(len(classes))]), concat([supers, classes])
-        on = np.isin(supers, kinds)
-        below = matrix(kinds.searchsorted(supers[on]), at[on], (len(kinds), len(classes)))
-        by_verdict = matrix(owners, kinds.searchsorted(denied), (len(individuals), len(kinds))) @ below
-        return pattern((by_verdict + self._holds(individuals) @ self._against(classes).T).tocsr())
-
     def ruled_out(self, individuals: Ints, classes: Ints) -> Mask:
         """For each (individual, class)."""
-        out = self.denied.holds(individuals, classes)
+        out = self.denied.holds(individuals, classes) | (individuals == classes)
+        if self.taxonomy.is_placing:  # which would close a loop
+            return out | self.taxonomy.supers.holds(classes, individuals)
         if len(self.denied):
             suspects = np.flatnonzero(np.isin(individuals, self.denied.columns[0]))
             owners, supers = self.taxonomy.supers.follow(classes[suspects])

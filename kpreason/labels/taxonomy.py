@@ -1,91 +1,69 @@
-"""The named classes as matrices: who belongs to them, which lie above which, and which exclude each other."""
+"""The classes of one target as matrices: who belongs to them, and which lie above which."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 
 import numpy as np
 
+from kpreason.labels import hierarchies, wikidata
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, ints, mix, numbered, run_starts
+from kpreason.model.arrays import NONE, Ints, Mask, components, concat, distinct, ints, mix, numbered, run_starts
 from kpreason.model.facts import Relation
-from kpreason.model.individuals import find_individuals
-from kpreason.model.matrices import Matrix, entries, matrix, pattern, scale_rows
+from kpreason.model.individuals import describes, find_individuals
+from kpreason.model.matrices import Matrix, entries, matrix, pattern
 from kpreason.model.membership import Target
-from kpreason.model.paths import transitive_closure
 from kpreason.model.terms import Kind, Terms
 from kpreason.reasoning.closure import Closure
 
 
-def spellings(closure: Closure, target: Target) -> Ints:
-    """The predicate and its subproperties."""
-    return distinct(concat([ints([target.predicate]), closure.facts[v.SUBPROPERTY_OF].subjects(target.predicate)]))
-
-
-def _stated(closure: Closure, target: Target) -> Relation:
-    return reduce(or_, (closure.stated[p] for p in spellings(closure, target).tolist()))
-
-
-def _supers(closure: Closure, target: Target) -> Relation:
-    """Between all classes, anonymous ones too. Worked out here unless the OWL 2 RL rules have."""
-    facts = closure.facts
-    if target.hierarchy != v.SUBCLASS_OF:
-        return transitive_closure(facts[target.hierarchy])
-    if any(rule.name == "scm-sco" for rule in closure.engine.rules):
-        return facts[v.SUBCLASS_OF]
-    return transitive_closure(facts[v.SUBCLASS_OF] | facts[v.EQUIVALENT_CLASS] | facts[v.EQUIVALENT_CLASS].flipped())
-
-
 @dataclass(frozen=True)
 class Taxonomy:
-    """Classes are numbered by their text. Individuals that have the same classes share a signature."""
+    """A class is any value of the target property. Classes are numbered by their text."""
 
     closure: Closure
     target: Target
+    is_placing: bool
+    """Whether the property is a hierarchy itself, so that terms get parents."""
     is_individual: Mask
     classes: Ints
     supers: Relation
-    """By term id, between all classes."""
+    """By term id, between all classes: what having one implies."""
+    parents: Relation
     types: Relation
-    """(individual, class) by term id, for named classes."""
-    individuals: Ints
-    signature_of: Ints
-    signatures: Matrix
-    """signatures × classes."""
+    """(individual, class) by term id, as stated or deduced."""
+    stated_types: Relation
 
     @staticmethod
     def of(closure: Closure, target: Target, also: Ints = NONE) -> Taxonomy:
-        """With the classes that have members or a place in the hierarchy, and those in `also`."""
-        terms, supers, stated = closure.terms, _supers(closure, target), _stated(closure, target)
-        declared = (
-            concat(list(supers.columns)) if target.predicate == v.TYPE or target.hierarchy != v.SUBCLASS_OF else NONE
-        )
-        if target.predicate == v.TYPE:
-            declared = concat([declared, closure.stated[v.TYPE].subjects(terms.named("owl:Class rdfs:Class"))])
-        is_individual = find_individuals(closure.stated, terms, concat([declared, stated.columns[1]]))
-        also = concat([also, declared[terms.kinds[declared] == Kind.IRI]])
-        types = closure.facts[target.predicate] | stated
+        """With the classes that have members or are declared beside those, and those in `also`."""
+        terms, predicate = closure.terms, target.predicate
+        is_placing = predicate in (target.hierarchy, *hierarchies.usual_hierarchies(terms))
+        supers = hierarchies.supers(closure, predicate if is_placing else target.hierarchy)
+        parents, stated = hierarchies.parents(closure, target), hierarchies.pairs_of(closure.stated, closure, predicate)
+        types = closure.facts[predicate] | stated
         if target != Target() or supers is not closure.facts[v.SUBCLASS_OF]:
             types |= types.then(supers)
-        subjects, objects = types.columns
-        kept = is_individual[subjects] & (terms.kinds[objects] == Kind.IRI)
-        types, subjects, objects = Relation(types.pairs[kept]), subjects[kept], objects[kept]
-        classes = terms.ordered(np.flatnonzero(terms.mask(concat([objects, also]))))
-        number = _numbers(classes, terms)
+        values = distinct(stated.columns[1])
+        declared = _declared(closure, target, values, parents, is_placing=is_placing)
+        if is_placing:
+            is_individual = terms.mask(concat([declared, stated.columns[0]])) & (terms.kinds == Kind.IRI)
+        else:
+            vocabulary = concat([declared, values])
+            subjects = NONE if target.is_typing else stated.columns[0]  # a value that has values is an individual too
+            is_individual = find_individuals(closure.stated, terms, np.setdiff1d(vocabulary, subjects))
+        named = np.flatnonzero(terms.mask(concat([types.columns[1], declared, also])))
+        is_allowed = np.isin(terms.kinds[named], [Kind.IRI] if target.is_typing else [Kind.IRI, Kind.LITERAL])
+        is_class = terms.mask(named[is_allowed & ~wikidata.is_plumbing(named, terms)])
 
-        individuals = np.flatnonzero(is_individual)
-        hashes = np.zeros(len(terms), np.uint64)
-        if len(subjects):
-            starts = np.flatnonzero(run_starts(subjects))
-            hashes[subjects[starts]] = np.add.reduceat(mix(np.arange(len(classes)))[number[objects]], starts)
-        distinct_hashes, signature_of = numbered(hashes[individuals].view(np.int64))
-        witness = np.empty(len(distinct_hashes), np.int64)
-        witness[signature_of] = individuals
-        owners, owned = types.follow(witness)
-        signatures = matrix(owners, number[owned], (len(witness), len(classes)))
-        return Taxonomy(closure, target, is_individual, classes, supers, types, individuals, signature_of, signatures)
+        def of_individuals(pairs: Relation) -> Relation:
+            subjects, objects = pairs.columns
+            return Relation(pairs.pairs[is_individual[subjects] & is_class[objects] & (subjects != objects)])
+
+        types, stated = of_individuals(types), of_individuals(stated)
+        classes = terms.ordered(np.flatnonzero(terms.mask(concat([types.columns[1], declared, also])) & is_class))
+        return Taxonomy(closure, target, is_placing, is_individual, classes, supers, parents, types, stated)
 
     @property
     def terms(self) -> Terms:
@@ -94,25 +72,53 @@ class Taxonomy:
     @cached_property
     def number(self) -> Ints:
         """By term id; -1 for what is not among the classes."""
-        return _numbers(self.classes, self.terms)
+        number = np.full(len(self.terms), -1)
+        number[self.classes] = np.arange(len(self.classes))
+        return number
 
     @cached_property
-    def signature_sizes(self) -> Ints:
-        """Without the individuals in contradictions, whose classes would make any two seem to overlap."""
-        sound = ~np.isin(self.individuals, self.closure.suspects)
-        return np.bincount(self.signature_of[sound], minlength=self.signatures.shape[0])
+    def individuals(self) -> Ints:
+        """Without those in contradictions, whose classes would make any two seem to overlap."""
+        return np.setdiff1d(np.flatnonzero(self.is_individual), self.closure.suspects, assume_unique=True)
+
+    @cached_property
+    def is_described(self) -> Mask:
+        """By term id: whether it has a fact of its own, stated or deduced, other than the classes being learned."""
+        facts, terms = self.closure.facts, self.terms
+        own = [p for p in facts.predicates if describes(p, terms) and p != self.target.predicate]
+        return terms.mask(concat([facts[p].columns[0] for p in own]))
+
+    @cached_property
+    def signatures(self) -> tuple[Matrix, Ints]:
+        """The distinct sets of classes, as signatures × classes; and which one each of `individuals` has."""
+        subjects, objects = self.types.columns
+        hashes = np.zeros(len(self.terms), np.uint64)
+        if len(subjects):
+            starts = np.flatnonzero(run_starts(subjects))
+            hashes[subjects[starts]] = np.add.reduceat(mix(np.arange(len(self.classes)))[self.number[objects]], starts)
+        distinct_hashes, signature_of = numbered(hashes[self.individuals].view(np.int64))
+        witness = np.empty(len(distinct_hashes), np.int64)
+        witness[signature_of] = self.individuals
+        return self.memberships(witness), signature_of
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.asarray(np.rint(self.signatures.T @ self.signature_sizes).astype(np.int64))
+        return np.bincount(self.number[self.types.objects(self.individuals)], minlength=len(self.classes))
+
+    def memberships(self, ids: Ints) -> Matrix:
+        """Individuals × classes."""
+        return self.as_matrix(self.types, ids)
+
+    def as_matrix(self, pairs: Relation, ids: Ints) -> Matrix:
+        """Terms × the classes that `pairs` give them."""
+        owners, classes = pairs.follow(ids)
+        known = self.number[classes] >= 0
+        return matrix(owners[known], self.number[classes[known]], (len(ids), len(self.classes)))
 
     @cached_property
     def above(self) -> Matrix:
         """classes × classes: 1 where the second is the first, its equivalent or its superclass."""
-        owners, supers = self.supers.follow(self.classes)
-        named, each = self.number[supers] >= 0, np.arange(len(self.classes))
-        shape = (len(each), len(each))
-        return pattern(matrix(concat([owners[named], each]), concat([self.number[supers[named]], each]), shape))
+        return self.as_matrix(self.supers | Relation.of(self.classes, self.classes), self.classes)
 
     @cached_property
     def equivalent(self) -> Matrix:
@@ -122,28 +128,33 @@ class Taxonomy:
     def strictly_above(self) -> Matrix:
         return pattern((self.above - self.above.T).tocsr())
 
-    def memberships(self, ids: Ints) -> Matrix:
-        """Individuals × classes."""
-        return self.signatures[self.signature_of[self.individuals.searchsorted(ids)]]
-
-    def overlaps(self, classes: Ints) -> Matrix:
-        """classes × classes: the number of common members."""
-        members = self.signatures[:, classes]
-        common: Matrix = (members.T @ scale_rows(members, self.signature_sizes.astype(np.float32))).tocsr()
-        return common
+    @cached_property
+    def speaks_for(self) -> Ints:
+        """For each class, the first of its equivalents."""
+        first = np.arange(len(self.classes))
+        np.minimum.at(first, *entries(self.equivalent))
+        return first
 
     def related(self, classes: Ints) -> Ints:
         """Term ids of these classes and of all above and below them."""
         return self.classes[distinct(concat([entries(self.above[classes])[1], entries(self.above[:, classes])[0]]))]
 
     @cached_property
-    def stated_types(self) -> Relation:
-        stated = _stated(self.closure, self.target)
-        subjects, objects = stated.columns
-        return Relation(stated.pairs[self.is_individual[subjects] & (self.terms.kinds[objects] == Kind.IRI)])
+    def deprecated(self) -> Ints:
+        subjects, values = self.closure.stated[int(self.terms.find([f"<{v.OWL}deprecated>"])[0])].columns
+        return np.asarray(subjects[self.terms.decode(values).str.contains('(?i)^"(true|1)"').to_numpy()])
 
 
-def _numbers(classes: Ints, terms: Terms) -> Ints:
-    number = np.full(len(terms), -1)
-    number[classes] = np.arange(len(classes))
-    return number
+def _declared(closure: Closure, target: Target, values: Ints, parents: Relation, *, is_placing: bool) -> Ints:
+    """The classes, with members or not. For a subject: the terms that a hierarchy or a type puts beside its values."""
+    terms, types, (narrow, broad) = closure.terms, closure.stated[v.TYPE], parents.columns
+    owl_classes = types.subjects(terms.named("owl:Class rdfs:Class"))
+    if target.is_typing:
+        return concat([narrow, broad, owl_classes if target.predicate == v.TYPE else NONE])
+    is_named = (terms.kinds[narrow] == Kind.IRI) & (terms.kinds[broad] == Kind.IRI)
+    family = components(narrow[is_named], broad[is_named], len(terms))
+    kinds, counts = np.unique(types.objects(values), return_counts=True)
+    kinds = kinds[(2 * counts > len(values)) & (terms.kinds[kinds] == Kind.IRI)]
+    relatives = np.flatnonzero(terms.mask(family[values])[family])
+    is_ontology = is_placing and target.predicate == v.SUBCLASS_OF
+    return concat([relatives, types.subjects(ints(kinds)), owl_classes if is_ontology else NONE])

@@ -1,87 +1,108 @@
-"""One-against-the-rest linear classifiers with squared hinge loss, for more examples than a kernel matrix holds."""
+"""A linear classifier for each class, learned from its members and from the rows that might be taken for members.
+
+Each minimises ½ λ ‖w‖² + ½ Σ loss, where a member's loss is max(0, 1 − w·x)² and another row's is max(0, w·x)². The
+cost follows the length of the shortlists, and not the number of classes.
+"""
 
 from __future__ import annotations
-
-from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from kpreason.learn.lesson import Expansion, Lesson, Scores
-from kpreason.learn.workers import blocks, in_threads
-from kpreason.model.arrays import Floats, Ints, Mask, numbered
-from kpreason.model.matrices import Matrix, beside, row_sums, with_values
+from kpreason.learn.training import TrainingSet
+from kpreason.learn.workers import Workers
+from kpreason.model.arrays import Floats, Ints, Mask, run_starts
+from kpreason.model.constants import FOLDS, STEPS
+from kpreason.model.matrices import Matrix, entry_rows, matrix, under, with_values
+from kpreason.model.paths import batches_of
 
-_Batch = tuple[Ints, Ints, Matrix, Any, Floats]
-"""Rows, the columns that they have, their features in those columns, the transpose, and how far each may step."""
+_BLOCK = 1 << 20
+"""Entries that are solved together."""
 
 
-def fit_linear(features: Matrix, lesson: Lesson, cost: float) -> Scores:
-    """Minimise ½‖w‖² + cost · Σ max(0, 1 − y (w·x − 1))² for each class.
+def fit_linear(
+    features: Matrix, shortlists: Matrix, training: TrainingSet, ridge: float, workers: Workers, *, blind: bool = False
+) -> tuple[Matrix, Matrix]:
+    """Held-out scores on the shortlists, rows × classes; and the weights, classes × features.
 
-    With that offset a class begins by rejecting everything. So in a problem with many classes, nearly every
-    (row, class) pair stays inactive and costs no update.
+    If `blind`, the first features are the classes, and no class sees itself.
     """
-    rows = np.random.default_rng(0).permutation(lesson.examples)
-    batches, slack = [], np.float32(0.5 / cost)
-    reaches = 1 / (row_sums(with_values(features, features.data**2)) + slack)
-    for part in np.array_split(rows, max(len(rows) // 64, min(len(rows), 16))):
-        batch = features[part]
-        used, places = numbered(batch.indices.astype(np.int64))
-        narrow = sparse.csr_array((batch.data, places.astype(np.int32), batch.indptr), (len(part), len(used)))
-        batches.append((part, used, narrow, narrow.T, reaches[part, None]))
-    solve = partial(_fit_classes, features, lesson, batches, slack)
-    values, duals = zip(*in_threads(solve, blocks(lesson.classes, min(128, -(-lesson.classes // 2)))), strict=True)
-    return Scores(
-        np.hstack(values) / 2, lesson.is_held_out, Expansion(features, features, beside(list(duals)) * np.float32(0.5))
-    )
+    size = training.examples
+    cases = (with_values(shortlists, np.ones(shortlists.nnz)) + 2 * training.labels)[:size].T.tocsr()
+    costs = np.rint(with_values(cases, np.ones(cases.nnz)) @ np.diff(features.indptr)[:size]).astype(np.int64)
+    blocks = [(cases[start:stop], start if blind else -training.classes) for start, stop in batches_of(costs, _BLOCK)]
+    found = workers.map(_fit_block, (features[:size], training.folds, ridge), blocks)
+    held_out, weights = under([scores for scores, _ in found]).T.tocsr(), under([weights for _, weights in found])
+    # A class that is off an example's shortlist gets no score, even if it is the example's own.
+    held_out = held_out.multiply(with_values(shortlists[:size], np.ones(shortlists[:size].nnz))).tocsr()
+    return under([held_out, linear_scores(features[size:], shortlists[size:], weights)]), weights
 
 
-def _fit_classes(
-    features: Matrix, lesson: Lesson, batches: list[_Batch], slack: np.float32, classes: Ints
-) -> tuple[Floats, Matrix]:
-    """The last fold's solution is where the one with all examples starts."""
-    positive = lesson.labels[:, classes].toarray() > 0
-    values, duals = np.empty(positive.shape, np.float32), np.zeros(positive.shape, np.float32)
-    epochs = int(np.clip(20_000 // len(lesson.examples), 3, 10))
-    for fold in range(lesson.held_out):
-        duals[:] = 0
-        weights = np.zeros((features.shape[1], len(classes)), np.float32)
-        mean = _ascend(weights, duals, batches, positive, lesson.seen(fold), slack, epochs)
-        hidden = np.flatnonzero(lesson.folds == fold)
-        values[hidden] = features[hidden] @ (features.T @ mean).toarray()
-    mean = _ascend(weights, duals, batches, positive, lesson.is_example, slack, epochs // 2)
-    others = np.flatnonzero(~lesson.is_held_out)
-    values[others] = features[others] @ (features.T @ mean).toarray()
-    return values, mean
+def linear_scores(features: Matrix, shortlists: Matrix, weights: Matrix) -> Matrix:
+    by_class, dense = shortlists.T.tocsr(), np.zeros(features.shape[1], np.float32)
+    values = np.empty(by_class.nnz, np.float32)
+    for cls in np.flatnonzero(np.diff(by_class.indptr)).tolist():
+        rows, own = slice(*by_class.indptr[cls : cls + 2]), slice(*weights.indptr[cls : cls + 2])
+        dense[weights.indices[own]] = weights.data[own]
+        values[rows] = features[by_class.indices[rows]] @ dense
+        dense[weights.indices[own]] = 0
+    return with_values(by_class, values).T.tocsr()
 
 
-def _ascend(
-    weights: Floats, duals: Floats, batches: list[_Batch], positive: Mask, seen: Mask, slack: np.float32, epochs: int
-) -> Matrix:
-    """Ascent on the dual: each row of a batch proposes its best change, and each class takes the best share of all.
+def _fit_block(shared: tuple[Matrix, Ints, float], block: tuple[Matrix, int]) -> tuple[Matrix, Matrix]:
+    """The cases are classes × rows, 2 or more for a member. The first class must not see the feature `hidden`."""
+    (features, folds, ridge), (cases, hidden) = shared, block
+    classes = entry_rows(cases)
+    if not cases.nnz:
+        return cases, sparse.csr_array((cases.shape[0], features.shape[1]), dtype=np.float32)
+    # Transposing sorts the entries by feature and then by class, so each (feature, class) becomes one row.
+    by_feature = features[cases.indices].T.tocsr()
+    owners = classes.astype(np.int32)[by_feature.indices]
+    is_start = run_starts(owners)
+    is_start[by_feature.indptr[:-1][np.diff(by_feature.indptr) > 0]] = True
+    starts = np.append(np.flatnonzero(is_start), by_feature.nnz).astype(np.int32)
+    design = sparse.csr_array((by_feature.data, by_feature.indices, starts), (len(starts) - 1, cases.nnz))
+    # What most rows of a class's problem have is damped, which also makes the problem well conditioned.
+    damping = (1 + np.add.reduceat(design.data**2, starts[:-1]) / 4) ** np.float32(-0.25)
+    columns = np.repeat(np.arange(features.shape[1], dtype=np.int32), np.diff(by_feature.indptr))[starts[:-1]]
+    owners = owners[starts[:-1]]
+    damping *= columns != owners + hidden
+    design.data *= np.repeat(damping, np.diff(starts))
+    own = folds[cases.indices]
+    duals, scores = _descend(design, cases.data >= 2, own != np.arange(FOLDS + 1)[:, None], cases.indptr, ridge)
+    weights = design @ duals[-1] * damping
+    kept = np.flatnonzero(abs(weights) > 0.01 * ridge)
+    shape = cases.shape[0], features.shape[1]
+    return with_values(cases, scores[own, np.arange(cases.nnz)]), matrix(owners[kept], columns[kept], shape, weights[kept])
 
-    Where classes cannot be told apart, every batch swings all scores. So the result is the mean over the last epoch.
-    """
-    random = np.random.default_rng(0)
-    mean = np.zeros_like(duals)
-    for turn, place in enumerate(np.hstack([random.permutation(len(batches)) for _ in range(epochs)]).tolist()):
-        rows, used, batch, transposed, reach = batches[place]
-        dual, member, local = duals[rows], positive[rows], weights.take(used, axis=0)
-        gradient = np.float32(2) * member - batch @ local - slack * dual
-        change = gradient * (reach * seen[rows, None]) + dual
-        change *= member == (change > 0)  # a member's dual is never below 0, and no other's is above
-        change -= dual
-        effect = transposed @ change
-        gain = np.einsum("ij,ij->j", change, gradient)
-        bend = np.einsum("ij,ij->j", effect, effect) + slack * np.einsum("ij,ij->j", change, change)
-        step = np.minimum(gain / np.maximum(bend, 1e-12), 1).astype(np.float32)
-        change *= step
-        duals[rows] = dual + change
-        if (left := epochs - turn / len(batches)) <= 1:
-            mean[rows] = dual + change * np.float32(left)
-        effect *= step
-        effect += local
-        weights[used] = effect
-    return sparse.csr_array(mean)
+
+def _descend(design: Matrix, is_member: Mask, seen: Mask, bounds: Ints, ridge: float) -> tuple[Floats, Floats]:
+    """Conjugate gradients with w = design @ duals, for all folds and classes at once. Arrays are folds × cases."""
+    sizes = np.diff(bounds)
+    starts, sizes = bounds[:-1][sizes > 0], sizes[sizes > 0]
+    is_lone = np.diff(design.indptr) == 1  # a feature of one case adds only to that case's likeness to itself
+    alone = design.indptr[:-1][is_lone]
+    diagonal = np.bincount(design.indices[alone], design.data[alone] ** 2, design.shape[1]).astype(np.float32)
+    shared = design[np.flatnonzero(~is_lone)]
+
+    def total(values: Floats) -> Floats:
+        return np.add.reduceat(values, starts, axis=1)
+
+    def each(above: Floats, below: Floats) -> Floats:
+        return np.repeat((above / (below + 1e-12)).clip(0), sizes, axis=1)
+
+    penalty, target = np.float32(ridge), is_member.astype(np.float32)
+    duals, scores, direction, effect, last = np.zeros((5, *seen.shape), np.float32)
+    last_size = np.full((len(seen), len(starts)), np.inf, np.float32)
+    for _ in range(STEPS):
+        errors = target - scores
+        is_active = seen & np.where(is_member, errors >= 0, errors <= 0)
+        descent = errors * is_active - penalty * duals
+        image = descent * diagonal + (shared.T @ (shared @ descent.T)).T
+        size = total(descent * image)
+        carried = each(size - total(last * image), last_size)  # Polak and Ribière
+        direction, effect, last, last_size = descent + carried * direction, image + carried * effect, descent, size
+        step = each(total(descent * effect), total(effect * (effect * is_active + penalty * direction)))
+        duals += step * direction
+        scores += step * effect
+    return duals, scores

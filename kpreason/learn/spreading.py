@@ -5,14 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from kpreason.learn.graph import Graph
-from kpreason.learn.lesson import Expansion, Lesson, Scores
 from kpreason.learn.solver import propagate
-from kpreason.learn.workers import in_threads
 from kpreason.model.arrays import Floats, Mask
-from kpreason.model.matrices import Matrix, beside, reciprocal, scale_rows
+from kpreason.model.matrices import reciprocal
 
 
 @dataclass(frozen=True)
@@ -42,47 +39,12 @@ class Spreading:
         anchors = np.full((len(labels), 1), epsilon)
         return propagate(self.graph, anchors, 0 * labels, free=1 - seen, start=labels, tolerance=self.tolerance)
 
-    def fit(self, lesson: Lesson) -> Scores:
-        labels = lesson.labels.toarray()
 
-        def run(fold: int) -> tuple[Floats, Floats]:
-            seen = lesson.seen(fold)
-            spread = np.maximum(self.solve(seen[:, None].astype(np.float32), labels * seen[:, None]), 0)
-            return spread, _shares(spread, ~seen, lesson.shares)
-
-        spread, values = run(-1)
-        for fold, (_, shares) in enumerate(in_threads(run, range(lesson.held_out))):
-            values[lesson.folds == fold] = shares[lesson.folds == fold]
-        # A node's value is the weighted mean of its neighbours' values.
-        graph = self.graph
-        features = scale_rows(beside([graph.root, graph.links]), reciprocal(graph.degrees))
-        basis = beside([graph.root, sparse.eye_array(lesson.size, format="csr")])
-        return Scores(values, lesson.is_held_out, Expansion(features, basis, sparse.csr_array(spread)))
-
-
-def _shares(spread: Floats, unseen: Mask, shares: Floats) -> Floats:
+def as_shares(spread: Floats, unseen: Mask, shares: Floats) -> Floats:
     """As roots of shares of 1, with each class's total mass brought to its share of the labels.
 
     Without that, large and well-connected classes swallow the rest. A node that nothing reaches gets the shares.
     """
+    spread = np.maximum(spread, 0)
     balanced = (spread * reciprocal(spread[unseen if unseen.any() else ~unseen].mean(axis=0)) + 1e-3) * shares
-    if len(shares) == 1:
-        return np.asarray(np.sqrt(balanced))
     return np.asarray(np.sqrt(balanced / balanced.sum(axis=1, keepdims=True)))
-
-
-def fit_sdtype(has: Matrix, lesson: Lesson) -> Scores:
-    """Paulheim and Bizer's vote: each property gives its distribution of classes, weighted by how far that is from
-    the overall one.
-    """
-    labels, values = lesson.labels.toarray(), np.empty(lesson.labels.shape, np.float32)
-    for fold in (*range(lesson.held_out), -1):
-        seen = lesson.seen(fold).astype(np.float32)
-        users = has.T @ seen
-        given = (has.T @ (labels * seen[:, None])) * reciprocal(users)[:, None]
-        weights = ((given - seen @ labels / max(seen.sum(), 1)) ** 2).sum(axis=1) * (users > 0)
-        votes = scale_rows(has.multiply(weights[None]).tocsr(), reciprocal(has @ weights))
-        rows = lesson.folds == fold if fold >= 0 else ~lesson.is_held_out
-        values[rows] = (votes @ given)[rows]
-    basis = has.multiply(reciprocal(users)[None]).tocsr()
-    return Scores(values, lesson.is_held_out, Expansion(votes, basis, lesson.labels))

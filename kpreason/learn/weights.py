@@ -16,7 +16,7 @@ import numpy as np
 from kpreason.learn.graph import Relations
 from kpreason.learn.minimise import minimise
 from kpreason.model.arrays import Floats, numbered, pack
-from kpreason.model.constants import PRIOR_DEVIATION, PRIOR_MEAN, TYPICAL_DEGREE
+from kpreason.model.constants import SPREAD, STEPS
 from kpreason.model.matrices import (
     Matrix,
     column_counts,
@@ -63,18 +63,18 @@ class Votes:
     def loss(self, log_weights: Floats) -> tuple[float, Floats]:
         weights = np.exp(log_weights)
         right, cast = self.agreeing @ weights + self.shares, self.total @ weights + 1
-        offsets = (log_weights - PRIOR_MEAN) / PRIOR_DEVIATION
-        gradient = weights * (self.total.T @ (1 / cast) - self.agreeing.T @ (1 / right)) + offsets / PRIOR_DEVIATION
+        offsets = log_weights / SPREAD + 1  # most relations say little
+        gradient = weights * (self.total.T @ (1 / cast) - self.agreeing.T @ (1 / right)) + offsets / SPREAD
         return float(np.log(cast / right).sum() + offsets @ offsets / 2), gradient
 
 
 def learn_weights(relations: Relations, labels: Matrix) -> Floats:
     votes = Votes.count(relations, labels)
-    return normalised(np.exp(minimise(votes.loss, np.full(relations.count, PRIOR_MEAN), 60)), relations, labels)
+    return normalised(np.exp(minimise(votes.loss, np.full(relations.count, -SPREAD), 2 * STEPS)), relations, labels)
 
 
 def normalised(weights: Floats, relations: Relations, labels: Matrix) -> Floats:
-    """Scaled so that a labelled node's links weigh TYPICAL_DEGREE in all, which fixes the meaning of ε and μ."""
+    """Scaled so that a labelled node's links weigh 4 in all, which fixes the meaning of ε and μ."""
     weights = weights.astype(np.float32)
     degrees = relations.weighted(weights).degrees[row_sums(labels) > 0]
-    return weights * TYPICAL_DEGREE / degrees[degrees > 0].mean() if degrees.any() else weights
+    return weights * 4 / degrees[degrees > 0].mean() if degrees.any() else weights

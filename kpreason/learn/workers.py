@@ -9,20 +9,13 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from kpreason.model.arrays import Ints
 from kpreason.model.errors import InputError, KpreasonError
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def blocks(columns: int, width: int) -> list[Ints]:
-    """Even blocks of at most `width` columns. They never depend on the number of workers, so neither do results."""
-    return list(np.array_split(np.arange(columns), -(-columns // max(width, 1))))
 
 
 def in_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

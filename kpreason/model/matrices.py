@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from sparse_dot_topn import sp_matmul_topn
 
 from kpreason.model.arrays import Floats, Ints, spans
 
@@ -95,7 +96,69 @@ def gram(m: Matrix) -> Floats:
     return Products(m)(m)
 
 
-def tf_idf(counts: Matrix, power: float) -> Matrix:
-    """Damped counts, with rare columns raised by a power of their inverse document frequency."""
-    rarity = (np.log((1 + counts.shape[0]) / (1 + column_counts(counts))) + 1) ** power
-    return scale_columns(with_values(counts, np.minimum(counts.data, 1) + np.log(np.maximum(counts.data, 1))), rarity)
+def rarity(counts: Matrix) -> Floats:
+    """The inverse document frequency of each column."""
+    return np.asarray(np.log((1 + counts.shape[0]) / column_counts(counts).clip(1)), np.float32)
+
+
+def damped(counts: Matrix) -> Matrix:
+    """Counts past 1 grow by their logarithm."""
+    return with_values(counts, np.minimum(counts.data, 1) + np.log(np.maximum(counts.data, 1)))
+
+
+def tf_idf(counts: Matrix) -> Matrix:
+    return unit_rows(scale_columns(damped(counts), rarity(counts)))
+
+
+def under(parts: list[Matrix]) -> Matrix:
+    return sparse.csr_array(sparse.vstack(parts, format="csr", dtype=np.float32))
+
+
+def widened(m: Matrix, width: int) -> Matrix:
+    return sparse.csr_array((m.data, m.indices, m.indptr), shape=(m.shape[0], width))
+
+
+def highest(values: Floats, most: int) -> Matrix:
+    """The highest values of each row."""
+    size, width = values.shape
+    if width <= most:
+        return sparse.csr_array(values.astype(np.float32))
+    best = np.argpartition(values, -most, axis=1)[:, -most:]
+    return from_lists(best, np.take_along_axis(values, best, 1), width)
+
+
+def highest_products(left: Matrix, right: Matrix, most: int) -> Matrix:
+    """The highest positive entries of each row of left @ right, without the rest ever being stored."""
+    if not left.nnz or not right.nnz:
+        return sparse.csr_array((left.shape[0], right.shape[1]), dtype=np.float32)
+    narrow = (
+        sparse.csr_matrix((m.data.astype(np.float32, copy=False), m.indices, m.indptr), m.shape) for m in (left, right)
+    )
+    return sparse.csr_array(sp_matmul_topn(*narrow, most, threshold=0.0))
+
+
+def highest_entries(m: Matrix, most: int) -> Matrix:
+    return highest_products(m, sparse.eye_array(m.shape[1], format="csr", dtype=np.float32), most)
+
+
+def from_lists(columns: Ints, values: Floats, width: int) -> Matrix:
+    """Both are rows × places."""
+    starts = np.arange(len(columns) + 1, dtype=np.int32) * columns.shape[1]
+    return sparse.csr_array(
+        (values.astype(np.float32).ravel(), columns.astype(np.int32).ravel(), starts), (len(columns), width)
+    )
+
+
+def values_at(m: Matrix, rows: Ints, columns: Ints) -> Floats:
+    return np.asarray(m[rows, columns], np.float32) if len(rows) and m.nnz else np.zeros(len(rows), np.float32)
+
+
+def with_columns(m: Matrix, columns: Ints, width: int) -> Matrix:
+    """With each column j moved to columns[j], or dropped where that is -1."""
+    moved = columns.astype(np.int32)[m.indices]
+    return keep_entries(sparse.csr_array((m.data, moved, m.indptr), shape=(m.shape[0], width)), moved >= 0)
+
+
+def row_blocks(rows: int, width: int) -> list[Ints]:
+    """Blocks of rows that are 16 MB when dense, which keeps memory flat and products fast."""
+    return list(np.array_split(np.arange(rows), rows * width // (1 << 22) + 1))

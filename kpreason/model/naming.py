@@ -6,20 +6,50 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Ints, concat
+from kpreason.model.arrays import Ints, concat, ints
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Kind, Terms
 from kpreason.model.vocabulary import RDFS
 
+_XL = "http://www.w3.org/2008/05/skos-xl#"
 NAMING_PROPERTIES = (
     f"<{RDFS}label>",
     "<http://www.w3.org/2004/02/skos/core#prefLabel>",
+    f"<{_XL}prefLabel>",
     "<http://schema.org/name>",
     "<https://schema.org/name>",
     "<http://purl.org/dc/terms/title>",
     "<http://purl.org/dc/elements/1.1/title>",
     "<http://xmlns.com/foaf/0.1/name>",
 )
+
+
+def naming_properties(terms: Terms) -> Ints:
+    return terms.find(NAMING_PROPERTIES)
+
+
+def matching(facts: Facts, terms: Terms, expression: str) -> list[int]:
+    """The predicates in use whose IRI matches."""
+    predicates = ints(list(facts.predicates))
+    return list(predicates[terms.decode(predicates).str.contains(expression).to_numpy()].tolist())
+
+
+def all_labels(facts: Facts, terms: Terms, ids: Ints) -> tuple[Ints, Ints]:
+    """Every label and synonym in every language, as the position of its term and a literal."""
+    synonyms = matching(facts, terms, r"[#/](altLabel|hiddenLabel|alternateName|alternative|has\w+Synonym)>$")
+    owners, literals, _ = _literals(facts, terms, ids, [*naming_properties(terms).tolist(), *synonyms])
+    return owners, literals
+
+
+def _literals(facts: Facts, terms: Terms, ids: Ints, properties: list[int]) -> tuple[Ints, Ints, Ints]:
+    """The position of a term, a literal, and the position of its property. SKOS-XL puts a node before the literal."""
+    found = [facts[p].follow(ids) for p in properties]
+    owners, values = (concat([part[side] for part in found]) for side in (0, 1))
+    places = np.repeat(np.arange(len(found)), [len(part[0]) for part in found])
+    nodes, forms = facts[int(terms.find([f"<{_XL}literalForm>"])[0])].follow(values)
+    direct = np.flatnonzero(terms.kinds[values] == Kind.LITERAL)
+    at = concat([direct, nodes])
+    return owners[at], concat([values[direct], forms]), places[at]
 
 
 def user_languages() -> list[str]:
@@ -32,13 +62,9 @@ def user_languages() -> list[str]:
 def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
     """The best label of each term, or "". The language counts first, then the order of NAMING_PROPERTIES.
 
-    A label in no language ranks with English, after the user's own languages and before all others.
+    A label in no language, or in all ("mul"), ranks with English, after the user's own languages and before all others.
     """
-    found = [facts[p].follow(ids) for p in terms.find(NAMING_PROPERTIES).tolist()]
-    owners, literals = (concat([part[side] for part in found]) for side in (0, 1))
-    properties = np.repeat(np.arange(len(found)), [len(part[0]) for part in found])
-    keep = terms.kinds[literals] == Kind.LITERAL
-    owners, literals, properties = owners[keep], literals[keep], properties[keep]
+    owners, literals, properties = _literals(facts, terms, ids, naming_properties(terms).tolist())
     if not len(literals):
         return pl.repeat("", len(ids), dtype=pl.String, eager=True)
     ranks = {tag: rank for rank, tag in enumerate(user_languages())}
@@ -49,7 +75,7 @@ def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
             pl.col("form").str.replace_all(r"\s+", " ").str.strip_chars(),
             owner=pl.Series(owners),
             property=pl.Series(properties),
-            tag=terms.decode(literals).str.extract(r'"@([\w-]+)$').str.to_lowercase().fill_null("en"),
+            tag=terms.decode(literals).str.extract(r'"@([\w-]+)$').str.to_lowercase().replace("mul", None).fill_null("en"),
         )
         .filter(pl.col("form") != "")
         .with_columns(

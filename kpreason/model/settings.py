@@ -70,7 +70,8 @@ class Predicting:
     property: str = ""
     """What gives an individual its classes. By default `rdf:type`, and `wdt:P31` where it is in use."""
     hierarchy: str = ""
-    """What leads from a class to a broader one. By default `rdfs:subClassOf`, or `wdt:P279` for `wdt:P31`."""
+    """What leads from a class to a broader one. By default `rdfs:subClassOf` for types, `wdt:P279` for `wdt:P31`,
+    and none for other properties."""
     earlier: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The other properties that earlier runs completed, which stay current: each with its hierarchy and classes."""
     embeddings: str = ""
@@ -80,6 +81,14 @@ class Predicting:
     min_confidence: float = 0.5
     target_precision: float | None = None
     """Replaces `min_confidence` by thresholds at which held-out predictions were this precise."""
+    among: str = ""
+    """A SELECT query. Only those whom it returns get predictions."""
+    exclude_classes: tuple[str, ...] = ()
+    """Never published, nor what is below them. Their examples still teach."""
+    top: int | None = None
+    """The most classes that one individual gets, not counting those above them."""
+    label_properties: tuple[str, ...] = ()
+    """Further properties that name things for people."""
     ignore: tuple[str, ...] = ()
     """Properties that are not evidence."""
     pairs: tuple[str, ...] = ()
@@ -95,6 +104,7 @@ class Predicting:
         for kernel in self.kernels:
             require_choice("kernel", kernel, KERNELS)
         require(0 <= self.min_confidence <= 1, f"A confidence lies between 0 and 1; {self.min_confidence} does not.")
+        require(self.top is None or self.top > 0, f"--top needs a number above 0, not {self.top}.")
         precision = self.target_precision
         require(precision is None or 0 < precision < 1, f"A precision lies between 0 and 1; {precision} does not.")
         for name, value in self.parameters.items():
@@ -167,6 +177,10 @@ class ModelOptions(TypedDict, total=False):
     kernels: Sequence[str]
     min_confidence: float
     target_precision: float | None
+    among: str
+    exclude_classes: Sequence[str]
+    top: int | None
+    label_properties: Sequence[str]
     ignore: Sequence[str]
     pairs: Sequence[str]
     weights: Mapping[str, float]

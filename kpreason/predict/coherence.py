@@ -1,11 +1,12 @@
 """Making confidences obey the ontology."""
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Floats, Ints, Mask, numbered, pack, rank_within
-from kpreason.model.matrices import row_entries
+from kpreason.model.arrays import Floats, Ints, Mask, concat, numbered, pack, rank_within, unpack
+from kpreason.model.matrices import matrix, row_entries
 from kpreason.predict.guesses import Guesses
 
 STEPS = 1000
@@ -14,14 +15,19 @@ STEPS = 1000
 
 def _supers(guesses: Guesses, taxonomy: Taxonomy) -> tuple[Ints, Ints]:
     """For each guess and each class at or above its class: the guess's position, and that class."""
+    if taxonomy.is_placing:  # a proposed parent's ancestors are no parents
+        return np.arange(len(guesses)), guesses.classes
     owners, places = row_entries(taxonomy.above, taxonomy.number[guesses.classes])
     return owners, taxonomy.classes[taxonomy.above.indices[places]]
 
 
-def lifted(guesses: Guesses, taxonomy: Taxonomy, combine: np.ufunc = np.maximum) -> Guesses:
-    """With every superclass and equivalent class, at the combined confidence of the guesses under it."""
+def lifted(guesses: Guesses, taxonomy: Taxonomy, *, is_exclusive: bool = False) -> Guesses:
+    """With every superclass and equivalent class, at the probability that one of the guesses under it is true."""
     owners, supers = _supers(guesses, taxonomy)
-    return Guesses.of(guesses.individuals[owners], supers, guesses.values[owners], combine)
+    if is_exclusive:
+        return Guesses.of(guesses.individuals[owners], supers, guesses.values[owners], np.add)
+    none = Guesses.of(guesses.individuals[owners], supers, 1 - guesses.values[owners], np.multiply)
+    return Guesses(none.pairs, 1 - none.values)
 
 
 def under_their_supers(guesses: Guesses, taxonomy: Taxonomy) -> Guesses:
@@ -38,6 +44,20 @@ def most_specific(guesses: Guesses, taxonomy: Taxonomy) -> Mask:
     owners, places = row_entries(taxonomy.strictly_above, taxonomy.number[guesses.classes])
     covered = pack(guesses.individuals[owners], taxonomy.classes[taxonomy.strictly_above.indices[places]])
     return ~np.isin(guesses.pairs, covered)
+
+
+def without_loops(guesses: Guesses, taxonomy: Taxonomy) -> Guesses:
+    """Where terms get parents: without the weakest guess of each loop that several would close together."""
+    while taxonomy.is_placing and len(guesses):
+        narrow, broad = (concat(list(own)) for own in zip(unpack(guesses.pairs), taxonomy.supers.columns, strict=True))
+        loop = connected_components(matrix(narrow, broad, (len(taxonomy.terms),) * 2), connection="strong")[1]
+        if not len(inside := np.flatnonzero(loop[guesses.individuals] == loop[guesses.classes])):
+            break
+        by_text = taxonomy.terms.decode(guesses.individuals[inside]).rank("dense").to_numpy()
+        order = np.lexsort((taxonomy.number[guesses.classes[inside]], by_text, guesses.values[inside]))
+        weakest = inside[rank_within(loop[guesses.classes[inside]], np.argsort(order)) == 0]
+        guesses = guesses[np.delete(np.arange(len(guesses)), weakest)]
+    return guesses
 
 
 def coherent(guesses: Guesses, exclusions: Exclusions) -> Guesses:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kpreason.labels.knowledge import Knowledge
+from kpreason.labels.exclusions import Exclusions
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, Mask, among, rank_within
 from kpreason.model.facts import Facts
@@ -13,17 +13,17 @@ from kpreason.reasoning.joins import can_match, supports
 from kpreason.reasoning.reasoner import Reasoner
 
 
-def refuted(guesses: Guesses, knowledge: Knowledge, reasoner: Reasoner) -> Mask:
+def refuted(guesses: Guesses, exclusions: Exclusions, reasoner: Reasoner) -> Mask:
     """The guesses that cannot hold, each by itself.
 
     Those that the definitions let pass are supposed in batches, with one for each individual. A contradiction is traced
     back to the guesses under it, and those are halved until one is to blame.
     """
-    taxonomy = knowledge.taxonomy
+    taxonomy = exclusions.taxonomy
     if not len(guesses) or taxonomy.target.predicate != v.TYPE:
         return np.zeros(len(guesses), np.bool_)
-    out = against_definitions(guesses.individuals, guesses.classes, knowledge.exclusions)
-    pending = ~out & _can_refute(knowledge)
+    out = against_definitions(guesses.individuals, guesses.classes, exclusions)
+    pending = ~out & _can_refute(exclusions)
     while pending.any():
         rows = np.flatnonzero(pending)
         rows = rows[most_specific(guesses[rows], taxonomy)]
@@ -32,7 +32,7 @@ def refuted(guesses: Guesses, knowledge: Knowledge, reasoner: Reasoner) -> Mask:
         batches: list[Ints] = [rows]
         while batches:
             batch = batches.pop()
-            causes, implied = _causes(guesses[batch].facts(), knowledge, reasoner)
+            causes, implied = _causes(guesses[batch].facts(), exclusions, reasoner)
             suspects = batch[among(guesses.pairs[batch], causes[v.TYPE].pairs)]
             if not len(suspects):  # what follows from harmless guesses needs no trial of its own
                 pending &= ~among(guesses.pairs, implied[v.TYPE].pairs)
@@ -43,13 +43,13 @@ def refuted(guesses: Guesses, knowledge: Knowledge, reasoner: Reasoner) -> Mask:
     return out
 
 
-def _can_refute(knowledge: Knowledge) -> bool:
+def _can_refute(exclusions: Exclusions) -> bool:
     """Whether any rule that concludes false is in use, or a guess could lead to a class that a verdict denies."""
-    closure = knowledge.taxonomy.closure
+    closure = exclusions.taxonomy.closure
     facts, rules = closure.facts, closure.engine.rules
     if not rules:
         return False
-    if len(knowledge.exclusions.denied) or len(facts[v.HAS_VALUE]) or len(facts[v.SUBCLASS_OF].subjects(v.NOTHING)) > 1:
+    if len(exclusions.denied) or len(facts[v.HAS_VALUE]) or len(facts[v.SUBCLASS_OF].subjects(v.NOTHING)) > 1:
         return True
     to_datatypes = facts[v.ALL_VALUES_FROM].then(facts[v.IS_DATATYPE])
     for rule in rules:
@@ -63,13 +63,13 @@ def _can_refute(knowledge: Knowledge) -> bool:
     return len(to_datatypes) > 0 or any(can_match(("?r", p, "?n"), facts) for p in v.CARDINALITIES)
 
 
-def _causes(supposed: Facts, knowledge: Knowledge, reasoner: Reasoner) -> tuple[Facts, Facts]:
+def _causes(supposed: Facts, exclusions: Exclusions, reasoner: Reasoner) -> tuple[Facts, Facts]:
     """The supposed facts that some new contradiction may rest on, and all that follows from supposing them."""
-    closure = knowledge.taxonomy.closure
+    closure = exclusions.taxonomy.closure
     after = reasoner.assuming(closure, supposed)
     engine, violations = after.engine, after.violations
     new = Facts.union(step.facts for step in engine.log)
-    denied = Facts({v.TYPE: knowledge.exclusions.denied})
+    denied = Facts({v.TYPE: exclusions.denied})
     reached = frontier = (
         Facts.union(found.facts for found in violations) | engine.aliases.canonical(denied, engine.terms)
     ) & new

@@ -1,0 +1,128 @@
+"""Graphs whose truth is known, and the ways in which a part of it is hidden."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measuring import DATA
+from kpreason.labels.exclusions import Exclusions
+from kpreason.labels.taxonomy import Taxonomy
+from kpreason.learn.workers import workers
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import NONE, Ints, concat, distinct, rank_within
+from kpreason.model.facts import Facts, Relation
+from kpreason.model.membership import NO_HIERARCHY, Target
+from kpreason.model.settings import Predicting, Reasoning
+from kpreason.model.terms import Terms
+from kpreason.predict.posing import Knowledge
+from kpreason.predict.predictor import Prediction, predict
+from kpreason.reasoning.reasoner import Reasoner
+from kpreason.store.formats.parsing import parse_file
+
+UNFAIR = ("fair", "few", "noisy", "popular", "skewed", "unseen")
+_COMPLETE = ("aifb-groups", "aifb-publications", "brick-soda", "brick-campus", "nomisma", "mondial", "genes", "mutag")
+"""Whoever has no class in these graphs really has none."""
+_OPEN = ("dbpedia", "codex-m", "fb15ket", "web-markup", "wikidata-occupations")
+"""In these, anybody without a class may have one."""
+
+
+@dataclass(frozen=True)
+class Case:
+    graph: str
+    """Cases of one graph, and of its relatives, share the part of this name before any hyphen."""
+    terms: Terms
+    facts: Facts
+    """Without the labels."""
+    target: Target
+    classes: Ints
+    truth: Relation
+    known: Relation
+    is_named: bool = False
+    """Whether the classes are given with --class."""
+    unknown: Ints = field(default_factory=lambda: NONE)
+    """Those of whom nobody knows what is true."""
+    rejected: Relation = field(default_factory=lambda: Relation(NONE))
+    method: str = "auto"
+    situation: str = "given"
+
+    @property
+    def hidden(self) -> Relation:
+        return self.truth - self.known
+
+    @property
+    def has_one_each(self) -> bool:
+        return len(self.truth) < 1.01 * len(distinct(self.truth.columns[0]))
+
+    def knowledge(self) -> tuple[Knowledge, Reasoner]:
+        reasoner, named = Reasoner(Reasoning(), self.terms), self.classes if self.is_named else NONE
+        taxonomy = Taxonomy.of(reasoner.close(self.facts | Facts({self.target.predicate: self.known})), self.target, named)
+        exclusions = Exclusions.of(taxonomy, Facts({self.target.predicate: self.rejected}))
+        return Knowledge(exclusions, Predicting(method=self.method, min_confidence=0.01), named), reasoner
+
+    def run(self, **options: object) -> tuple[Prediction, Taxonomy]:
+        knowledge, reasoner = self.knowledge()
+        with workers() as pool:
+            return predict(knowledge, reasoner, pool, **options), knowledge.taxonomy
+
+    def split(self, situation: str, random: np.random.Generator, share: float = 0.5, each: int = 5) -> Case:
+        """Anew, in one of the situations that docs/benchmarks.md describes. `share` or `each` of a class are known."""
+        individuals, classes = self.truth.columns
+        first = np.flatnonzero(rank_within(individuals, random.random(len(individuals))) == 0)
+        individuals, strata = individuals[first], np.unique(classes[first], return_inverse=True)[1]
+        order, sizes = random.random(len(first)), np.bincount(strata)
+        if situation == "popular":
+            subjects, _, objects = self.facts.columns()
+            order -= np.bincount(concat([subjects, objects]), minlength=len(self.terms))[individuals]
+        shares = {"popular": 0.8 * share, "skewed": random.choice([0.1, 0.3, 0.9], len(sizes))}.get(situation, share)
+        counts = np.minimum(each, sizes // 2) if situation == "few" else np.maximum(np.rint(shares * sizes), 1)
+        absent = {"unseen": max(len(sizes) // 3, 1), "single": len(sizes) - 1}
+        counts[random.permutation(len(sizes))[: absent.get(situation.replace("names", "unseen"), 0)]] = 0
+        typed = self.terms.mask(individuals[rank_within(strata, order) < counts[strata]])
+        who, what = Relation(self.truth.pairs[typed[self.truth.columns[0]]]).columns
+        if situation == "noisy":
+            others = random.permutation(what)
+            wrong = np.flatnonzero(others != what)
+            wrong = random.permutation(wrong)[: len(what) // 10]
+            what[wrong] = others[wrong]
+        listed = self.classes if situation == "names" else distinct(what)
+        return replace(self, known=Relation.of(who, what), classes=listed, situation=situation)
+
+
+def read(path: Path, terms: Terms) -> Facts:
+    table = parse_file(path).table
+    return Facts.of(*(terms.encode(table.texts)[column] for column in table.columns[:3]))
+
+
+def task_names() -> list[str]:
+    return sorted(path.parent.name for path in DATA.glob("*/*/task.json"))
+
+
+def task_folder(name: str) -> Path:
+    return next(DATA.glob(f"*/{name}/task.json")).parent
+
+
+@cache
+def public(name: str) -> Case:
+    """A task of the bench, as it is split."""
+    folder, terms = task_folder(name), Terms()
+    about, facts = json.loads((folder / "task.json").read_text()), read(folder / "graph.nt.gz", terms)
+    target = Target(int(terms.of_values([about["property"]])[0]), NO_HIERARCHY, False) if "property" in about else Target()
+    classes, stated = terms.of_values(about["classes"]), facts[target.predicate]
+    known = Relation(stated.pairs[np.isin(stated.columns[1], classes)])
+    hidden = terms.of_values((folder / "test.tsv").read_text(encoding="utf-8").split()).reshape(-1, 2)
+    facts, truth = facts - Facts({target.predicate: known}), known | Relation.of(*hidden.T)
+    unknown = NONE if name in _COMPLETE else unlabelled(facts, truth, terms, anybody=name in _OPEN)
+    return Case(name, terms, facts, target, classes, truth, known, about["name_the_classes"], unknown)
+
+
+def unlabelled(facts: Facts, truth: Relation, terms: Terms, *, anybody: bool = False) -> Ints:
+    """Those without a label that may have one, since they have a property that half of the labelled have."""
+    is_labelled, naming = terms.mask(truth.columns[0]), (v.LABEL, v.TYPE)
+    holders = [distinct(facts[p].columns[0]) for p in facts.predicates if p not in naming]
+    alike = [own for own in holders if 2 * is_labelled[own].sum() > is_labelled.sum()]
+    return np.flatnonzero((terms.mask(concat(alike)) | anybody | (not alike)) & ~is_labelled)

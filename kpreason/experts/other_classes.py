@@ -1,0 +1,21 @@
+"""What an individual's other classes say. For each class, that class itself is left out of them."""
+
+from kpreason.experts.problem import Problem
+from kpreason.experts.votes import votes
+from kpreason.learn.linear import fit_linear
+from kpreason.model.constants import FOLDS, RIDGE
+from kpreason.model.matrices import Matrix, beside, highest_entries, scale_columns
+
+
+def other_classes(problem: Problem, known: Matrix, proposed: Matrix) -> list[Matrix]:
+    """Two scores, rows × classes: a vote, and a linear classifier that also sees which properties the row has.
+
+    `known` is rows × classes. The classifier weighs the classes that the vote or `proposed` find plausible.
+    """
+    training = problem.training
+    voted = training.joined([votes(known, training, fold, are_classes=True) for fold in range(FOLDS + 1)])
+    shape = scale_columns(problem.features, problem.vocabulary.of_kinds("has", "type", "value") * 1.0)
+    shape.eliminate_zeros()
+    lists = highest_entries((voted + proposed).tocsr(), training.shortlist)
+    features = beside([known * RIDGE, shape])
+    return [voted, fit_linear(features, lists, training, 4 * RIDGE, problem.workers, blind=True)[0]]

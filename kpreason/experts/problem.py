@@ -1,0 +1,107 @@
+"""What an expert is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from kpreason.experts.relations import Relator
+from kpreason.features.embeddings import Embedder
+from kpreason.features.network import Evidence
+from kpreason.features.surroundings import Surroundings
+from kpreason.features.table import Vocabulary
+from kpreason.features.views import Views
+from kpreason.labels.taxonomy import Taxonomy
+from kpreason.learn.training import TrainingSet
+from kpreason.learn.workers import Workers
+from kpreason.model.arrays import Floats, Ints, Mask
+from kpreason.model.constants import FOLDS, MOST_NODES, SAMPLE, SHORTLIST
+from kpreason.model.facts import Relation
+from kpreason.model.matrices import Matrix, highest, highest_products
+from kpreason.model.settings import Predicting
+
+Shared = TypeVar("Shared")
+
+
+@dataclass(frozen=True)
+class Opinion:
+    scores: Matrix
+    """rows × classes, with each row's best; what is left out counts as 0. An example's owe nothing to its labels."""
+    weights: Matrix | None = None
+    """features × classes, where the scores are linear in the features. Such an expert can score a newcomer."""
+    coordinates: Floats | None = None
+    """rows × dimensions, where the expert has its own idea of who is like whom."""
+    relations: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """By the name that `--weight` takes: the weight, and the share of the examples' similarity."""
+
+
+class Expert(Protocol):
+    def __call__(self, problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
+        """None where it has nothing to go by. `earlier` are the opinions of the stages before its own."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One question, as matrices. Rows are `individuals`, and the training set has the first of `classes`."""
+
+    taxonomy: Taxonomy
+    settings: Predicting
+    workers: Workers
+    individuals: Ints
+    classes: Ints
+    training: TrainingSet
+    memberships: Relation
+    """(term, column) of all members, also those that are no rows."""
+    views: Views
+    vocabulary: Vocabulary
+    features: Matrix
+    relator: Relator
+    embedder: Embedder | None = None
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.views.network.evidence
+
+    @property
+    def has_few_classes(self) -> bool:
+        """So that each row can have a score for each."""
+        return self.training.classes <= 2 * SHORTLIST
+
+    @property
+    def suits_a_kernel(self) -> bool:
+        """A kernel learns from a sample, which must hold most examples, or many of each class."""
+        return self.training.size <= MOST_NODES and (self.has_few_classes or self.training.examples <= 2 * SAMPLE)
+
+    @property
+    def has_links(self) -> bool:
+        """Whether an example is linked to something that has facts of its own."""
+        network = self.views.network
+        return bool(self.evidence.is_described[network.things[network.targets[network.rows < self.training.examples]]].any())
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        return Surroundings.of(self.evidence, self.individuals)
+
+    @cached_property
+    def is_described(self) -> Mask:
+        """Whether a row has a fact of its own, stated or deduced, and is not merely linked to."""
+        return self.taxonomy.is_described[self.individuals]
+
+    def opinion(self, scores: Floats) -> Opinion:
+        return Opinion(highest(scores, self.training.shortlist))
+
+    def linear(self, weights: Matrix) -> Opinion:
+        """Of weights that owe nothing to any label."""
+        return Opinion(highest_products(self.features, weights, self.training.shortlist), weights)
+
+    def by_folds(self, scores: Callable[[Shared, int], Matrix], shared: Shared) -> Matrix:
+        """`scores` gives those of one fold's rows."""
+        return self.training.joined(self.workers.map(scores, shared, range(FOLDS + 1)))
+
+    def labels_of(self, count: int) -> Floats:
+        """Of the first examples, dense."""
+        return np.asarray(self.training.labels[: min(count, self.training.examples)].toarray())

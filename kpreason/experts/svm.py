@@ -1,0 +1,25 @@
+"""A linear classifier on an individual's own facts, for the classes that the earlier experts find plausible."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from kpreason.experts.problem import Opinion, Problem
+from kpreason.learn.linear import fit_linear
+from kpreason.model.constants import RIDGE
+from kpreason.model.matrices import Matrix, highest, highest_entries, widened
+
+
+def svm(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
+    training, cost = problem.training, problem.settings.parameters.get("cost")
+    lists = shortlists([opinion.scores for opinion in earlier.values()], training.classes, training.shortlist)
+    scores, weights = fit_linear(problem.features, lists, training, 0.5 / cost if cost else RIDGE, problem.workers)
+    return Opinion(scores, weights.T.tocsr())
+
+
+def shortlists(scores: Sequence[Matrix], classes: int, length: int) -> Matrix:
+    """The best of the first `classes` by the sum of these scores; all of them if they are no more."""
+    if classes <= length:
+        return highest(np.ones((scores[0].shape[0], classes)), length)
+    width = max(own.shape[1] for own in scores)
+    return highest_entries(sum(widened(own, width) for own in scores)[:, :classes], length)

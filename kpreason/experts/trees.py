@@ -1,0 +1,58 @@
+"""Boosted trees on numbers, counts, their means nearby, and the neighbours' classes. Links may join unlike things."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import softmax
+
+from kpreason.experts.problem import Opinion, Problem
+from kpreason.experts.votes import neighbour_classes
+from kpreason.features.views import together
+from kpreason.learn.training import TrainingSet
+from kpreason.learn.trees import fit_trees
+from kpreason.model.arrays import Floats
+from kpreason.model.constants import FOLDS, MOST_NODES, QUANTILES, SAMPLE
+from kpreason.model.matrices import Matrix, column_counts, matrix, reciprocal, row_sums, scale_rows
+
+
+def trees(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
+    """Each fold's trees score that fold, and all together the candidates."""
+    training = problem.training
+    if not problem.has_few_classes or training.size > MOST_NODES or training.labels.nnz > training.examples:
+        return None
+    shared = _table(problem), neighbour_classes(problem), training
+    found = problem.workers.map(_fold, shared, range(FOLDS))
+    scores = np.empty(training.labels.shape, np.float32)
+    for fold, (held_out, _) in enumerate(found):
+        scores[training.rows(fold)] = held_out
+    scores[training.examples :] = np.mean([others for _, others in found], axis=0)
+    return problem.opinion(scores)
+
+
+def _table(problem: Problem) -> Floats:
+    """columns × rows."""
+    around, training = problem.surroundings, problem.training
+    views, network = around.views, around.network
+    rows, steps, counts = network.uses
+    degrees = matrix(rows, steps, (len(network), len(network.step_ids)), np.log1p(counts))
+    parts = (views.level.counts, degrees, together([views.value.shared(), views.type]))
+    own = np.hstack([_commonest(part, training.examples) for part in parts])
+    near = around.mean @ own
+    table = np.hstack([own[: training.size], near[: training.size], around.mean[: training.size] @ near])
+    return np.ascontiguousarray(table[:, np.ptp(table[: training.examples], axis=0) > 0].T)
+
+
+def _commonest(columns: Matrix, examples: int) -> Floats:
+    """Those that most examples have, and then those that most nodes have."""
+    order = np.lexsort((-column_counts(columns), -column_counts(columns[:examples])))
+    return np.asarray(columns[:, order[: 2 * QUANTILES]].toarray())
+
+
+def _fold(shared: tuple[Floats, list[Matrix], TrainingSet], fold: int) -> tuple[Floats, Floats]:
+    table, by_fold, training = shared
+    shares = scale_rows(by_fold[fold], reciprocal(row_sums(by_fold[fold]) + 0.5))
+    table = np.vstack([table, _commonest(shares, training.examples).T])
+    seen, start = np.flatnonzero(training.seen(fold))[:SAMPLE], np.log(training.shares)
+    model = fit_trees(table[:, seen], training.labels[seen].toarray(), start)
+    held_out, others = table[:, training.rows(fold)], table[:, training.examples :]
+    return softmax(start + model(held_out), axis=1), softmax(start + model(others), axis=1)

@@ -1,0 +1,79 @@
+"""The graph around some individuals: its nodes, their links, and what each node says of itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from kpreason.features.network import Evidence, Network
+from kpreason.features.views import Views, together
+from kpreason.model.arrays import Floats, Ints, concat, distinct
+from kpreason.model.constants import HOPS, MOST_NODES, RESTART
+from kpreason.model.matrices import (
+    Matrix,
+    beside,
+    matrix,
+    pattern,
+    reciprocal,
+    row_sums,
+    scale_columns,
+    scale_rows,
+    tf_idf,
+    unit_rows,
+)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """The individuals are the first nodes. The others have facts of their own: a bare value is no way through."""
+
+    network: Network
+    links: Matrix
+    """nodes × nodes, 1 for a link in either direction."""
+
+    @staticmethod
+    def of(evidence: Evidence, individuals: Ints) -> Surroundings:
+        reached, frontier, is_reached = list[Ints](), individuals, evidence.terms.mask(individuals)
+        for _ in range(HOPS):
+            targets = evidence.links(frontier)[2]
+            frontier = distinct(targets[evidence.is_described[targets] & ~is_reached[targets]])
+            if reached and is_reached.sum() + len(frontier) > MOST_NODES:
+                break
+            is_reached[frontier] = True
+            reached.append(frontier)
+        network = evidence.around(concat([individuals, evidence.terms.ordered(concat(reached))]))
+        ends = network.row_of(network.things)[network.targets]
+        return Surroundings(network, pattern(matrix(network.rows[ends >= 0], ends[ends >= 0], (len(network),) * 2)))
+
+    @cached_property
+    def views(self) -> Views:
+        return Views(self.network)
+
+    @cached_property
+    def content(self) -> Matrix:
+        """nodes × the values and words that several have."""
+        views = self.views
+        words = together([views.word.shared(), views.name.shared()])
+        return unit_rows(beside([tf_idf(views.value.shared().counts), tf_idf(words)]))
+
+    @cached_property
+    def mean(self) -> Matrix:
+        """Times a value for each node, the mean over each node's neighbours."""
+        return scale_rows(self.links, reciprocal(row_sums(self.links)))
+
+    @cached_property
+    def _step(self) -> Matrix:
+        links = (self.links + sparse.eye_array(len(self.network), dtype=np.float32)).tocsr()
+        scale = reciprocal(np.sqrt(row_sums(links)))
+        return scale_rows(scale_columns(links, scale), scale * (1 - RESTART))
+
+    def diffused(self, values: Floats) -> Floats:
+        """Z ← (1 − r) S Z + r F, for nodes × columns F and the symmetrically normalised links S."""
+        found, kept = values, np.float32(RESTART) * values
+        for _ in range(HOPS):
+            found = self._step @ found
+            found += kept
+        return found

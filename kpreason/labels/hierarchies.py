@@ -1,0 +1,54 @@
+"""The order among classes, however it is stated."""
+
+from functools import reduce
+from operator import or_
+
+from kpreason.labels import wikidata
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import NONE, Ints, concat, distinct, ints
+from kpreason.model.facts import Facts, Relation
+from kpreason.model.membership import NO_HIERARCHY, Target
+from kpreason.model.paths import transitive_closure
+from kpreason.model.terms import Terms
+from kpreason.reasoning.closure import Closure
+
+_SKOS = "<http://www.w3.org/2004/02/skos/core#"
+_BROADER = (f"{_SKOS}broader>", f"{_SKOS}broaderTransitive>")
+_NARROWER = (f"{_SKOS}narrower>", f"{_SKOS}narrowerTransitive>")
+
+
+def usual_hierarchies(terms: Terms) -> Ints:
+    found = terms.find([wikidata.SUBCLASS_OF, *_BROADER])
+    return concat([ints([v.SUBCLASS_OF]), found[found >= 0]])
+
+
+def spellings(closure: Closure, predicate: int) -> tuple[Ints, Ints]:
+    """The properties that state the predicate forwards, and backwards. SKOS needs no axioms for that."""
+    facts, terms = closure.facts, closure.terms
+    forward, backward = concat([ints([predicate]), facts[v.SUBPROPERTY_OF].subjects(predicate)]), NONE
+    if predicate != NO_HIERARCHY and terms[predicate] in _BROADER:
+        forward, backward = concat([forward, terms.find(_BROADER)]), terms.find(_NARROWER)
+    backward = concat([backward, (facts[v.INVERSE_OF] | facts[v.INVERSE_OF].flipped()).objects(forward)])
+    return distinct(forward[forward >= 0]), distinct(backward[backward >= 0])
+
+
+def pairs_of(facts: Facts, closure: Closure, predicate: int) -> Relation:
+    """Under any of its spellings."""
+    forward, backward = spellings(closure, predicate)
+    return reduce(or_, [*(facts[p] for p in forward), *(facts[p].flipped() for p in backward)], Relation(NONE))
+
+
+def parents(closure: Closure, target: Target) -> Relation:
+    """(narrow, broad) as stated, in the target's hierarchy or else in the usual ones. It is evidence, and no more."""
+    orders = usual_hierarchies(closure.terms).tolist() if target.hierarchy == NO_HIERARCHY else [target.hierarchy]
+    return reduce(or_, (pairs_of(closure.stated, closure, order) for order in orders))
+
+
+def supers(closure: Closure, hierarchy: int) -> Relation:
+    """Between all classes, anonymous ones too. Worked out here unless the OWL 2 RL rules have."""
+    facts = closure.facts
+    if hierarchy != v.SUBCLASS_OF:
+        return transitive_closure(pairs_of(facts, closure, hierarchy))
+    if any(rule.name == "scm-sco" for rule in closure.engine.rules):
+        return facts[v.SUBCLASS_OF]
+    return transitive_closure(facts[v.SUBCLASS_OF] | facts[v.EQUIVALENT_CLASS] | facts[v.EQUIVALENT_CLASS].flipped())

@@ -1,0 +1,193 @@
+"""The experts' scores as one probability for each class on a shortlist, by weights that this graph's examples choose.
+
+    P(c | x) = softmax over the shortlist of  Σ_e w_e · score_e(x, c) + b_c,      w_e ≥ 0
+
+A label is taken to be wrong at some rate, and then to be drawn from the classes' shares. Where an individual may have
+several classes, a logistic line then turns its share of the softmax into each pair's own probability.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, log_expit, logit, softmax
+
+from kpreason.learn.minimise import minimise
+from kpreason.learn.training import TrainingSet
+from kpreason.model.arrays import Floats, Ints, Mask
+from kpreason.model.constants import FOLDS, LEAST, OVERLAP, SAMPLE, SPREAD, STEPS
+from kpreason.model.matrices import Matrix, entries, entry_rows, highest_entries, matrix, values_at, widened
+
+Scores = Mapping[str, Matrix]
+"""By expert: rows × classes."""
+_OFF = -1e4
+"""The score of an empty place."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """rows × places. An empty place has the class -1."""
+
+    classes: Ints
+    scores: Floats
+    """The experts' weighted sum."""
+    logits: Floats
+    """With the classes' own terms. One more place stands for all that are off the shortlist."""
+
+    def looked_up(self, values: Matrix) -> Floats:
+        rows, found = np.arange(len(self.classes)).repeat(self.classes.shape[1]), self.classes.ravel()
+        is_inside = (found >= 0) & (found < values.shape[1])
+        return (values_at(values, rows, found * is_inside) * is_inside).reshape(self.classes.shape)
+
+    def shares(self, is_open: Mask | None = None, offsets: Floats | None = None) -> Floats:
+        """The softmax: among the open places alone, and with an offset for each class, if those are given."""
+        logits = self.logits.copy()
+        if offsets is not None:
+            logits[:, :-1] += offsets[self.classes]
+        if is_open is not None:
+            logits[:, :-1][~is_open] = _OFF
+        return np.asarray(softmax(logits, axis=1)[:, :-1] * (logits[:, :-1] > _OFF / 2))
+
+
+@dataclass(frozen=True)
+class Pool:
+    weights: Mapping[str, float]
+    terms: Floats
+    """For each class: what its size adds."""
+    rest: float
+    length: int
+    noise: float = 0.0
+    """The rate of wrong labels."""
+    line: Floats | None = None
+
+    def rank(self, scores: Scores) -> Ranking:
+        width = len(self.terms)
+        total = sum(widened(scores[name], width) * np.float32(weight) for name, weight in self.weights.items())
+        classes, values = _shortlists(total.tocsr(), self.length)
+        logits = np.where(classes >= 0, values + self.terms[classes], _OFF).astype(np.float32)
+        return Ranking(classes, values, np.pad(logits, ((0, 0), (0, 1)), constant_values=self.rest))
+
+    def odds(self, ranking: Ranking, shares: Floats) -> Floats:
+        """The log-odds of each pair."""
+        found = log_odds(shares)
+        return found if self.line is None else self.line[0] * found + self.line[1] * ranking.scores + self.line[2]
+
+
+def log_odds(probabilities: Floats) -> Floats:
+    return np.asarray(logit(probabilities.clip(LEAST**2, 1 - LEAST**2)), np.float32)
+
+
+def _shortlists(total: Matrix, length: int) -> tuple[Ints, Floats]:
+    size, width = total.shape
+    if width <= length:
+        return np.tile(np.arange(width), (size, 1)), total.toarray()
+    best = highest_entries(total, length)
+    rows = entry_rows(best)
+    classes, values = np.full((size, length), -1), np.zeros((size, length), np.float32)
+    places = np.arange(best.nnz) - best.indptr[rows]
+    classes[rows, places], values[rows, places] = best.indices, best.data
+    return classes, values
+
+
+def fit_pool(scores: Scores, training: TrainingSet, width: int, barred: Matrix, *, is_exclusive: bool, by_size: bool = True) -> Pool:
+    """`width` counts the classes without examples too. `barred` is rows × classes: pairs that are no options."""
+    size = min(training.examples, 2 * SAMPLE)
+    scores, labels = {name: own[:size] for name, own in scores.items()}, training.labels[:size]
+    counts = training.counts[:size] / max(training.counts[:size].mean(), 1)
+    units = {name: _unit(own) for name, own in scores.items()}
+    sizes = np.pad(training.sizes, (0, width - training.classes)) if by_size else np.full(width, training.examples + 1)
+    rough = Pool(units, np.zeros(width), _OFF if width <= training.shortlist else 0, training.shortlist).rank(scores)
+    rough = replace(rough, classes=np.where(rough.looked_up(barred[:size]) > 0, -1, rough.classes))
+    truth, is_listed = rough.looked_up(labels), rough.classes >= 0
+    # Whether the class had an example to teach this row: its only one, held out, cannot show what examples are worth.
+    rows, classes = entries(training.labels)
+    in_fold = matrix(training.folds[rows], classes, (FOLDS + 1, width))
+    is_taught = sizes[rough.classes] > rough.looked_up(in_fold[training.folds[:size]])
+    logs = np.log(np.maximum(sizes, 2) / np.maximum(sizes, 2).mean())
+    inputs = [rough.looked_up(own) * units[name] for name, own in scores.items()]
+    inputs += [is_taught - 1.0, logs[rough.classes], 0 * truth]
+    design = np.pad(np.stack(inputs, axis=2), ((0, 0), (0, 1), (0, 0))).astype(np.float32)
+    design[:, -1, -1] = 1
+    missed = np.diff(labels.indptr) - truth.sum(axis=1)
+    chosen = np.column_stack([truth, missed]) * counts[:, None]
+    is_open = np.column_stack([is_listed, np.full(size, width > training.shortlist)])
+    shares = np.pad(training.shares, (0, width - training.classes))[rough.classes] * is_listed
+    found, noise = _fit_choice(design, is_open, chosen * is_open, np.column_stack([shares, 1 - shares.sum(axis=1)]))
+    pool = Pool(
+        {name: float(weight * units[name]) for name, weight in zip(scores, found, strict=False)},
+        (found[-3] * ((sizes > 0) - 1) + found[-2] * logs).astype(np.float32),
+        float(found[-1]) if width > training.shortlist else _OFF,
+        training.shortlist,
+        noise,
+    )
+    if is_exclusive:
+        return pool
+    ranking = pool.rank(scores)
+    is_open = (ranking.classes >= 0) & (ranking.looked_up(barred[:size]) == 0)
+    inputs = [log_odds(ranking.shares(is_open))[is_open], ranking.scores[is_open]]
+    return replace(pool, line=fit_line(inputs, ranking.looked_up(labels)[is_open]))
+
+
+def _unit(scores: Matrix) -> float:
+    """What gives the scores a deviation of about 1. Those that hardly vary stay small."""
+    mean = scores.sum(axis=0) / scores.shape[0]
+    return float(1 / np.sqrt(max((scores.data**2).sum() / scores.shape[0] - mean @ mean, 0) + LEAST))
+
+
+def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -> tuple[Floats, float]:
+    """`design` is rows × options × inputs, of which the last three are no experts. Returns weights, and the noise."""
+    flat, count = design.reshape(-1, design.shape[2]), design.shape[2] - 3
+    cells, offsets = np.nonzero(chosen), np.where(is_open, 0, _OFF).astype(np.float32)
+    centre = np.array([*[SPREAD / count] * count, SPREAD, 0, 0, logit(OVERLAP**2)])
+    spread = np.array([*[1] * count, SPREAD, 1 / SPREAD, SPREAD**2, 1]) * np.sqrt(SPREAD)
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        noise, standard = expit(point[-1]), (point - centre) / spread
+        found = softmax((flat @ point[:-1].astype(np.float32)).reshape(offsets.shape) + offsets, axis=1)
+        right = (1 - noise) * found[cells]
+        likelihood = right + noise * shares[cells].clip(1e-9)
+        trusted = np.zeros_like(found)
+        trusted[cells] = chosen[cells] * right / likelihood
+        slopes = (found * trusted.sum(axis=1, keepdims=True) - trusted).ravel() @ flat
+        gradient = np.append(slopes, trusted.sum() - (1 - noise) * chosen.sum())
+        return float(standard @ standard / 2 - chosen[cells] @ np.log(likelihood)), gradient + standard / spread
+
+    lowest, highest = np.array([*[0] * count, 0, -1, -30, -30]), np.array([*[30] * count, 30, 1, 30, logit(OVERLAP)])
+    found = minimise(loss, centre, 4 * STEPS, lowest, highest=highest)
+    return found[:-1], float(expit(found[-1]))
+
+
+def fit_line(inputs: Sequence[Floats], truth: Floats) -> Floats:
+    """Logistic regression: a weight for each input, and then the offset. The first is expected to be log-odds."""
+    design = np.column_stack([*inputs, np.ones(len(truth))]).astype(np.float64)
+    point = centre = np.eye(design.shape[1])[0]
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        logits, standard = design @ point, (point - centre) / SPREAD
+        value = standard @ standard / 2 - log_expit(np.where(truth > 0, logits, -logits)).sum()
+        return float(value), (expit(logits) - truth) @ design + standard / SPREAD
+
+    return minimise(loss, point, 4 * STEPS).astype(np.float32)
+
+
+def class_shift(ranking: Ranking, is_open: Mask, examples: Floats, candidates: Floats, width: int) -> Floats:
+    """By what log factor each class is commoner among the candidates than among the examples. Both weigh the rows.
+
+    This is the EM estimate of Saerens, Latinne and Decaestecker (2002), with one more member in every class.
+    """
+    offsets: Floats = np.zeros(width, np.float32)
+
+    def shares(weights: Floats) -> Floats:
+        rows = np.flatnonzero(weights)[: 2 * SAMPLE]
+        part = Ranking(ranking.classes[rows], ranking.scores[rows], ranking.logits[rows])
+        found = part.shares(is_open[rows], offsets) * weights[rows, None]
+        return np.asarray(np.bincount(part.classes.ravel().clip(0), found.ravel(), width))
+
+    before = shares(examples) + 1 / width
+    before /= before.sum()
+    for _ in range(STEPS):
+        after = shares(candidates)
+        offsets = np.log((after + 1) / (before * after.sum() + 1)).astype(np.float32)
+    return offsets

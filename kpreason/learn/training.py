@@ -1,0 +1,65 @@
+"""What is learned from, and how each example gets a score that owes nothing to its own label."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kpreason.model.arrays import Floats, Ints, Mask, concat
+from kpreason.model.constants import FOLDS, SHORTLIST
+from kpreason.model.matrices import Matrix, column_counts, keep_entries, entry_rows, under
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The examples are the first rows, in random order. An example is a negative one for the classes that it lacks."""
+
+    labels: Matrix
+    """rows × classes, 1 for an example of the class."""
+    counts: Floats
+    """For each example: how many individuals it stands for."""
+    folds: Ints
+    """For each row. All that are no examples are in one more fold, the last, so that every example teaches them."""
+
+    @property
+    def size(self) -> int:
+        return self.labels.shape[0]
+
+    @property
+    def examples(self) -> int:
+        return len(self.counts)
+
+    @property
+    def classes(self) -> int:
+        return self.labels.shape[1]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return column_counts(self.labels)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Of the labels that the examples stand for, by Jeffreys' rule."""
+        counts = self.labels[: self.examples].T @ self.counts + 0.5
+        return np.asarray(counts / counts.sum(), np.float32)
+
+    @property
+    def shortlist(self) -> int:
+        """How many classes are weighed for a row: more where each has several."""
+        return SHORTLIST * (1 + self.labels.nnz // (FOLDS * self.examples)) + self.labels.nnz // self.examples
+
+    def seen(self, fold: int) -> Mask:
+        """The rows that teach the fold."""
+        return np.asarray((self.folds < FOLDS) & (self.folds != fold))
+
+    def seen_labels(self, fold: int) -> Matrix:
+        return keep_entries(self.labels, self.seen(fold)[entry_rows(self.labels)])
+
+    def rows(self, fold: int) -> Ints:
+        return np.flatnonzero(self.folds == fold)
+
+    def joined(self, by_fold: list[Matrix]) -> Matrix:
+        """Each fold's rows, back in their places."""
+        return under(by_fold)[np.argsort(concat([self.rows(fold) for fold in range(FOLDS + 1)]))]

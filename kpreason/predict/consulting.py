@@ -1,0 +1,78 @@
+"""Asking the experts, the quick ones first, and pooling what they say."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kpreason.experts import table
+from kpreason.experts.problem import Opinion, Problem
+from kpreason.learn.pool import Pool, Scores, fit_pool
+from kpreason.learn.workers import in_threads
+from kpreason.model.arrays import NONE, concat
+from kpreason.model.constants import SETTLED
+from kpreason.model.matrices import Matrix, matrix
+
+
+@dataclass(frozen=True)
+class Panel:
+    problem: Problem
+    is_exclusive: bool
+    opinions: Mapping[str, Opinion]
+
+    @staticmethod
+    def of(problem: Problem, without: Collection[str], *, is_exclusive: bool) -> Panel:
+        panel, method = Panel(problem, is_exclusive, {}), problem.settings.method
+        if method != "auto":  # the profiles give shortlists and signs, and have no vote
+            return panel._with({"profiles": table.PROPOSING["profiles"]}, ())._with({method: table.ALONE[method]}, ())
+        panel = panel._with(table.PROPOSING, without)._with(table.QUICK, without)
+        return panel if panel._accuracy >= SETTLED else panel._with({**table.SLOW, **table.BY_LINKS}, without)
+
+    def _with(self, stage: table.Stage, without: Collection[str]) -> Panel:
+        names = [name for name in stage if name not in without]
+        found = zip(names, in_threads(lambda name: stage[name](self.problem, self.opinions), names), strict=True)
+        return replace(self, opinions={**self.opinions, **{name: own for name, own in found if own is not None}})
+
+    def for_newcomers(self) -> Panel:
+        """The experts that can score an individual which they have not seen."""
+        linear = {name: own for name, own in self.opinions.items() if own.weights is not None}
+        return self if len(linear) == len(self.opinions) else replace(self, opinions=linear)
+
+    @property
+    def scores(self) -> Scores:
+        return {name: opinion.scores for name, opinion in self.opinions.items()}
+
+    @cached_property
+    def pool(self) -> Pool:
+        problem, scores, method = self.problem, self.scores, self.problem.settings.method
+        voting = {method: scores[method]} if method in scores else scores
+        return fit_pool(voting, problem.training, len(problem.classes), self._barred, is_exclusive=self.is_exclusive)
+
+    def names_pool(self) -> Pool | None:
+        """Of names alone. The members of a class are named alike, so each class is one witness, whatever its size."""
+        training, named = self.problem.training, {k: own for k, own in self.scores.items() if k in table.BY_NAME}
+        if not named or len(self.problem.classes) == training.classes:
+            return None
+        witnesses = replace(training, counts=training.labels[: training.examples] @ (1 / training.sizes.clip(1)))
+        return fit_pool(named, witnesses, len(self.problem.classes), self._barred, is_exclusive=True, by_size=False)
+
+    @property
+    def _accuracy(self) -> float:
+        training = self.problem.training
+        ranking = self.pool.rank({name: own[: training.examples] for name, own in self.scores.items()})
+        is_right = (ranking.looked_up(training.labels) * (ranking.shares() > 0.5)).max(axis=1)
+        return float(is_right @ training.counts / (training.counts.sum() + 1))
+
+    @property
+    def _barred(self) -> Matrix:
+        """examples × classes. A term is no parent of its own, nor are those below it."""
+        problem = self.problem
+        taxonomy, ids = problem.taxonomy, problem.individuals[: problem.training.examples]
+        column = np.full(len(taxonomy.terms), -1)
+        column[problem.classes] = np.arange(len(problem.classes))
+        owners, below = taxonomy.supers.follow_back(ids if taxonomy.is_placing else NONE)
+        rows, columns = concat([np.arange(len(ids)), owners]), column[concat([ids, below])]
+        return matrix(rows[columns >= 0], columns[columns >= 0], (len(ids), len(problem.classes)))

@@ -1,0 +1,43 @@
+"""Which classes are open to an individual, given the broader ones that it is known to have."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kpreason.labels.questions import Question, most_specific
+from kpreason.labels.taxonomy import Taxonomy
+from kpreason.model.arrays import Ints, Mask
+from kpreason.model.matrices import Matrix, column_counts, row_sums
+
+
+@dataclass(frozen=True)
+class Homes:
+    containers: Ints
+    """Term ids of the classes that those of a question lie under."""
+    under: Matrix
+    """classes × containers."""
+    held: Matrix
+    """rows × containers: the narrowest that each is in."""
+
+    @staticmethod
+    def of(taxonomy: Taxonomy, question: Question, individuals: Ints, classes: Ints) -> Homes:
+        below = question.below
+        outer = np.flatnonzero(column_counts(below[question.classes]))
+        held = most_specific(taxonomy.memberships(individuals)[:, outer], below[outer][:, outer])
+        return Homes(taxonomy.classes[outer], below[taxonomy.number[classes]][:, outer], held)
+
+    @property
+    def has_one(self) -> Mask:
+        return np.asarray(np.diff(self.held.indptr) > 0)
+
+    def is_narrower(self, rows: Ints, columns: Ints) -> Mask:
+        """Whether the class lies under one that the row has."""
+        inside, asked = np.zeros(len(rows), np.bool_), np.flatnonzero(self.has_one[rows])
+        inside[asked] = row_sums(self.held[rows[asked]].multiply(self.under[columns[asked]]).tocsr()) > 0
+        return inside
+
+    def allow(self, rows: Ints, columns: Ints) -> Mask:
+        """Whoever is known to be in a container stays within it."""
+        return np.asarray(~self.has_one[rows] | self.is_narrower(rows, columns))

@@ -1,0 +1,94 @@
+"""How much each individual is like the examples, and how much like the candidates. No class has a part in it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kpreason.features.table import NAMING, Vocabulary
+from kpreason.learn.workers import in_threads
+from kpreason.model.arrays import Floats, Ints, Mask, concat, locate
+from kpreason.model.constants import CROWD, FEW, SAMPLE
+from kpreason.model.matrices import (
+    Matrix,
+    Products,
+    column_counts,
+    entry_rows,
+    keep_entries,
+    reciprocal,
+    row_blocks,
+    unit_rows,
+)
+
+MEASURES = (
+    *("nearest example", "its lead", "examples nearby"),
+    *("nearest example by links", "its lead by links", "examples nearby by links"),
+    *("unknown facts", "unknown name", "known properties", "facts"),
+)
+OWN, LINKED = slice(0, 3), slice(3, 6)
+_TIE = 1e-3
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A sample of the examples and one of the candidates, with which every row is compared."""
+
+    rows: Ints
+    members: int
+    """So many of `rows` come first, and are examples."""
+    facts: Matrix
+    """Their features, without names: a naming scheme is no likeness."""
+    known: Ints
+    asked: Ints
+    """With `known`, for each feature: how many examples and how many candidates have it, up to a crowd."""
+    is_name: Mask
+    is_property: Mask
+
+    @staticmethod
+    def of(features: Matrix, vocabulary: Vocabulary, is_example: Mask, is_candidate: Mask) -> Reference:
+        sides, is_name = [np.flatnonzero(side) for side in (is_example, is_candidate)], vocabulary.of_kinds(*NAMING)
+        known, asked = (column_counts(features[rows]).clip(0, CROWD).astype(np.int8) for rows in sides)
+        rows, members = concat([side[: SAMPLE // 2] for side in sides]), len(sides[0][: SAMPLE // 2])
+        return Reference(rows, members, _without(features[rows], is_name), known, asked, is_name, vocabulary.of_kinds("has"))
+
+    @cached_property
+    def _products(self) -> Products:
+        return Products(self.facts)
+
+    def measure(self, features: Matrix, rows: Ints, is_example: Mask, coordinates: Floats | None = None) -> Floats:
+        """MEASURES × rows, whose own `features` these are. An example is measured as if it were none."""
+        facts, blocks = _without(features, self.is_name), row_blocks(len(rows), len(self.rows))
+        by_facts = by_links = np.hstack(in_threads(lambda at: self._nearest(self._products(facts[at]), rows[at]), blocks))
+        if coordinates is not None:
+            others = coordinates[self.rows].T
+            by_links = np.hstack(in_threads(lambda at: self._nearest(coordinates[rows[at]] @ others, rows[at]), blocks))
+        columns, owners, squares = features.indices, entry_rows(features), features.data**2
+        is_strange = (self.known[columns] <= is_example[owners]) & (self.asked[columns] >= CROWD)
+
+        def strange(weights: Floats | Mask) -> Floats:
+            return np.bincount(owners, weights * is_strange, len(rows)) * reciprocal(np.bincount(owners, weights, len(rows)))
+
+        is_name = self.is_name[columns]
+        found = strange(squares * ~is_name), strange(squares * is_name), 1 - strange(self.is_property[columns])
+        return np.vstack([by_facts, by_links, *found, np.log1p(np.diff(facts.indptr))]).astype(np.float32)
+
+    def _nearest(self, likeness: Floats, rows: Ints) -> Floats:
+        likeness[np.nonzero(np.isin(rows, self.rows))[0], positions_in(self.rows, rows)] = -1
+        nearest, rival = (side.max(axis=1, initial=0) for side in np.hsplit(likeness, [self.members]))
+        last = min(max(len(self.rows) - FEW, 1), len(self.rows) - 1)
+        is_near = likeness >= np.partition(likeness, last, axis=1)[:, [last]] - _TIE
+        share = np.count_nonzero(is_near[:, : self.members], axis=1) / np.count_nonzero(is_near, axis=1)
+        return np.stack([nearest, nearest - rival, share])
+
+
+def positions_in(table: Ints, values: Ints) -> Ints:
+    """Of those values that are in a table of distinct ones."""
+    order = np.argsort(table)
+    places, found = locate(table[order], values)
+    return order[places[found]]
+
+
+def _without(features: Matrix, is_dropped: Mask) -> Matrix:
+    return unit_rows(keep_entries(features, ~is_dropped[features.indices]))

@@ -1,0 +1,217 @@
+"""Signs: what the calibrator is told of a guess. None names a class, a feature or a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from kpreason.experts.table import BY_NAME
+from kpreason.learn.pool import Pool, Ranking, Scores, class_shift, log_odds
+from kpreason.model.arrays import NONE, Floats, Ints, Mask, concat
+from kpreason.model.constants import FEW, LEAST, SHORTLIST
+from kpreason.model.matrices import Matrix, entries, from_lists, highest_entries, keep_entries, matrix, values_at
+from kpreason.predict.likeness import MEASURES
+
+COMPARED = ("odds alone", "score", "profile", *MEASURES)
+"""These are set against what the class's examples have, and what its other candidates have."""
+_LEVELS = (np.arange(SHORTLIST) + 0.5) / SHORTLIST
+_TIE = 1e-3
+IsOpen = Callable[[Ints, Ints], Mask]
+
+
+@dataclass(frozen=True)
+class Signs:
+    rows: Ints
+    columns: Ints
+    values: Mapping[str, Floats | float]
+    """By name: one for each pair, or one for all. A sign that is not here is 0."""
+
+    def __getitem__(self, kept: Mask) -> Signs:
+        values = {name: own[kept] if isinstance(own, np.ndarray) else own for name, own in self.values.items()}
+        return Signs(self.rows[kept], self.columns[kept], values)
+
+    def __or__(self, more: Mapping[str, Floats | float]) -> Signs:
+        return Signs(self.rows, self.columns, {**self.values, **more})
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """Some rows, and all that is said of them. Unless named otherwise, arrays are rows × the places of `ranking`."""
+
+    scores: Scores
+    pool: Pool
+    ranking: Ranking
+    is_open: Mask
+    by_names: Matrix
+    """rows × classes: the probabilities by names alone, of the open classes."""
+    measures: Floats
+    """MEASURES × rows."""
+
+    @staticmethod
+    def of(scores: Scores, pool: Pool, by_names: Pool | None, measures: Floats, is_open: IsOpen) -> Hearing:
+        def ranked(own: Pool) -> tuple[Ranking, Mask]:
+            ranking = own.rank(scores)
+            rows, places = np.nonzero(found := ranking.classes >= 0)
+            found[rows, places] = is_open(rows, ranking.classes[rows, places])
+            return ranking, found
+
+        named = matrix(NONE, NONE, (measures.shape[1], len(pool.terms)))
+        if by_names is not None:
+            ranking, found = ranked(by_names)
+            named = from_lists(ranking.classes.clip(0), ranking.shares(found) * (ranking.scores > 0), len(pool.terms))
+        return Hearing(scores, pool, *ranked(pool), keep_entries(named, named.data > 0), measures)
+
+    @cached_property
+    def shares(self) -> Floats:
+        return self.ranking.shares(self.is_open)
+
+    @cached_property
+    def best(self) -> Ints:
+        """The place of each row's likeliest open class."""
+        return np.asarray(self.shares.argmax(axis=1))
+
+    @cached_property
+    def favourites(self) -> Ints:
+        return np.asarray(self.ranking.classes[np.arange(len(self.best)), self.best])
+
+    def on_pairs(self, values: Floats, rows: Ints, columns: Ints, default: float = 0.0) -> Floats:
+        """From places to classes."""
+        is_here = self.ranking.classes[rows] == columns[:, None]
+        return np.where(is_here.any(axis=1), values[rows, is_here.argmax(axis=1)], np.float32(default))
+
+    @cached_property
+    def odds_alone(self) -> Floats:
+        """Whatever else is known of the row."""
+        return self.pool.odds(self.ranking, self.ranking.shares())
+
+    def compared(self, rows: Ints, columns: Ints) -> Floats:
+        """COMPARED × pairs."""
+        odds = self.on_pairs(self.odds_alone, rows, columns, 2 * np.log(LEAST))
+        score = self.on_pairs(self.ranking.scores, rows, columns) / (sum(self.pool.weights.values()) + 1)
+        return np.vstack([odds, score, self.said("profiles", rows, columns), self.measures[:, rows]])
+
+    def said(self, expert: str, rows: Ints, columns: Ints) -> Floats:
+        if expert not in self.scores:
+            return np.zeros(len(rows), np.float32)
+        is_inside = columns < self.scores[expert].shape[1]
+        return values_at(self.scores[expert], rows, columns * is_inside) * is_inside
+
+    @cached_property
+    def agreement(self) -> Matrix:
+        """rows × classes: the share of the experts' weight that puts the class first."""
+        firsts = {name: entries(highest_entries(self.scores[name], 1)) for name in self.pool.weights}
+        votes = [np.full(len(rows), self.pool.weights[name] + 1 / FEW) for name, (rows, _) in firsts.items()]
+        rows, columns = (concat([own[side] for own in firsts.values()]) for side in (0, 1))
+        total = sum(self.pool.weights.values()) + len(firsts) / FEW
+        return matrix(rows, columns, self.by_names.shape, np.concatenate(votes) / total)
+
+
+@dataclass(frozen=True)
+class Norms:
+    """What is usual in one graph: for each class's examples, for its candidates, and overall."""
+
+    sizes: Ints
+    examples: Floats
+    """COMPARED × classes × quantiles."""
+    crowds: Floats
+    """The same of the candidates whose favourite the class is."""
+    shift: Floats
+    by_class: Mapping[str, Floats]
+    overall: Mapping[str, float]
+
+    @staticmethod
+    def of(hearing: Hearing, labels: Matrix, counts: Floats, is_candidate: Mask, sizes: Ints, about: Mapping[str, float]) -> Norms:
+        """`counts` is how many examples each row stands for."""
+        width, favourites = len(sizes), hearing.favourites.clip(0)
+        rows, classes = entries(labels)
+        examples = _quantiles(hearing.compared(rows, classes), classes, width)
+        # Those with a property that no example has say little of how the classes' shares have shifted.
+        is_kin = is_candidate & (hearing.measures[MEASURES.index("known properties")] == 1)
+        shift = class_shift(hearing.ranking, hearing.is_open, counts, is_kin * 1.0, width)
+        asked = np.flatnonzero(is_candidate & hearing.is_open.any(axis=1))
+        compared = hearing.compared(asked, favourites[asked])
+        ranks = _ranks(compared, examples, favourites[asked])
+        crowd, said = np.bincount(favourites[asked], minlength=width), np.bincount(favourites, counts, width)
+        is_right = values_at(labels, np.arange(len(counts)), favourites % labels.shape[1]) * (favourites < labels.shape[1])
+        right, members = np.bincount(favourites, counts * is_right, width), np.bincount(classes, counts[rows], width)
+        by_class = {
+            "class: examples": np.log1p(sizes),
+            "class: share": np.log((members + 0.5) / (members.sum() + 0.5) * np.count_nonzero(sizes)),
+            "class: precision": (right + 0.5) / (said + 1),
+            "class: recall": (right + 0.5) / (members + 1),
+            "class: candidates": np.log1p(crowd),
+            "class: surplus": np.log((crowd + 1) / (said * len(asked) / said.sum() + 1)),
+            "class: shift": shift,
+        }
+        for name, own in zip(COMPARED, ranks, strict=True):
+            by_class[f"class: rank of {name}"] = (np.bincount(favourites[asked], own, width) + 0.5) / (crowd + 1)
+        sure = hearing.shares.max(axis=1)
+        named = hearing.by_names[rows].argmax(axis=1) == classes
+        overall = {
+            "graph: candidates": np.log((len(asked) + 1) / counts.sum()),
+            "graph: accuracy": (right.sum() + 0.5) / (counts.sum() + 1),
+            "graph: drop in certainty": np.average(sure, weights=counts) - sure[asked].sum() / max(len(asked), 1),
+            "graph: accuracy by names": np.average(named, weights=1 / np.bincount(classes)[classes]),
+            "graph: wrong labels": hearing.pool.noise,
+            "graph: shift": abs(shift) @ members / members.sum(),
+            **{f"graph: rank of {name}": (x.sum() + 0.5) / (len(x) + 1) for name, x in zip(COMPARED, ranks, strict=True)},
+            **about,
+        }
+        crowds = _quantiles(compared, favourites[asked], width) if len(asked) else examples
+        return Norms(sizes, examples, crowds, shift, by_class, {name: float(x) for name, x in overall.items()})
+
+    def signs(self, hearing: Hearing, is_asked: Mask) -> Signs:
+        """For the plausible classes of the rows that are asked about."""
+        ranking, pool, is_open = hearing.ranking, hearing.pool, hearing.is_open
+        rivals = (is_open & (self.sizes[ranking.classes] > 0)).sum(axis=1)
+        odds = np.where(rivals[:, None] > 1, pool.odds(ranking, hearing.shares), hearing.odds_alone)
+        shifted = pool.odds(ranking, ranking.shares(is_open, self.shift))
+        is_leading = hearing.shares >= np.sort(hearing.shares, axis=1)[:, [-min(3, ranking.classes.shape[1])]]
+        is_plausible = is_open & (is_leading | (expit(np.maximum(odds, shifted)) >= LEAST))
+        nameless = hearing.by_names.multiply((self.sizes == 0)[None]).tocsr()
+        pairs = from_lists(ranking.classes.clip(0), is_plausible, len(self.sizes)) + highest_entries(nameless, 3)
+        rows, columns = entries(pairs.multiply(is_asked[:, None]).tocsr() > 0)
+        least, name_odds = 2 * np.log(LEAST), log_odds(values_at(hearing.by_names, rows, columns))
+        pooled, compared = hearing.on_pairs(odds, rows, columns, least), hearing.compared(rows, columns)
+        named = [hearing.said(expert, rows, columns) for expert in BY_NAME]
+        values: dict[str, Floats | float] = {
+            "odds": np.where(self.sizes[columns] > 0, pooled, np.maximum(pooled, name_odds)),
+            "shifted odds": hearing.on_pairs(shifted, rows, columns, least),
+            "odds of the favourite": odds[rows, hearing.best[rows]],
+            "agreement": values_at(hearing.agreement, rows, columns),
+            "rivals": np.minimum(rivals[rows], FEW),
+            "odds by names": name_odds,
+            "name": np.max(named, axis=0),
+            "best unused name": log_odds(nameless.max(axis=1).toarray().ravel())[rows],
+            **dict(zip(COMPARED, compared, strict=True)),
+            **{name: own[columns] for name, own in self.by_class.items()},
+            **self.overall,
+        }
+        ranks, middle = _ranks(compared, self.examples, columns), len(_LEVELS) // 2
+        favourite = _ranks(hearing.compared(rows, hearing.favourites[rows]), self.examples, hearing.favourites[rows])
+        for place, name in enumerate(COMPARED):
+            values[f"rank of {name}"] = ranks[place]
+            values[f"{name} over the examples'"] = compared[place] - self.examples[place, columns, middle]
+            values[f"{name} over the crowd's highest"] = compared[place] - self.crowds[place, columns, -2]
+            values[f"{name} over the crowd's lowest"] = compared[place] - self.crowds[place, columns, 1]
+        values |= {f"rank of the favourite's {name}": favourite[COMPARED.index(name)] for name in ("score", "profile")}
+        return Signs(rows, columns, values)
+
+
+def _quantiles(values: Floats, classes: Ints, width: int) -> Floats:
+    """From measures × pairs to measures × classes × quantiles. A class with under three pairs gets those of all."""
+    counts = np.bincount(classes, minlength=width)
+    places = ((np.cumsum(counts) - counts)[:, None] + _LEVELS * counts[:, None]).astype(np.int64).clip(0, len(classes) - 1)
+    own = np.stack([row[np.lexsort((row, classes))][places] for row in values])
+    overall = np.sort(values, axis=1)[:, None, (_LEVELS * len(classes)).astype(np.int64)]
+    return np.where(counts[:, None] > 2, own, overall).astype(np.float32)
+
+
+def _ranks(values: Floats, quantiles: Floats, classes: Ints) -> Floats:
+    """From 0 to 1, and a half among equals."""
+    gaps = ((own[:, None] - table[classes]) / _TIE for own, table in zip(values, quantiles, strict=True))
+    return np.stack([(gap.clip(-1, 1).mean(axis=1) + 1) / 2 for gap in gaps])
