@@ -107,9 +107,9 @@ def task_folder(name: str) -> Path:
 
 
 @cache
-def public(name: str) -> Case:
+def public(name: str, folder: Path | None = None) -> Case:
     """A task of the bench, as it is split."""
-    folder, terms = task_folder(name), Terms()
+    folder, terms = folder or task_folder(name), Terms()
     about, facts = json.loads((folder / "task.json").read_text()), read(folder / "graph.nt.gz", terms)
     target = Target(int(terms.of_values([about["property"]])[0]), NO_HIERARCHY, False) if "property" in about else Target()
     classes, stated = terms.of_values(about["classes"]), facts[target.predicate]

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from kpreason.experts.problem import Opinion, Problem
-from kpreason.labels.examples import rarest, stratified
 from kpreason.learn.gaussian import kernel_ridge, learn_kernel
-from kpreason.model.arrays import Floats, Ints
-from kpreason.model.constants import FOLDS, SAMPLE, WEIGHING_SAMPLE
-from kpreason.model.matrices import Matrix, scale_columns, unit_rows
+from kpreason.model.arrays import Floats, Ints, Mask
+from kpreason.model.constants import FEW, FOLDS, SAMPLE, WEIGHING_SAMPLE
+from kpreason.model.matrices import Matrix, column_counts, highest_entries, scale_columns, unit_rows
 
 
 def kernel(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
@@ -18,16 +17,26 @@ def kernel(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
         return None
     labels, vocabulary = problem.labels_of(SAMPLE), problem.vocabulary
     count = min(FOLDS, -(-len(labels) // max(len(labels) - WEIGHING_SAMPLE, 1)))
-    folds = stratified(rarest(problem.training.labels[: len(labels)]), count)
-    shared = problem.features, vocabulary.groups, vocabulary.parts, labels, folds
+    turns = problem.training.turns[: len(labels)]
+    folds, count = turns % count, min(count, turns.max() + 1)
+    shared = problem.features, vocabulary.groups, vocabulary.parts, labels, turns, folds, _matters(problem, earlier)
     found = np.array(problem.workers.map(_scores, shared, range(count)))
     scores = found.mean(axis=0)
     scores[: len(labels)] = found[folds, np.arange(len(labels))]
     return problem.opinion(scores)
 
 
-def _scores(shared: tuple[Matrix, Ints, Ints, Floats, Ints], fold: int) -> Floats:
-    features, groups, parts, labels, folds = shared
-    sample = np.flatnonzero(folds != fold)[:WEIGHING_SAMPLE]
+def _matters(problem: Problem, earlier: Mapping[str, Opinion]) -> Mask:
+    """The examples of the classes that a fair share of the other rows look like. The weights are for those."""
+    training = problem.training
+    if "profiles" not in earlier:
+        return np.ones(training.size, np.bool_)
+    crowds = column_counts(highest_entries(earlier["profiles"].scores[training.examples :], 1))
+    return np.asarray(training.labels @ (FEW * (crowds + 1) >= training.shares * crowds.sum()) > 0)
+
+
+def _scores(shared: tuple[Matrix, Ints, Ints, Floats, Ints, Ints, Mask], fold: int) -> Floats:
+    features, groups, parts, labels, turns, folds, matters = shared
+    sample = np.flatnonzero((folds != fold) & (matters[: len(folds)] | (turns == fold + 1)))[:WEIGHING_SAMPLE]
     found = learn_kernel(features[sample], groups, parts, labels[sample])
-    return kernel_ridge(unit_rows(scale_columns(features, np.sqrt(found.weights))), labels, found.bend, found.noise)
+    return kernel_ridge(unit_rows(scale_columns(features, np.sqrt(found.weights))), labels, turns, found.bend, found.noise)

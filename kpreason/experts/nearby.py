@@ -18,4 +18,4 @@ def nearby(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     steps = highest_entries(scale_columns(around.mean, 1 / np.sqrt(row_sums(around.links) + 1)), 2 * SHORTLIST)
     reached = steps[:size], highest_products(around.mean[:size], steps, 2 * SHORTLIST)
     features = unit_rows(beside([unit_rows(highest_products(own, around.content, BORROWED)) for own in reached]))
-    return problem.opinion(kernel_ridge(features, problem.labels_of(SAMPLE)))
+    return problem.opinion(kernel_ridge(features, problem.labels_of(SAMPLE), problem.training.turns))

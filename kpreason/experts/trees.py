@@ -18,10 +18,10 @@ from kpreason.model.matrices import Matrix, column_counts, matrix, reciprocal, r
 def trees(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     """Each fold's trees score that fold, and all together the candidates."""
     training = problem.training
-    if not problem.has_few_classes or training.size > MOST_NODES or training.labels.nnz > training.examples:
+    if not problem.has_few_classes or training.size > MOST_NODES or not training.turns.any():
         return None
     shared = _table(problem), neighbour_classes(problem), training
-    found = problem.workers.map(_fold, shared, range(FOLDS))
+    found = problem.workers.map(_fold, shared, range(min(FOLDS, training.turns.max() + 1)))
     scores = np.empty(training.labels.shape, np.float32)
     for fold, (held_out, _) in enumerate(found):
         scores[training.rows(fold)] = held_out
@@ -53,6 +53,7 @@ def _fold(shared: tuple[Floats, list[Matrix], TrainingSet], fold: int) -> tuple[
     shares = scale_rows(by_fold[fold], reciprocal(row_sums(by_fold[fold]) + 0.5))
     table = np.vstack([table, _commonest(shares, training.examples).T])
     seen, start = np.flatnonzero(training.seen(fold))[:SAMPLE], np.log(training.shares)
-    model = fit_trees(table[:, seen], training.labels[seen].toarray(), start)
+    labels = training.labels[seen].toarray()
+    model = fit_trees(table[:, seen], labels / labels.sum(axis=1, keepdims=True), start)
     held_out, others = table[:, training.rows(fold)], table[:, training.examples :]
     return softmax(start + model(held_out), axis=1), softmax(start + model(others), axis=1)

@@ -198,7 +198,7 @@ class Views:
     @cached_property
     def _name_words(self) -> tuple[pl.Series, pl.Series, Ints, pl.Series, Ints]:
         namespaces, names = local_names(self._terms.decode(self.network.individuals))
-        rows, found = words(names)
+        rows, found = words(names.str.replace_all(r"\d+", " "))  # a serial number says nothing
         return namespaces, names, rows, *factorize(found)
 
     @cached_property
@@ -212,7 +212,7 @@ class Views:
         """Its first and last word, its pattern of letters, and its namespace."""
         namespaces, names, rows, table, codes = self._name_words
         first, last = run_starts(rows), run_ends(rows)
-        shapes = names.str.replace_all(r"\p{Ll}+", "a").str.replace_all(r"\p{Lu}", "A").str.replace_all(r"\d", "0")
+        shapes = names.str.replace_all(r"\p{Ll}+", "a").str.replace_all(r"\p{Lu}", "A").str.replace_all(r"\d+", "0")
         named = np.flatnonzero(names.is_not_null())
         parts = [
             (rows[first], ("starts with " + table).gather(codes[first])),

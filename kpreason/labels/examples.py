@@ -11,7 +11,7 @@ from kpreason.labels.questions import Question
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model.arrays import Floats, Ints, Mask, distinct, mix, rank_within
 from kpreason.model.constants import FEW, MOST_EXAMPLES, SAMPLE
-from kpreason.model.matrices import Matrix, column_counts, entries, row_sums
+from kpreason.model.matrices import rarest, row_sums
 from kpreason.model.terms import Terms, checksums
 
 
@@ -20,19 +20,6 @@ def shuffled(ids: Ints, terms: Terms) -> Ints:
     texts = terms.decode(ids)
     by_text = texts.arg_sort().to_numpy()
     return np.asarray(by_text[np.argsort(mix(checksums(texts))[by_text], kind="stable")], np.int64)
-
-
-def rarest(labels: Matrix) -> Ints:
-    """The rarest class of each row: its stratum."""
-    rows, classes = entries(labels)
-    found, order = np.zeros(labels.shape[0], np.int64), np.argsort(-column_counts(labels)[classes], kind="stable")
-    found[rows[order]] = classes[order]  # the rarest is written last
-    return found
-
-
-def stratified(strata: Ints, count: int) -> Ints:
-    """Folds of even size, by the order of the rows."""
-    return np.argsort(np.argsort(strata, kind="stable"), kind="stable") % count
 
 
 @dataclass(frozen=True)

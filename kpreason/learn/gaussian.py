@@ -1,4 +1,4 @@
-"""Ridge regression on the labels, where leaving one out has a closed form; and a kernel that is learned.
+"""Ridge regression on the labels, where leaving rows out has a closed form; and a kernel that is learned.
 
 The kernel is S + bend · S², with S = X diag(w) Xᵀ. The square, taken entry by entry, holds every pair of features.
 Read as a Gaussian process, it has a marginal likelihood, which the weights, the bend and the noise maximise.
@@ -12,9 +12,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kpreason.learn.minimise import minimise
-from kpreason.model.arrays import Floats, Ints, numbered
-from kpreason.model.constants import RIDGE, SPREAD, STEPS
-from kpreason.model.matrices import Matrix, Products, entry_rows, gram, matrix, row_blocks, scale_columns
+from kpreason.model.arrays import Floats, Ints, groups
+from kpreason.model.constants import RIDGE, SAMPLE, SPREAD, STEPS
+from kpreason.model.matrices import Matrix, Products, column_counts, row_blocks
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Kernel:
     noise: float = RIDGE
 
 
-def kernel_ridge(features: Matrix, labels: Floats, bend: float = 1.0, noise: float = RIDGE) -> Floats:
-    """rows × classes, for rows of unit length. `labels` are those of the first rows, which are each left out."""
+def kernel_ridge(features: Matrix, labels: Floats, turns: Ints, bend: float = 1.0, noise: float = RIDGE) -> Floats:
+    """rows × classes, for rows of unit length. `labels` are those of the first rows, which are left out in `turns`."""
     size, products = len(labels), Products(features[: len(labels)])
 
     def covariance(rows: Ints) -> Floats:
@@ -36,16 +36,21 @@ def kernel_ridge(features: Matrix, labels: Floats, bend: float = 1.0, noise: flo
 
     root = _inverse_root(covariance(np.arange(size)), noise)
     duals = root @ (root.T @ labels)
-    left_out = labels - duals / np.einsum("ij,ij->i", root, root)[:, None]
+    left_out = labels.copy()
+    for _, rows in groups(turns[:size]):
+        left_out[rows] -= np.linalg.solve(root[rows] @ root[rows].T, duals[rows])
     return np.vstack([left_out, *(covariance(size + rows) @ duals for rows in row_blocks(features.shape[0] - size, size))])
 
 
-def linear_ridge(features: Floats, labels: Floats) -> Floats:
+def linear_ridge(features: Floats, labels: Floats, turns: Ints) -> Floats:
     """The same for few dense columns, at a cost that is linear in the examples."""
     inputs, size = np.column_stack([features, np.ones(len(features), np.float32)]), len(labels)
     whitened = inputs @ _inverse_root(inputs[:size].T @ inputs[:size], 1)
-    scores, leverage = whitened @ (whitened[:size].T @ labels), (whitened[:size] ** 2).sum(axis=1, keepdims=True)
-    scores[:size] = (scores[:size] - leverage * labels) / (1 - leverage)
+    weights = whitened[:size].T @ labels
+    scores = whitened @ weights
+    for _, rows in groups(turns):
+        own = whitened[rows]
+        scores[rows] = own @ np.linalg.solve(np.eye(len(weights), dtype=np.float32) - own.T @ own, weights - own.T @ labels[rows])
     return np.asarray(scores)
 
 
@@ -59,7 +64,7 @@ def _inverse_root(kernel: Floats, noise: float) -> Floats:
 class Likelihood:
     """Of log weights: one for each group of columns, an offset for each part of a group, the bend and the noise."""
 
-    features: Matrix
+    features: Floats
     groups: Ints
     parts: Ints
     """With `groups`, for each column: a position among the log weights."""
@@ -69,36 +74,32 @@ class Likelihood:
     def loss(self, standard: Floats) -> tuple[float, Floats]:
         logs, classes = self.centre + SPREAD * standard, self.targets.shape[1]
         bend, noise = np.exp(logs[-2:]).tolist()
-        weighted = scale_columns(self.features, np.exp((logs[self.groups] + logs[self.parts]) / 2))
-        linear = gram(weighted)
+        weighted = self.features * np.exp((logs[self.groups] + logs[self.parts]) / 2, dtype=np.float32)
+        linear = weighted @ weighted.T
         root = _inverse_root(linear + bend * linear**2 + 1, noise)
         inverse = root @ root.T
         duals = inverse @ self.targets
         value = (duals * self.targets).sum(dtype=float) / 2 - classes * np.log(np.diag(root)).sum(dtype=float)
         slope = (classes * inverse - duals @ duals.T) / 2
-        pull = weighted.T @ (slope * (1 + 2 * bend * linear))
-        by_column = np.bincount(
-            weighted.indices, weighted.data * pull[weighted.indices, entry_rows(weighted)], len(pull)
-        )
+        by_column = np.einsum("ij,ij->j", weighted, (slope * (1 + 2 * bend * linear)) @ weighted)
         gradient = np.bincount(self.groups, by_column, len(logs)) + np.bincount(self.parts, by_column, len(logs))
         gradient[-2:] = bend * (slope * linear**2).sum(), noise * np.trace(slope)
         free = np.log2(max(classes, 2)) / classes  # one label fixes all the columns of its row
         return float(free * value + standard @ standard / 2), free * gradient * SPREAD + standard
 
 
-def learn_kernel(features: Matrix, groups: Ints, parts: Ints, labels: Floats) -> Kernel:
+def learn_kernel(features: Matrix, group_of: Ints, parts: Ints, labels: Floats) -> Kernel:
     """Each column belongs to a group, and to a part of it, such as one property."""
     targets = labels[:, labels.any(axis=0)]
-    targets = targets - targets.mean(axis=0)
-    if not targets.any() or not features.nnz:
+    if not features.nnz or not (targets := targets - targets.mean(axis=0)).any():
         return Kernel(np.ones(features.shape[1]))
-    parts = parts + groups.max() + 1
+    parts = parts + group_of.max() + 1
     centre = np.append(np.zeros(parts.max() + 2), np.log(RIDGE))
-    used, columns = numbered(features.indices.astype(np.int64))
-    compact = matrix(entry_rows(features), columns, (len(labels), len(used)), features.data)
-    likelihood = Likelihood(compact, groups[used], parts[used], targets / targets.std(), centre)
+    users = column_counts(features)
+    used = np.flatnonzero(users >= max(np.sort(users)[-SAMPLE:][0], 2))  # what is rare here may yet help the whole
+    likelihood = Likelihood(features[:, used].toarray(), group_of[used], parts[used], targets / targets.std(), centre)
     logs = centre + SPREAD * minimise(likelihood.loss, 0 * centre, STEPS, -SPREAD, highest=SPREAD, tolerance=1e-3)
-    weights, (bend, noise) = np.exp(logs[groups] + logs[parts]), np.exp(logs[-2:])
+    weights, (bend, noise) = np.exp(logs[group_of] + logs[parts]), np.exp(logs[-2:])
     signal = float((features.data**2 * weights[features.indices]).sum()) / len(labels)
     # With little noise, a model bends to reach each example, and a single neighbour can overturn it.
     return Kernel(weights, float(bend * signal), max(float(noise / (signal + bend * signal**2)), RIDGE**2))

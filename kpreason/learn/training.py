@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Ints, Mask, concat
+from kpreason.model.arrays import Floats, Ints, Mask, concat, rank_within
 from kpreason.model.constants import FOLDS, SHORTLIST
-from kpreason.model.matrices import Matrix, column_counts, keep_entries, entry_rows, under
+from kpreason.model.matrices import Matrix, column_counts, entry_rows, keep_entries, rarest, under
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,16 @@ class TrainingSet:
     """rows × classes, 1 for an example of the class."""
     counts: Floats
     """For each example: how many individuals it stands for."""
-    folds: Ints
-    """For each row. All that are no examples are in one more fold, the last, so that every example teaches them."""
+
+    @cached_property
+    def turns(self) -> Ints:
+        """For each example. A turn takes one of every class: left out alone, an example would find its class short."""
+        return rank_within(rarest(self.labels[: self.examples]), np.arange(self.examples)) % FOLDS**2
+
+    @cached_property
+    def folds(self) -> Ints:
+        """For each row. All that are no examples are in one more fold, the last, so that every example teaches them."""
+        return np.pad(self.turns % FOLDS, (0, self.size - self.examples), constant_values=FOLDS)
 
     @property
     def size(self) -> int:

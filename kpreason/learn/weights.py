@@ -10,13 +10,14 @@ its cost does not depend on the number of classes.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from kpreason.learn.graph import Relations
 from kpreason.learn.minimise import minimise
 from kpreason.model.arrays import Floats, numbered, pack
-from kpreason.model.constants import SPREAD, STEPS
+from kpreason.model.constants import BORROWED, SPREAD, STEPS
 from kpreason.model.matrices import (
     Matrix,
     column_counts,
@@ -31,9 +32,9 @@ from kpreason.model.matrices import (
 
 @dataclass(frozen=True)
 class Votes:
-    agreeing: Matrix
-    """a, labels × relations; `total` is t."""
-    total: Matrix
+    agreeing: Any
+    """a, labels × relations; `total` is t. Both are dense if they are small."""
+    total: Any
     shares: Floats
 
     @staticmethod
@@ -58,7 +59,8 @@ class Votes:
         if len(example):
             agreeing = agreeing + matrix(example, relation, shape, np.asarray(parts[other, classes[example]]))
             total = total + matrix(example, relation, shape, is_labelled[other].astype(np.float32))
-        return Votes(abs(agreeing), abs(total), (column_counts(labels) / max(labels.nnz, 1))[classes])
+        a, t = (abs(m).toarray() if relations.count <= BORROWED else abs(m) for m in (agreeing, total))
+        return Votes(a, t, (column_counts(labels) / max(labels.nnz, 1))[classes])
 
     def loss(self, log_weights: Floats) -> tuple[float, Floats]:
         weights = np.exp(log_weights)

@@ -162,3 +162,11 @@ def with_columns(m: Matrix, columns: Ints, width: int) -> Matrix:
 def row_blocks(rows: int, width: int) -> list[Ints]:
     """Blocks of rows that are 16 MB when dense, which keeps memory flat and products fast."""
     return list(np.array_split(np.arange(rows), rows * width // (1 << 22) + 1))
+
+
+def rarest(labels: Matrix) -> Ints:
+    """The column of each row that fewest rows have: the stratum of an example."""
+    rows, classes = entries(labels)
+    found, order = np.zeros(labels.shape[0], np.int64), np.argsort(-column_counts(labels)[classes], kind="stable")
+    found[rows[order]] = classes[order]  # the rarest is written last
+    return found

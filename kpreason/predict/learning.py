@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 
-from kpreason.labels.examples import rarest
 from kpreason.labels.questions import Question
 from kpreason.model.arrays import Floats, Ints, Mask, rank_within
 from kpreason.model.constants import CROWD, SAMPLE, SHORTLIST
@@ -19,6 +18,7 @@ from kpreason.model.matrices import (
     highest_entries,
     keep_entries,
     pattern,
+    rarest,
     row_sums,
     scale_rows,
 )

@@ -16,7 +16,7 @@ from kpreason.features.network import Evidence
 from kpreason.features.table import NAMING, Vocabulary, own_views
 from kpreason.features.views import View, Views
 from kpreason.labels import hierarchies, wikidata
-from kpreason.labels.examples import Examples, rarest, shuffled, stratified
+from kpreason.labels.examples import Examples, shuffled
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.giveaways import Giveaways
 from kpreason.labels.questions import Question
@@ -25,7 +25,7 @@ from kpreason.learn.training import TrainingSet
 from kpreason.learn.workers import Workers
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, ints
-from kpreason.model.constants import FOLDS, SAMPLE
+from kpreason.model.constants import SAMPLE
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import Matrix, column_counts, entries, matrix, pattern, row_sums
 from kpreason.model.settings import Predicting
@@ -134,8 +134,6 @@ def pose(knowledge: Knowledge, question: Question, candidates: Ints, unused: Int
     rows, columns = entries(known[: len(examples)])
     strays = np.flatnonzero(row_sums(known[: len(examples)]) == 0)
     labels = matrix(concat([rows, strays]), concat([columns, 0 * strays + 1]), (len(individuals), len(taught)))
-    folds = np.full(len(individuals), FOLDS)
-    folds[: len(examples)] = stratified(rarest(labels[: len(examples)]), FOLDS)
 
     views, is_candidate = Views(knowledge.evidence(question).around(individuals)), np.isin(individuals, candidates)
     relator = Relator(taxonomy, taxonomy.classes[question.classes], views, knowledge.settings, knowledge.pairs)
@@ -146,7 +144,7 @@ def pose(knowledge: Knowledge, question: Question, candidates: Ints, unused: Int
     kept = [_telling(view, is_candidate, is_single=is_single) | np.isin(view.keys(terms), wanted) for view in found]
     vocabulary = Vocabulary.of(found, terms, kept)
     problem = Problem(
-        *(taxonomy, knowledge.settings, workers, individuals, classes, TrainingSet(pattern(labels), counts, folds)),
+        *(taxonomy, knowledge.settings, workers, individuals, classes, TrainingSet(pattern(labels), counts)),
         *(memberships, views, vocabulary, vocabulary.features(found, terms), relator, knowledge.embedder),
     )
     return Posed(problem, known, is_candidate)
