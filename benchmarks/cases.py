@@ -25,7 +25,7 @@ from kpreason.reasoning.reasoner import Reasoner
 from kpreason.store.formats.parsing import parse_file
 
 UNFAIR = ("fair", "few", "noisy", "popular", "skewed", "unseen")
-_COMPLETE = ("aifb-groups", "aifb-publications", "brick-soda", "brick-campus", "nomisma", "mondial", "genes", "mutag")
+_COMPLETE = ("aifb-publications", "brick-soda", "brick-campus", "nomisma", "mondial", "genes", "mutag")
 """Whoever has no class in these graphs really has none."""
 _OPEN = ("dbpedia", "codex-m", "fb15ket", "web-markup", "wikidata-occupations")
 """In these, anybody without a class may have one."""
@@ -58,14 +58,14 @@ class Case:
     def has_one_each(self) -> bool:
         return len(self.truth) < 1.01 * len(distinct(self.truth.columns[0]))
 
-    def knowledge(self) -> tuple[Knowledge, Reasoner]:
+    def knowledge(self, least: float = 0.01) -> tuple[Knowledge, Reasoner]:
         reasoner, named = Reasoner(Reasoning(), self.terms), self.classes if self.is_named else NONE
         taxonomy = Taxonomy.of(reasoner.close(self.facts | Facts({self.target.predicate: self.known})), self.target, named)
         exclusions = Exclusions.of(taxonomy, Facts({self.target.predicate: self.rejected}))
-        return Knowledge(exclusions, Predicting(method=self.method, min_confidence=0.01), named), reasoner
+        return Knowledge(exclusions, Predicting(method=self.method, min_confidence=least), named), reasoner
 
-    def run(self, **options: object) -> tuple[Prediction, Taxonomy]:
-        knowledge, reasoner = self.knowledge()
+    def run(self, least: float = 0.01, **options: object) -> tuple[Prediction, Taxonomy]:
+        knowledge, reasoner = self.knowledge(least)
         with workers() as pool:
             return predict(knowledge, reasoner, pool, **options), knowledge.taxonomy
 

@@ -26,7 +26,7 @@ from kpreason.predict.signs import Signs
 FILES = {"lubm": "lubm/lubm1.nt.gz", "biopax": "ontologies/biopax.owl", "family": "ontologies/family-benchmark_rich_background.owl"}
 """Further graphs, in which everybody has a type."""
 _SITUATIONS = (*UNFAIR, *UNFAIR, "fair", "unseen", "names", "single", "complete", "shuffled")
-_MOST_ROWS = 200
+_MOST_ROWS = 80
 """Individuals that one question of an episode adds."""
 
 
@@ -48,7 +48,7 @@ def record(case: Case, random: np.random.Generator, most: int = _MOST_ROWS) -> l
         heard.append((signs, individuals[signs.rows], classes[signs.columns]))
         return expit(signs.values["odds"])
 
-    taxonomy = case.run(calibrate=listen)[1]
+    taxonomy = case.run(1, calibrate=listen)[1]
     truth = case.truth | (case.facts[case.target.predicate] if case.target.is_typing else Relation(NONE))
     truth |= truth.then(Relation(NONE) if taxonomy.is_placing else taxonomy.supers)
     found = []
@@ -97,6 +97,8 @@ def other_tasks(name: str) -> list[Case]:
 def _shrunk(case: Case, random: np.random.Generator) -> Case:
     """With a part of the classes and of their members. The others leave the graph, unless it is small."""
     individuals, classes = case.truth.columns
+    if case.target.predicate == v.SUBCLASS_OF:
+        return case
     size, kept = int(200 * 20 ** random.random()), np.ones(len(classes), np.bool_)
     if len(case.classes) > 12 and case.has_one_each and random.random() < 0.7:
         counts = np.bincount(classes)[case.classes.clip(0, classes.max())] ** 0.5 + 1e-9
@@ -115,7 +117,7 @@ def _shrunk(case: Case, random: np.random.Generator) -> Case:
 
 def _varied(case: Case, random: np.random.Generator) -> Case:
     situation, who = str(random.choice(_SITUATIONS)), case.truth.columns[0]
-    if situation == "shuffled":
+    if situation == "shuffled" and case.target.predicate != v.SUBCLASS_OF:
         case = replace(case, truth=Relation.of(who, random.permutation(case.truth.columns[1])))
     if len(case.classes) < 3 and situation in ("unseen", "names"):
         situation = "skewed"
@@ -142,8 +144,8 @@ def _with_hierarchy(case: Case, random: np.random.Generator) -> Case:
 
 def _with_rejections(case: Case, random: np.random.Generator) -> Case:
     """A curator has decided some of the likely guesses: all that came up, or only the false ones."""
-    guesses = case.run(calibrate=lambda signs, *_: expit(signs.values["odds"]))[0].published
-    guesses = guesses[(guesses.values > 0.4) & np.isin(guesses.classes, case.classes) & ~np.isin(guesses.individuals, case.unknown)]
+    guesses = case.run(0.4, calibrate=lambda signs, *_: expit(signs.values["odds"]))[0].published
+    guesses = guesses[np.isin(guesses.classes, case.classes) & ~np.isin(guesses.individuals, case.unknown)]
     is_true, count = case.truth.holds(guesses.individuals, guesses.classes), int(random.choice([3, 5, 10, 40]))
     seen = random.permutation(np.flatnonzero(~is_true | (random.random() < 0.5)))[: min(count, len(guesses) // 3)]
     accepted, rejected = (Relation(np.sort(guesses.pairs[seen[side]])) for side in (is_true[seen], ~is_true[seen]))

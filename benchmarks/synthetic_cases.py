@@ -59,7 +59,7 @@ class Drawing:
         ]
         if self.count == 1 and not self.loyalty:  # nothing tells the members apart, and nobody else is one
             return [Kind(found[0].cls, 0, found[0].known, 0), Kind(None, 0, 0, self.size(5, 100))]
-        if rng.random() < 0.1:
+        if rng.random() < 0.1:  # some classes are complete
             found = [Kind(own.cls, own.model, own.known, own.hidden * (rng.random() < 0.4)) for own in found]
         for extra in range(rng.choice((0, 0, 1, 1, 2)) or (self.count == 1 and rng.random() < 0.8)):
             how, model = rng.choice(("own", "own", "value", "property", "word", "name")), rng.randrange(self.count)

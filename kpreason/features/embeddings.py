@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
@@ -16,8 +18,23 @@ from kpreason.model.errors import InputError
 from kpreason.model.terms import positions
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_CONFIGURATION = ("1_Pooling/config.json", "sentence_bert_config.json", "config_sentence_transformers.json")
 _MOST_TOKENS = 128
-"""What the common sentence models were trained on."""
+"""Unless the model says otherwise: what the common ones were trained on."""
+_Reduce = Callable[[Any], Any]
+_INPUTS: Mapping[str, _Reduce] = {
+    "input_ids": lambda ids: ids,
+    "attention_mask": np.ones_like,
+    "token_type_ids": np.zeros_like,
+    "position_ids": lambda ids: np.arange(ids.shape[1])[None],
+}
+_POOLING: Mapping[str, _Reduce] = {
+    "cls": lambda tokens: tokens[0],
+    "max": lambda tokens: tokens.max(axis=0),
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "weightedmean": lambda tokens: np.average(tokens, axis=0, weights=np.arange(1, len(tokens) + 1)),
+    "lasttoken": lambda tokens: tokens[-1],
+}
 
 
 class Embedder:
@@ -33,7 +50,11 @@ class Embedder:
         return Embedder, (self.model, self.texts, self.vectors)
 
     def __call__(self, texts: pl.Series, role: str) -> Floats:
-        """texts × dimensions, each of unit length."""
+        """texts × dimensions, each of unit length. The role is "query" for an individual, and "passage" for a class."""
+        about = self._configuration("config_sentence_transformers.json")
+        prompts = about.get("prompts") or {}
+        names = (role, role.replace("passage", "document"), about.get("default_prompt_name"))
+        texts = next((prompts[name] for name in names if prompts.get(name)), "") + texts
         with self._lock:
             new = texts.filter(positions(texts, self.texts) < 0).unique().sort().alias(self.texts.name)
             if len(new) or self.vectors is None:
@@ -44,14 +65,25 @@ class Embedder:
             return self.vectors[positions(texts, self.texts)].astype(np.float32)
 
     def _vector(self, text: str) -> Floats:
-        tokenizer, session = self._parts
-        ids = np.array([tokenizer.encode(text).ids])
-        given: Mapping[str, Any] = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        mean = session.run(None, {x.name: given[x.name] for x in session.get_inputs()})[0][0].mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean))
+        tokenizer, session, pool = self._parts
+        ids = np.array([tokenizer.encode(text).ids or [0]])
+        wanted = {x.name: _INPUTS[x.name](ids).astype(np.int32 if "int32" in x.type else np.int64) for x in session.get_inputs()}
+        outputs = session.run(None, wanted)
+        names = [x.name for x in session.get_outputs()]
+        found = outputs[names.index("sentence_embedding") if "sentence_embedding" in names else 0][0]
+        vector = pool(found) if found.ndim == 2 else found
+        return np.asarray(vector / max(np.linalg.norm(vector), 1e-9))
+
+    def _configuration(self, name: str) -> Mapping[str, Any]:
+        if not (path := Path(self.model, name)).is_file():
+            return {}
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{path} cannot be read: {error}") from None
 
     @cached_property
-    def _parts(self) -> tuple[Any, Any]:
+    def _parts(self) -> tuple[Any, Any, _Reduce]:
         try:
             import onnxruntime
             from tokenizers import Tokenizer, Truncation
@@ -65,8 +97,15 @@ class Embedder:
             session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
         except Exception as error:  # neither library has a type of its own for a bad file
             raise InputError(f"The model in {self.model} cannot be read: {error}") from None
-        tokenizer.truncation, tokenizer.padding = Truncation(_MOST_TOKENS), None
-        return tokenizer.compile(), session
+        if unknown := [x.name for x in session.get_inputs() if x.name not in _INPUTS]:
+            raise InputError(f"The model in {self.model} is no sentence model: it wants the input {unknown[0]}.")
+        pooling, limits = (self._configuration(name) for name in _CONFIGURATION[:2])
+        modes = [name.split("_")[2] for name, is_on in pooling.items() if name.startswith("pooling_mode_") and is_on]
+        pools = [pool for name, pool in _POOLING.items() if name in (modes or [pooling.get("pooling_mode", "mean")])]
+        if not pools:
+            raise InputError(f"The model in {self.model} pools its tokens in none of these ways: {', '.join(_POOLING)}.")
+        tokenizer.truncation, tokenizer.padding = Truncation(limits.get("max_seq_length") or _MOST_TOKENS), None
+        return tokenizer.compile(), session, lambda tokens: np.concatenate([pool(tokens) for pool in pools])
 
 
 def model_folder(model: str, *, download: bool) -> str:
@@ -86,6 +125,9 @@ def model_folder(model: str, *, download: bool) -> str:
             except Exception as error:  # the hub's own, and those of whichever HTTP client it uses
                 problem = error
             else:
+                for name in _CONFIGURATION if download else ():
+                    with suppress(Exception):  # a model need not have them
+                        hf_hub_download(model, name)
                 return str(folder)
     if not download:
         raise InputError(

@@ -54,6 +54,8 @@ class Ranking:
 @dataclass(frozen=True)
 class Pool:
     weights: Mapping[str, float]
+    units: Mapping[str, float]
+    """With `weights`, by expert: what would give all the same say."""
     terms: Floats
     """For each class: what its size adds."""
     rest: float
@@ -68,6 +70,12 @@ class Pool:
         classes, values = _shortlists(total.tocsr(), self.length)
         logits = np.where(classes >= 0, values + self.terms[classes], _OFF).astype(np.float32)
         return Ranking(classes, values, np.pad(logits, ((0, 0), (0, 1)), constant_values=self.rest))
+
+    def evenly(self, ranking: Ranking, scores: Scores) -> Ranking:
+        """The same shortlists, by weights that no label has touched. With few examples they may be the better ones."""
+        total = sum(ranking.looked_up(scores[name]) * unit for name, unit in self.units.items()) * SPREAD / len(self.units)
+        logits = np.pad(np.where(ranking.classes >= 0, total, _OFF), ((0, 0), (0, 1)), constant_values=_OFF)
+        return Ranking(ranking.classes, ranking.scores, logits)
 
     def odds(self, ranking: Ranking, shares: Floats) -> Floats:
         """The log-odds of each pair."""
@@ -98,7 +106,7 @@ def fit_pool(scores: Scores, training: TrainingSet, width: int, barred: Matrix, 
     counts = training.counts[:size] / max(training.counts[:size].mean(), 1)
     units = {name: _unit(own) for name, own in scores.items()}
     sizes = np.pad(training.sizes, (0, width - training.classes)) if by_size else np.full(width, training.examples + 1)
-    rough = Pool(units, np.zeros(width), _OFF if width <= training.shortlist else 0, training.shortlist).rank(scores)
+    rough = Pool(units, units, np.zeros(width), _OFF if width <= training.shortlist else 0, training.shortlist).rank(scores)
     rough = replace(rough, classes=np.where(rough.looked_up(barred[:size]) > 0, -1, rough.classes))
     truth, is_listed = rough.looked_up(labels), rough.classes >= 0
     # Whether the class had an example to teach this row: its only one, held out, cannot show what examples are worth.
@@ -117,6 +125,7 @@ def fit_pool(scores: Scores, training: TrainingSet, width: int, barred: Matrix, 
     found, noise = _fit_choice(design, is_open, chosen * is_open, np.column_stack([shares, 1 - shares.sum(axis=1)]))
     pool = Pool(
         {name: float(weight * units[name]) for name, weight in zip(scores, found, strict=False)},
+        units,
         (found[-3] * ((sizes > 0) - 1) + found[-2] * logs).astype(np.float32),
         float(found[-1]) if width > training.shortlist else _OFF,
         training.shortlist,
@@ -172,10 +181,11 @@ def fit_line(inputs: Sequence[Floats], truth: Floats) -> Floats:
     return minimise(loss, point, 4 * STEPS).astype(np.float32)
 
 
-def class_shift(ranking: Ranking, is_open: Mask, examples: Floats, candidates: Floats, width: int) -> Floats:
+def class_shift(ranking: Ranking, is_open: Mask, examples: Floats, candidates: Floats, width: int) -> tuple[Floats, float]:
     """By what log factor each class is commoner among the candidates than among the examples. Both weigh the rows.
 
-    This is the EM estimate of Saerens, Latinne and Decaestecker (2002), with one more member in every class.
+    This is the EM estimate of Saerens, Latinne and Decaestecker (2002), with one more member in every class. Also
+    returns the nats by which it explains the candidates better.
     """
     offsets: Floats = np.zeros(width, np.float32)
 
@@ -187,7 +197,10 @@ def class_shift(ranking: Ranking, is_open: Mask, examples: Floats, candidates: F
 
     before = shares(examples) + 1 / width
     before /= before.sum()
-    for _ in range(STEPS):
+    for _ in range(2 * STEPS):
         after = shares(candidates)
         offsets = np.log((after + 1) / (before * after.sum() + 1)).astype(np.float32)
-    return offsets
+    rows = np.flatnonzero(candidates)[: 2 * SAMPLE]
+    found = Ranking(ranking.classes[rows], ranking.scores[rows], ranking.logits[rows]).shares(is_open[rows])
+    ratios = 1 + (found * np.expm1(offsets)[ranking.classes[rows]]).sum(axis=1)
+    return offsets, float(np.log(ratios.clip(LEAST)) @ candidates[rows])

@@ -1,12 +1,13 @@
 """Making confidences obey the ontology."""
 
+from collections import defaultdict
+
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Floats, Ints, Mask, concat, numbered, pack, rank_within, unpack
-from kpreason.model.matrices import matrix, row_entries
+from kpreason.model.arrays import Floats, Ints, Mask, numbered, pack, rank_within
+from kpreason.model.matrices import row_entries
 from kpreason.predict.guesses import Guesses
 
 STEPS = 1000
@@ -47,17 +48,23 @@ def most_specific(guesses: Guesses, taxonomy: Taxonomy) -> Mask:
 
 
 def without_loops(guesses: Guesses, taxonomy: Taxonomy) -> Guesses:
-    """Where terms get parents: without the weakest guess of each loop that several would close together."""
-    while taxonomy.is_placing and len(guesses):
-        narrow, broad = (concat(list(own)) for own in zip(unpack(guesses.pairs), taxonomy.supers.columns, strict=True))
-        loop = connected_components(matrix(narrow, broad, (len(taxonomy.terms),) * 2), connection="strong")[1]
-        if not len(inside := np.flatnonzero(loop[guesses.individuals] == loop[guesses.classes])):
-            break
-        by_text = taxonomy.terms.decode(guesses.individuals[inside]).rank("dense").to_numpy()
-        order = np.lexsort((taxonomy.number[guesses.classes[inside]], by_text, guesses.values[inside]))
-        weakest = inside[rank_within(loop[guesses.classes[inside]], np.argsort(order)) == 0]
-        guesses = guesses[np.delete(np.arange(len(guesses)), weakest)]
-    return guesses
+    """Where terms get parents: the surest first, less each that would close a loop together with those before it."""
+    if not taxonomy.is_placing:
+        return guesses
+    parents, kept = defaultdict[int, list[int]](list), np.ones(len(guesses), np.bool_)
+    for narrow, broad in zip(*(column.tolist() for column in taxonomy.stated_types.columns), strict=True):
+        parents[narrow].append(broad)
+    individuals, classes = guesses.individuals, guesses.classes
+    for row in np.lexsort((taxonomy.number[classes], taxonomy.number[individuals], -guesses.values)).tolist():
+        above, frontier = set[int](), {int(classes[row])}
+        while frontier:
+            above |= frontier
+            frontier = {broad for narrow in frontier for broad in parents[narrow]} - above
+        if (term := int(individuals[row])) in above:
+            kept[row] = False
+        else:
+            parents[term].append(int(classes[row]))
+    return guesses[kept]
 
 
 def coherent(guesses: Guesses, exclusions: Exclusions) -> Guesses:

@@ -12,7 +12,7 @@ from scipy.special import expit
 from kpreason.experts.table import BY_NAME
 from kpreason.learn.pool import Pool, Ranking, Scores, class_shift, log_odds
 from kpreason.model.arrays import NONE, Floats, Ints, Mask, concat
-from kpreason.model.constants import FEW, LEAST, SHORTLIST
+from kpreason.model.constants import CROWD, FEW, LEAST, SHORTLIST
 from kpreason.model.matrices import Matrix, entries, from_lists, highest_entries, keep_entries, matrix, values_at
 from kpreason.predict.likeness import MEASURES
 
@@ -69,14 +69,10 @@ class Hearing:
     def shares(self) -> Floats:
         return self.ranking.shares(self.is_open)
 
-    @cached_property
-    def best(self) -> Ints:
-        """The place of each row's likeliest open class."""
-        return np.asarray(self.shares.argmax(axis=1))
-
-    @cached_property
-    def favourites(self) -> Ints:
-        return np.asarray(self.ranking.classes[np.arange(len(self.best)), self.best])
+    def favourites(self, offsets: Floats | None = None) -> Ints:
+        """Each row's likeliest open class."""
+        best = self.ranking.shares(self.is_open, offsets).argmax(axis=1)
+        return np.asarray(self.ranking.classes[np.arange(len(best)), best].clip(0))
 
     def on_pairs(self, values: Floats, rows: Ints, columns: Ints, default: float = 0.0) -> Floats:
         """From places to classes."""
@@ -116,7 +112,7 @@ class Norms:
 
     sizes: Ints
     examples: Floats
-    """COMPARED × classes × quantiles."""
+    """COMPARED × classes × quantiles. One last class stands for all that have no example."""
     crowds: Floats
     """The same of the candidates whose favourite the class is."""
     shift: Floats
@@ -124,80 +120,94 @@ class Norms:
     overall: Mapping[str, float]
 
     @staticmethod
-    def of(hearing: Hearing, labels: Matrix, counts: Floats, is_candidate: Mask, sizes: Ints, about: Mapping[str, float]) -> Norms:
+    def of(
+        hearing: Hearing, labels: Matrix, counts: Floats, is_candidate: Mask, sizes: Ints, about: Mapping[str, float]
+    ) -> Norms:
         """`counts` is how many examples each row stands for."""
-        width, favourites = len(sizes), hearing.favourites.clip(0)
-        rows, classes = entries(labels)
-        examples = _quantiles(hearing.compared(rows, classes), classes, width)
-        # Those with a property that no example has say little of how the classes' shares have shifted.
-        is_kin = is_candidate & (hearing.measures[MEASURES.index("known properties")] == 1)
-        shift = class_shift(hearing.ranking, hearing.is_open, counts, is_kin * 1.0, width)
+        width, last, (rows, classes) = len(sizes), np.count_nonzero(sizes), entries(labels)
+        examples = _quantiles(hearing.compared(rows, classes), classes, last + 1)
         asked = np.flatnonzero(is_candidate & hearing.is_open.any(axis=1))
-        compared = hearing.compared(asked, favourites[asked])
-        ranks = _ranks(compared, examples, favourites[asked])
-        crowd, said = np.bincount(favourites[asked], minlength=width), np.bincount(favourites, counts, width)
-        is_right = values_at(labels, np.arange(len(counts)), favourites % labels.shape[1]) * (favourites < labels.shape[1])
-        right, members = np.bincount(favourites, counts * is_right, width), np.bincount(classes, counts[rows], width)
+        # Those with a property that no example has are of another kind, or from another source. They count for little.
+        kin = np.where(hearing.measures[MEASURES.index("known properties"), asked] == 1, 1, LEAST)
+        weights = np.bincount(asked, kin, len(counts))
+        shift, gain = class_shift(hearing.ranking, hearing.is_open, counts, weights, width)
+        said, favourites = hearing.favourites(), hearing.favourites(shift / 2)[asked]
+        compared, slots = hearing.compared(asked, favourites), np.minimum(favourites, last)
+        ranks, crowd = _ranks(compared, examples, slots), np.bincount(favourites, kin, width)
+        right = np.bincount(said, counts * values_at(labels, np.arange(len(counts)), said), width)
+        chosen, members = np.bincount(said, counts, width), np.bincount(classes, counts[rows], width)
         by_class = {
             "class: examples": np.log1p(sizes),
-            "class: share": np.log((members + 0.5) / (members.sum() + 0.5) * np.count_nonzero(sizes)),
-            "class: precision": (right + 0.5) / (said + 1),
+            "class: share": np.log((members + 0.5) / (members.sum() + 0.5) * last),
+            "class: precision": (right + 0.5) / (chosen + 1),
             "class: recall": (right + 0.5) / (members + 1),
             "class: candidates": np.log1p(crowd),
-            "class: surplus": np.log((crowd + 1) / (said * len(asked) / said.sum() + 1)),
+            "class: surplus": np.log((crowd + 1) / (chosen * kin.sum() / chosen.sum() + 1)),
             "class: shift": shift,
         }
-        for name, own in zip(COMPARED, ranks, strict=True):
-            by_class[f"class: rank of {name}"] = (np.bincount(favourites[asked], own, width) + 0.5) / (crowd + 1)
-        sure = hearing.shares.max(axis=1)
-        named = hearing.by_names[rows].argmax(axis=1) == classes
+        sure, is_named = hearing.shares.max(axis=1), hearing.by_names[rows].argmax(axis=1) == classes
         overall = {
-            "graph: candidates": np.log((len(asked) + 1) / counts.sum()),
+            "graph: candidates": np.log((kin.sum() + 1) / counts.sum()),
+            "graph: kin": (kin.sum() + 1) / (len(kin) + 1),
             "graph: accuracy": (right.sum() + 0.5) / (counts.sum() + 1),
-            "graph: drop in certainty": np.average(sure, weights=counts) - sure[asked].sum() / max(len(asked), 1),
-            "graph: accuracy by names": np.average(named, weights=1 / np.bincount(classes)[classes]),
+            "graph: drop in certainty": np.average(sure, weights=counts) - (sure[asked] @ kin + 1) / (kin.sum() + 1),
+            "graph: accuracy by names": np.average(is_named, weights=1 / np.bincount(classes)[classes]),
             "graph: wrong labels": hearing.pool.noise,
             "graph: shift": abs(shift) @ members / members.sum(),
-            **{f"graph: rank of {name}": (x.sum() + 0.5) / (len(x) + 1) for name, x in zip(COMPARED, ranks, strict=True)},
+            "graph: gain of the shift": np.arcsinh(gain / last),
+            "graph: imbalance": np.std(np.log(members[:last] + 1)),
             **about,
         }
-        crowds = _quantiles(compared, favourites[asked], width) if len(asked) else examples
+        for name, own in zip(COMPARED, ranks, strict=True):
+            means = (np.bincount(favourites, own * kin, width) + 0.5) / (crowd + 1)
+            by_class[f"class: rank of {name}"] = means
+            overall[f"graph: rank of {name}"] = (own @ kin + 0.5) / (kin.sum() + 1)
+            overall[f"graph: mean class's rank of {name}"] = np.average(means, weights=np.log1p(crowd) + LEAST)
+        crowds = _quantiles(compared, slots, last + 1) if len(asked) else examples
         return Norms(sizes, examples, crowds, shift, by_class, {name: float(x) for name, x in overall.items()})
 
     def signs(self, hearing: Hearing, is_asked: Mask) -> Signs:
         """For the plausible classes of the rows that are asked about."""
         ranking, pool, is_open = hearing.ranking, hearing.pool, hearing.is_open
         rivals = (is_open & (self.sizes[ranking.classes] > 0)).sum(axis=1)
-        odds = np.where(rivals[:, None] > 1, pool.odds(ranking, hearing.shares), hearing.odds_alone)
-        shifted = pool.odds(ranking, ranking.shares(is_open, self.shift))
-        is_leading = hearing.shares >= np.sort(hearing.shares, axis=1)[:, [-min(3, ranking.classes.shape[1])]]
+        # A lone option is not thereby likely.
+        within = np.where(rivals[:, None] > 1, is_open, True)
+        odds, shifted = (pool.odds(ranking, ranking.shares(within, offsets)) for offsets in (None, self.shift))
+        even = pool.evenly(ranking, hearing.scores).shares(within)
+        is_leading = hearing.shares >= np.sort(hearing.shares, axis=1)[:, [-min(CROWD, ranking.classes.shape[1])]]
         is_plausible = is_open & (is_leading | (expit(np.maximum(odds, shifted)) >= LEAST))
-        nameless = hearing.by_names.multiply((self.sizes == 0)[None]).tocsr()
-        pairs = from_lists(ranking.classes.clip(0), is_plausible, len(self.sizes)) + highest_entries(nameless, 3)
+        unused = hearing.by_names.multiply((self.sizes == 0)[None]).tocsr()
+        pairs = from_lists(ranking.classes.clip(0), is_plausible, len(self.sizes)) + highest_entries(unused, CROWD)
         rows, columns = entries(pairs.multiply(is_asked[:, None]).tocsr() > 0)
-        least, name_odds = 2 * np.log(LEAST), log_odds(values_at(hearing.by_names, rows, columns))
-        pooled, compared = hearing.on_pairs(odds, rows, columns, least), hearing.compared(rows, columns)
-        named = [hearing.said(expert, rows, columns) for expert in BY_NAME]
+        least, by_names = 2 * np.log(LEAST), values_at(hearing.by_names, rows, columns)
+        odds, shifted, even = (hearing.on_pairs(x, rows, columns, least) for x in (odds, shifted, log_odds(even)))
+        compared, is_unused = hearing.compared(rows, columns), self.sizes[columns] == 0
         values: dict[str, Floats | float] = {
-            "odds": np.where(self.sizes[columns] > 0, pooled, np.maximum(pooled, name_odds)),
-            "shifted odds": hearing.on_pairs(shifted, rows, columns, least),
-            "odds of the favourite": odds[rows, hearing.best[rows]],
+            "odds": np.maximum(odds, log_odds(by_names * is_unused / FEW**2)),
+            "shifted odds": shifted,
+            "even odds": even,
+            "odds by names": log_odds(by_names),
+            "odds of the favourite": log_odds(hearing.shares.max(axis=1))[rows] * (rivals[rows] > 1),
             "agreement": values_at(hearing.agreement, rows, columns),
             "rivals": np.minimum(rivals[rows], FEW),
-            "odds by names": name_odds,
-            "name": np.max(named, axis=0),
-            "best unused name": log_odds(nameless.max(axis=1).toarray().ravel())[rows],
+            "name": np.max([hearing.said(expert, rows, columns) for expert in BY_NAME], axis=0),
+            "best unused name": log_odds(unused.max(axis=1).toarray().ravel())[rows],
             **dict(zip(COMPARED, compared, strict=True)),
             **{name: own[columns] for name, own in self.by_class.items()},
             **self.overall,
         }
-        ranks, middle = _ranks(compared, self.examples, columns), len(_LEVELS) // 2
-        favourite = _ranks(hearing.compared(rows, hearing.favourites[rows]), self.examples, hearing.favourites[rows])
+        # A class without examples is likely as far as the row is unlike its favourite among the others.
+        favourites, last = hearing.favourites(self.shift / 2)[rows], self.examples.shape[1] - 1
+        slots = np.minimum(np.where(is_unused, favourites, columns), last)
+        compared[:, is_unused] = hearing.compared(rows[is_unused], favourites[is_unused])
+        ranks, among = (_ranks(compared, own, slots) for own in (self.examples, self.crowds))
         for place, name in enumerate(COMPARED):
             values[f"rank of {name}"] = ranks[place]
-            values[f"{name} over the examples'"] = compared[place] - self.examples[place, columns, middle]
-            values[f"{name} over the crowd's highest"] = compared[place] - self.crowds[place, columns, -2]
-            values[f"{name} over the crowd's lowest"] = compared[place] - self.crowds[place, columns, 1]
+            values[f"excess at {name}"] = np.log((among[place] + _LEVELS[0]) / (ranks[place] + _LEVELS[0]))
+            values[f"{name} over the examples'"] = compared[place] - self.examples[place, slots, len(_LEVELS) // 2]
+            values[f"{name} over the crowd's highest"] = compared[place] - self.crowds[place, slots, -2]
+            values[f"{name} over the crowd's lowest"] = compared[place] - self.crowds[place, slots, 1]
+        favourite = _ranks(hearing.compared(rows, favourites), self.examples, np.minimum(favourites, last))
         values |= {f"rank of the favourite's {name}": favourite[COMPARED.index(name)] for name in ("score", "profile")}
         return Signs(rows, columns, values)
 
