@@ -16,6 +16,7 @@ from tests.support.processes import eventually, free_port, running
 
 JARS = Path("/usr/share/java")
 JENA = ("jena-*", "slf4j-api", "slf4j-nop", "commons-*", "http*", "dexx*", "*json*", "*thrift*", "protobuf*", "guava")
+RDF4J = ("rdf4j-*", "slf4j-api", "slf4j-nop", "commons-*", "http*", "jackson-*", "guava", "jaxb-api", "jsonld-java")
 VIRTUOSO_INI = """[Database]
 DatabaseFile = v.db
 [Parameters]
@@ -62,20 +63,34 @@ def virtuoso(folder, rows=1000):
 
 
 @contextmanager
-def jena(folder):
-    """Debian's Jena libraries, behind a few lines of Java."""
-    if not (JARS / "jena-arq.jar").exists():
-        pytest.skip("needs libapache-jena-java")
-    port, path = free_port(), os.pathsep.join(str(jar) for name in JENA for jar in JARS.glob(f"{name}.jar"))
-    # Debian's build looks for these messages under another name than the one that it ships them by.
-    (messages := folder / "xerces/impl/xpath/regex/message.properties").parent.mkdir(parents=True)
-    messages.touch()
-    path += f"{os.pathsep}{folder}"
-    command = [program("java"), "-XX:TieredStopAtLevel=1", "-cp", path, Path(__file__).with_name("Jena.java"), port]
+def _java(name, jars, folder, *classes):
+    """A store behind the few lines of Java that stand beside this file."""
+    port, found = free_port(), [jar for pattern in jars for jar in JARS.glob(f"{pattern}.jar")]
+    options = ["-cp", os.pathsep.join(map(str, [*found, folder, *classes]))]
+    files = [Path(__file__).with_name(f"{part}.java") for part in ("Endpoint", name)]
+    subprocess.run(
+        [program("javac"), "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", folder, *options, *files], check=True
+    )
+    command = [program("java"), "-XX:TieredStopAtLevel=1", *options, name, port]
     with (folder / "log").open("w") as log, running(command, stderr=log) as process:
         eventually(lambda: answers(f"http://127.0.0.1:{port}/query") or process.poll() is not None)
         assert process.poll() is None, (folder / "log").read_text()
         yield f"http://127.0.0.1:{port}/query", f"http://127.0.0.1:{port}/update"
+
+
+def jena(folder):
+    if not (JARS / "jena-arq.jar").exists():
+        pytest.skip("needs libapache-jena-java")
+    # Debian's build looks for these messages under another name than the one that it ships them by.
+    (messages := folder / "xerces/impl/xpath/regex/message.properties").parent.mkdir(parents=True)
+    messages.touch()
+    return _java("Jena", JENA, folder)
+
+
+def rdf4j(folder):
+    if not os.environ.get("KPREASON_RDF4J"):
+        pytest.skip("needs librdf4j-java, and KPREASON_RDF4J: see tests/support/build-rdf4j.sh")
+    return _java("Rdf4j", RDF4J, folder, os.environ["KPREASON_RDF4J"])
 
 
 @contextmanager
