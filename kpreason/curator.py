@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from kpreason.curation import listing
+from kpreason.curation import listing, verdicts
+from kpreason.curation.verdicts import Decision, NewClass, Row, VerdictReport
 from kpreason.model.errors import InputError
+from kpreason.model.facts import Triple
 from kpreason.model.frames import Rows
-from kpreason.runs.pipeline import Pipeline
-from kpreason.store.connection import Connection
-from kpreason.store.logbook import Action
+from kpreason.runs.run import Run
 
 if TYPE_CHECKING:
     from kpreason.curation.audit import Audit
@@ -24,53 +24,54 @@ if TYPE_CHECKING:
     from kpreason.curation.overview import Profile
     from kpreason.curation.search import Match
     from kpreason.curation.suspects import Suspect
-    from kpreason.curation.verdicts import Pair, VerdictReport
-    from kpreason.explain.explainer import Explainer
     from kpreason.explain.findings import Explanation
 
 SUSPICION = 0.8
 """By default, an asserted type is a suspect from this chance of being wrong."""
+Result = TypeVar("Result")
+Individuals: TypeAlias = str | Iterable[str]
+Rowlike: TypeAlias = tuple[str, str] | tuple[str, str, str]
+"""(individual, class), or (individual, property, value)."""
 
 
-class Curator:
-    def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline, self.connection = pipeline, pipeline.connection
-        self.connection.take_in = self._take_in
-
-    def _take_in(self) -> None:
-        from kpreason.curation.backlog import take_in
-
-        take_in(self.pipeline, self._explainer.veto)
-
-    @cached_property
-    def _explainer(self) -> Explainer:
+def decided(run: Run, decision: Decision) -> tuple[Run, VerdictReport]:
+    def veto(run: Run, triple: Triple) -> str:
         from kpreason.explain.explainer import Explainer
 
-        return Explainer(self.pipeline)
+        return Explainer(run).veto(triple)
 
-    @contextmanager
-    def _settled(self) -> Iterator[Connection]:
-        with self.connection.session(reading=True, trust=self.connection.backend.is_watched) as connection:
-            self.pipeline.settle()
-            yield connection
+    return verdicts.decide(run, decision, veto)
 
-    def explain(self, individual: str, cls: str) -> Explanation:
-        with self._settled():
-            return self._explainer.explain(individual, cls)
+
+class Curator(ABC):
+    """Wherever a method takes a `property`, that is needed only if the store does not settle which is meant."""
+
+    @abstractmethod
+    def _reading(self) -> AbstractContextManager[Run]: ...
+
+    @abstractmethod
+    def _changing(self, change: Callable[[Run], tuple[Run, Result]]) -> Result:
+        """Store the run that the function makes of the present one."""
+
+    def explain(self, individual: str, cls: str, *, property: str | None = None) -> Explanation:
+        from kpreason.explain.explainer import Explainer
+
+        with self._reading() as run:
+            return Explainer(run).explain(verdicts.in_question(run, Row(individual, property or "", cls)))
 
     def describe(self, individual: str, *, most_facts: int = 50) -> Profile:
         """Its facts, its types of every standing with their reasons, and its nearest examples."""
         from kpreason.curation.overview import profile
 
-        with self._settled():
-            return profile(self.pipeline, individual, most_facts)
+        with self._reading() as run:
+            return profile(run, individual, most_facts)
 
     def find(self, text: str, *, classes: bool = False, limit: int | None = 50) -> Rows[Match]:
         """The individuals, or the classes, that have these words in their name."""
         from kpreason.curation import search
 
-        with self._settled():
-            found = (search.classes if classes else search.individuals)(self.pipeline, text)[:limit]
+        with self._reading() as run:
+            found = (search.classes if classes else search.individuals)(run, text)[:limit]
         return Rows(search.Match, map(search.Match, found["iri"], found["name"]))
 
     def groups(
@@ -79,144 +80,140 @@ class Curator:
         """The predictions as groups of look-alikes, the largest first."""
         from kpreason.curation.groups import Group, chosen, crowds, described
 
-        with self._settled():
-            self.pipeline.require_dossiers()
-            found = chosen(self.pipeline, crowds(self.pipeline), classes, min_confidence)
-            return Rows(Group, described(self.pipeline, found[:limit]))
+        with self._reading() as run:
+            run.require_model()
+            return Rows(Group, described(run, chosen(run, crowds(run), classes, min_confidence)[:limit]))
 
     def group(self, id: str) -> Group:
         from kpreason.curation.groups import with_id
 
-        with self._settled():
-            return with_id(self.pipeline, id)
+        with self._reading() as run:
+            return with_id(run, id)
 
-    def alternatives(self, individuals: str | Iterable[str], cls: str) -> list[str]:
+    def alternatives(self, individuals: Individuals, cls: str, *, property: str | None = None) -> list[str]:
         """The classes that the model finds likeliest after this one: the runner-up first."""
-        from kpreason.curation import likeness
-        from kpreason.runs.names import Names
-
-        with self._settled() as connection:
-            names = Names(connection)
-            ids, c = names.individuals(_many(individuals)), int(names.classes([cls], self.pipeline.targets())[0])
-            found = likeness.rivals(likeness.dossier_of(self.pipeline.dossiers(), ids, c), ids, c)[0]
-            return connection.terms.values(found).to_list()
+        with self._reading() as run:
+            return [
+                row.value for row in _with_alternatives(run, _rows(individuals, property, cls), first_only=True)[1:]
+            ]
 
     def suspects(self, *, classes: Sequence[str] = (), min_confidence: float = SUSPICION) -> Rows[Suspect]:
         """Known types that a model which has not seen them disputes with this confidence."""
         from kpreason.curation.suspects import Suspect, find_suspects
-        from kpreason.curation.verdicts import not_kept
 
-        with self._settled():
-            self.pipeline.require_data()
-            last = self.pipeline.records.predicting
-            settings = replace(last, classes=tuple(classes) or last.classes)
-            return Rows(Suspect, not_kept(self.pipeline, find_suspects(self.pipeline, settings, min_confidence)))
+        with self._reading() as run:
+            run.require_data()
+            settings = replace(run.predicting, classes=tuple(classes) or run.predicting.classes)
+            return Rows(Suspect, verdicts.not_kept(run, find_suspects(run, settings, min_confidence)))
 
     def gaps(self) -> Rows[Gap]:
         """Groups of similar individuals that fit no known class, the largest first."""
         from kpreason.curation.gaps import Gap, find_gaps
 
-        with self._settled():
-            return Rows(Gap, find_gaps(self.pipeline))
+        with self._reading() as run:
+            return Rows(Gap, find_gaps(run))
 
     def draw(self, size: int) -> Rows[listing.Prediction]:
         """A random sample of the undecided predictions, for an audit. The store remembers it."""
         from kpreason.curation.audit import draw
 
-        with self.connection.session():
-            self.pipeline.settle()
-            return Rows(listing.Prediction, draw(self.pipeline, size))
+        return Rows(listing.Prediction, self._changing(lambda run: draw(run, size)))
 
     def audit(self) -> Audit:
         """The precision of the drawn predictions that have a verdict."""
         from kpreason.curation.audit import measure
 
-        with self._settled():
-            return measure(self.pipeline)
+        with self._reading() as run:
+            return measure(run)
 
-    def _decide(self, **verdicts: Any) -> VerdictReport:
-        from kpreason.curation.verdicts import Verdicts, decide
-
-        with self.connection.session():
-            return decide(self.pipeline, Verdicts(**verdicts), self._explainer.veto)
+    def _decide(self, decision: Decision) -> VerdictReport:
+        return self._changing(lambda run: decided(run, decision))
 
     def decide(
-        self, *, accept: Iterable[Pair] = (), reject: Iterable[Pair] = (), remove: Iterable[Pair] = ()
+        self, *, accept: Iterable[Rowlike] = (), reject: Iterable[Rowlike] = (), remove: Iterable[Rowlike] = ()
     ) -> VerdictReport:
-        """Record verdicts on (individual, class) pairs, all or none, as one action of the history."""
-        return self._decide(accept=list(accept), reject=list(reject), remove=list(remove))
+        """Record verdicts, all or none, as one action of the history.
 
-    def accept(self, individual: str | Iterable[str], cls: str) -> VerdictReport:
+        Each is on (individual, class) or on (individual, property, value). A value in quotes is a literal.
+        """
+        parts = (
+            [Row(*row) if len(row) == 3 else Row(row[0], "", row[1]) for row in rows]
+            for rows in (accept, reject, remove)
+        )
+        return self._decide(Decision(next(parts), next(parts), next(parts)))
+
+    def accept(self, individual: Individuals, cls: str, *, property: str | None = None) -> VerdictReport:
         """An asserted type that is accepted is kept: it is a suspect no more."""
-        return self.decide(accept=[(x, cls) for x in _many(individual)])
+        return self.decide(accept=_rows(individual, property, cls))
 
-    def reject(self, individual: str | Iterable[str], cls: str) -> VerdictReport:
-        return self.decide(reject=[(x, cls) for x in _many(individual)])
+    def reject(self, individual: Individuals, cls: str, *, property: str | None = None) -> VerdictReport:
+        return self.decide(reject=_rows(individual, property, cls))
 
-    def remove(self, individual: str | Iterable[str], cls: str) -> VerdictReport:
-        """Override an asserted type, however often its file is loaded again."""
-        return self.decide(remove=[(x, cls) for x in _many(individual)])
+    def remove(self, individual: Individuals, cls: str, *, property: str | None = None) -> VerdictReport:
+        """Override an asserted triple, however often its file is loaded again."""
+        return self.decide(remove=_rows(individual, property, cls))
 
-    def correct(self, individual: str | Iterable[str], cls: str, to: str | None) -> VerdictReport:
+    def correct(
+        self, individual: Individuals, cls: str, to: str | None, *, property: str | None = None
+    ) -> VerdictReport:
         """Accept `to` in place of a predicted or asserted class. None rejects the class and its `alternatives`."""
-        individuals = _many(individual)
+        rows = _rows(individual, property, cls)
         if to is not None:
-            return self._decide(correct=[(x, cls, to) for x in individuals])
-        with self.connection.session():
-            return self.decide(
-                reject=[(x, c) for c in (cls, *self.alternatives(individuals, cls)) for x in individuals]
-            )
+            return self._decide(Decision(correct=rows, to=to))
+        return self._changing(lambda run: decided(run, Decision(reject=_with_alternatives(run, rows))))
 
-    def name_gap(self, member: str, name: str) -> VerdictReport:
+    def name_gap(self, member: str, name: str, *, property: str | None = None) -> VerdictReport:
         """Make the members of the largest gap with this member a class: one of that name, or else a new one."""
-        from kpreason.curation import search
-        from kpreason.curation.gaps import find_gaps
-        from kpreason.runs.names import Names
-
-        with self.connection.session() as connection:
-            self.pipeline.settle()
-            iri = connection.terms.value(Names(connection).individuals([member])[0])
-            if (gap := next((gap for gap in find_gaps(self.pipeline) if iri in gap.members), None)) is None:
-                raise InputError(f"{member} is in no gap. List them with: kpreason gaps")
-            known = search.classes(self.pipeline, name).filter("is_exact")["iri"]
-            if len(known) > 1:
-                raise InputError(f"Several classes are named {name}: {', '.join(known)}. Give the IRI.")
-            if len(known):
-                return self.accept(gap.members, known[0])
-            new = search.new_class(self.pipeline, name, iri)
-            return self._decide(accept=[(x, new.iri) for x in gap.members], define=[(new.iri, new.name, gap.parent)])
+        return self._changing(lambda run: decided(run, _naming(run, member, name, property)))
 
     def decide_from_csv(
-        self, path: str | os.PathLike[str], *, accept: bool = True, all_rows: bool = False
+        self, path: str | os.PathLike[str], *, accept: bool = True, all_rows: bool = False, property: str | None = None
     ) -> VerdictReport:
         """By the verdict column of the CSV of `predictions`. With `all_rows`, it has no marks, and `accept` decides."""
         from kpreason.curation.marks import read_verdicts
 
-        rows = read_verdicts(Path(path), accept if all_rows else None)
-        return self.decide(accept=[row[:2] for row in rows if row[2]], reject=[row[:2] for row in rows if not row[2]])
+        marked = [
+            (row._replace(property=row.property or property or ""), is_true)
+            for row, is_true in read_verdicts(Path(path), accept if all_rows else None)
+        ]
+        return self.decide(accept=[row for row, yes in marked if yes], reject=[row for row, yes in marked if not yes])
 
-    def undo(self, individual: str, cls: str) -> VerdictReport:
-        """Take back the verdict on one type."""
-        return self._decide(retract=[(individual, cls)])
-
-    def history(self, *, limit: int | None = None) -> Rows[Action]:
-        """Every change to the verdicts, from the page or from anywhere else, the newest first."""
-        with self.connection.session(reading=True) as connection:
-            return Rows(Action, connection.logbook.history(limit))
-
-    def undo_action(self, number: int | None = None) -> Action:
-        """Take back all that one action of the `history` did: by default, the newest in force. Returns that action."""
-        with self.connection.session() as connection:
-            logbook = connection.logbook
-            if (action := logbook.undoable() if number is None else logbook.find(number)) is None:
-                raise InputError("The history has nothing to undo.")
-            undo = logbook.undo(action.number)
-            self._take_in()
-            if problem := logbook.find(undo.number).problem:
-                raise InputError(problem)
-            self.pipeline.settle()
-        return replace(action, state="undone")
+    def undo(self, individual: str, cls: str, *, property: str | None = None) -> VerdictReport:
+        """Take back the verdict on one triple."""
+        return self._decide(Decision(retract=_rows(individual, property, cls)))
 
 
-def _many(individuals: str | Iterable[str]) -> list[str]:
-    return [individuals] if isinstance(individuals, str) else list(individuals)
+def _rows(individuals: Individuals, property: str | None, value: str) -> list[Row]:
+    return [Row(x, property or "", value) for x in ([individuals] if isinstance(individuals, str) else individuals)]
+
+
+def _with_alternatives(run: Run, rows: Sequence[Row], *, first_only: bool = False) -> list[Row]:
+    """Rows with one value, and then with each of its rivals."""
+    from kpreason.curation import likeness
+
+    _, p, cls = verdicts.in_question(run, rows[0])
+    ids = run.names.individuals(row.individual for row in rows)
+    rivals = likeness.rivals(likeness.dossier_of(run.dossiers(p), ids, cls), ids, cls)[0]
+    values = [run.terms.value(cls), *run.terms.values(rivals)]
+    return [Row(row.individual, run.terms[p], value) for value in values for row in rows[: 1 if first_only else None]]
+
+
+def _naming(run: Run, member: str, name: str, property: str | None) -> Decision:
+    from kpreason.curation import search
+    from kpreason.curation.gaps import find_gaps
+
+    iri, wanted = (
+        run.terms.value(run.names.individuals([member])[0]),
+        property and run.terms.value(run.names.properties([property])[0]),
+    )
+    gaps = [gap for gap in find_gaps(run) if iri in gap.members and gap.property == (wanted or gap.property)]
+    if not gaps:
+        raise InputError(f"{member} is in no gap. List them with: kpreason gaps")
+    if len(choices := sorted(map(run.show, set(run.terms.of_values(gap.property for gap in gaps).tolist())))) > 1:
+        raise InputError(f"{member} is in a gap of {' and of '.join(choices)}. Say which with --property.")
+    known = search.classes(run, name).filter("is_exact")["iri"]
+    if len(known) > 1:
+        raise InputError(f"Several classes are named {name}: {', '.join(known)}. Give the IRI.")
+    new = None if len(known) else search.new_class(run, name, iri)
+    rows = _rows(gaps[0].members, gaps[0].property, new.iri if new else known[0])
+    return Decision(accept=rows, define=NewClass(new.iri, new.name, gaps[0].parent) if new else None)

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace as replaced
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
 
 import pyoxigraph as ox
 
-from kpreason.curation import exporting, listing, maintenance
+from kpreason.curation import exporting, listing
 from kpreason.curation.status import Status, status
-from kpreason.curator import Curator
+from kpreason.curation.verdicts import undone
+from kpreason.curator import Curator, Result
+from kpreason.model.dataset import Change
 from kpreason.model.errors import InputError
 from kpreason.model.frames import Rows
 from kpreason.model.settings import (
@@ -23,13 +27,20 @@ from kpreason.model.settings import (
     for_each_method,
     split,
 )
+from kpreason.model.vocabulary import VIEW
+from kpreason.runs import stages
 from kpreason.runs.answering import answer, update
 from kpreason.runs.loading import load
-from kpreason.runs.names import Names
-from kpreason.runs.pipeline import Pipeline
-from kpreason.runs.records import reasoning_record
 from kpreason.runs.reports import LoadReport, PredictReport, ReasonReport, Report, UpdateReport
+from kpreason.runs.run import Run
+from kpreason.runs.runner import Runner
+from kpreason.runs.settings import next_predicting, next_reasoning, reasoning_settings
+from kpreason.runs.upkeep import Upkeep
+from kpreason.store import maintenance
+from kpreason.store.backends.base import Access
 from kpreason.store.connection import Connection
+from kpreason.store.history import Action
+from kpreason.store.provenance import Source as Held
 from kpreason.store.sparql.queries import Answer, collect, write
 from kpreason.store.sparql.updates import only_data, plan
 from kpreason.watch.watcher import Watcher
@@ -39,6 +50,7 @@ if TYPE_CHECKING:
 
     from kpreason.evaluation.results import Evaluation
     from kpreason.lint.report import CheckReport
+    from kpreason.runs.service import Service
 
 Source = Any
 """A path of a file or a folder, "-" for standard input, an rdflib graph, or an owlready2 world or ontology."""
@@ -67,9 +79,19 @@ class Plugin(Curator):
         scheduler: str | None = None,
     ) -> None:
         is_store = store is None or isinstance(store, str | os.PathLike | ox.Store)
-        super().__init__(Pipeline(Connection(store if is_store else None, update_url), scheduler))
+        self.connection = Connection(store if is_store else None, update_url)
+        self._runner = Runner(self.connection, scheduler)
         if not is_store:
             self.load(store)
+
+    def _reading(self) -> AbstractContextManager[Run]:
+        return self._runner.reading()
+
+    def _changing(self, change: Callable[[Run], tuple[Run, Result]]) -> Result:
+        with self._runner.session() as run:
+            run, result = change(self._runner.readable(run, keep=False)[0])
+            self._runner.commit(self._runner.readable(run, keep=False)[0])
+        return result
 
     def materialize(
         self,
@@ -87,25 +109,36 @@ class Plugin(Curator):
         """
         if replace and not sources:
             raise InputError("--replace needs the files whose triples are to be replaced.")
-        (reasoning, predicting), pipeline = by_stage(options), self.pipeline
-        with self.connection.session(create=bool(sources)) as connection:
+        reasoning, predicting = by_stage(options)
+        with self._runner.session(Access.CREATE if sources else Access.WRITE) as run:
             split({**options, "weights": {}, "parameters": {}})  # a bad option is refused before any file is read
-            loaded = load(connection, sources, graph, skip_bad=skip_bad, replace=replace) if sources else None
-            pipeline.require_data()
-            reasoned = pipeline.reason(pipeline.records.reasoning_with(reasoning, defaults=defaults))
-            return Report(loaded, reasoned, self._predict(predicting, dry_run, defaults))
+            run, held, loaded = self._load(run, sources, graph, skip_bad, replace) if sources else (run, None, None)
+            run, reasoned = self._reason(run, next_reasoning(run.meta, reasoning, defaults=defaults))
+            return Report(loaded, reasoned, self._predict(run, predicting, dry_run, defaults, held))
 
-    def _predict(self, options: Mapping[str, Any], dry_run: bool, defaults: bool) -> PredictReport:
-        settings = self.pipeline.records.predicting_with(options, defaults=defaults)
+    def _load(
+        self, run: Run, sources: Sequence[Source], graph: str | None, skip_bad: bool, replace: bool
+    ) -> tuple[Run, list[Held] | None, LoadReport]:
+        connection = self.connection
+        return load(connection.claimed(run), connection.provenance, sources, graph, skip_bad=skip_bad, replace=replace)
+
+    def _reason(self, run: Run, settings: Mapping[str, Any]) -> tuple[Run, ReasonReport]:
+        run.require_data()
+        run, report = stages.reasoned(stages.with_reasoner(run, settings))
+        self._runner.warn(run, report.warnings)
+        return run, report
+
+    def _predict(
+        self, run: Run, options: Mapping[str, Any], dry_run: bool, defaults: bool, held: list[Held] | None = None
+    ) -> PredictReport:
+        settings = next_predicting(run.meta, options, defaults=defaults)
         names_terms = any(isinstance(value, Collection) for name, value in options.items() if name != "method")
         _fetch_model(options)
-        report = self.pipeline.predict(settings, write=not dry_run, lenient=not names_terms)
-        if dry_run:
-            self.connection.rollback()
-        else:
-            self.connection.commit()
-            self.pipeline.keep_dossiers()
-        return report
+        run, report = stages.predicted(run, settings, lenient=not names_terms)
+        if not dry_run:
+            self._runner.commit(run, sources=held)
+            self._runner.save_model()
+        return replaced(report, written=not dry_run)
 
     def load(
         self, *sources: Source, graph: str | None = None, skip_bad: bool = False, replace: bool = False
@@ -114,31 +147,30 @@ class Plugin(Curator):
 
         With `replace`, each file's triples take the place of what that file held before.
         """
-        with self.connection.session(create=True) as connection:
-            report = load(connection, sources, graph, skip_bad=skip_bad, replace=replace)
-            self.pipeline.follow_write()
+        with self._runner.session(Access.CREATE) as run:
+            run, held, report = self._load(run, sources, graph, skip_bad, replace)
+            self._runner.commit(run, sources=held)
         return report
 
     def reason(self, *, defaults: bool = False, **options: Unpack[ReasonOptions]) -> ReasonReport:
         """Write what can be deduced to `kp:inferred`."""
-        with self.connection.session():
-            self.pipeline.require_data()
-            report = self.pipeline.reason(self.pipeline.records.reasoning_with(options, defaults=defaults))
-            self.pipeline.withdraw_settled()
+        with self._runner.session() as run:
+            run, report = self._reason(run, next_reasoning(run.meta, options, defaults=defaults))
+            self._runner.commit(stages.withdrawn(run))
         return report
 
     def predict(
         self, *, dry_run: bool = False, defaults: bool = False, **options: Unpack[PredictOptions]
     ) -> PredictReport:
         """Write likely types to `kp:predicted`. Labels come from the reasoner of the last run."""
-        with self.connection.session():
-            self.pipeline.require_data()
-            if not self.pipeline.is_settled():
-                self.pipeline.reason(self.pipeline.records.reasoning)
-            return self._predict(options, dry_run, defaults)
+        with self._runner.session() as run:
+            run.require_data()
+            if stages.wants_deductions(run) and not run.current("reasoning"):
+                run, _ = self._reason(run, run.reasoning)
+            return self._predict(run, options, dry_run, defaults)
 
     def query(self, text: str, *, with_predicted: bool = False) -> Answer:
-        return answer(self.pipeline, text, collect, with_predicted=with_predicted)
+        return answer(self._runner, text, collect, with_predicted=with_predicted)
 
     def write_query(
         self, text: str, output: IO[bytes], format: str | None = None, *, with_predicted: bool = False
@@ -146,15 +178,15 @@ class Plugin(Curator):
         """Stream the answer. Without a format: a table, or Turtle for CONSTRUCT and DESCRIBE."""
 
         def consume(result: Any) -> str:
-            return write(result, output, [format] if format else ["turtle", "table"], self.connection.prefixes)
+            return write(result, output, [format] if format else ["turtle", "table"], self.connection.snapshot.prefixes)
 
-        answer(self.pipeline, text, consume, with_predicted=with_predicted)
+        answer(self._runner, text, consume, with_predicted=with_predicted)
 
     def update(self, text: str) -> UpdateReport:
         """Run a SPARQL update on the user's own graphs. Its WHERE sees what a query sees."""
         trust = self.connection.backend.is_watched or only_data(text)
-        with self.connection.session(create=True, trust=trust) as connection:
-            return update(self.pipeline, plan(text, connection.prefixes))
+        with self._runner.session(Access.CREATE, trust=trust) as run:
+            return update(self._runner, run, plan(text, run.prefixes))
 
     def check(self, *sources: Source, **options: Unpack[ReasonOptions]) -> CheckReport:
         """Find what is wrong, as the store would be with `sources` in it. They are not stored.
@@ -163,15 +195,14 @@ class Plugin(Curator):
         """
         from kpreason.lint.linter import lint
 
-        with self.connection.session(reading=True) as connection:
+        with self._runner.session(Access.READ) as run:
+            held = None
             if sources:
-                load(connection, sources, None, skip_bad=False, replace=False)
+                run, held, _ = load(run, self.connection.provenance, sources, None, skip_bad=False, replace=False)
             else:
-                self.pipeline.require_data()
-            record = reasoning_record(split(options)[0]) if options else self.pipeline.records.reasoning
-            report = lint(connection, self.pipeline.reasoner(record), self.pipeline.closure(record))
-            connection.rollback()
-        return report
+                run.require_data()
+            run = stages.with_reasoner(run, reasoning_settings(options)) if options else run
+            return lint(self.connection.with_spellings(run, held), run.reasoner, run.closure)
 
     def evaluate(
         self,
@@ -188,9 +219,9 @@ class Plugin(Curator):
         names = [methods] if isinstance(methods, str) else methods or ["auto"]
         settings = for_each_method(names, options)
         _fetch_model(options)
-        with self._settled():
-            self.pipeline.require_data()
-            evaluator = Evaluator(self.pipeline, settings, folds)
+        with self._reading() as run:
+            run.require_data()
+            evaluator = Evaluator(run, settings, folds)
             if plot is not None:
                 prepare_plots(Path(plot))
             evaluation, results = evaluator.run(folds - 1 if train_folds is None else train_folds)
@@ -208,38 +239,61 @@ class Plugin(Curator):
         all_classes: bool = False,
         order: str = "confidence",
         limit: int | None = None,
+        property: str | None = None,
     ) -> Rows[listing.Prediction]:
         """The published predictions: only the most specific, unless `classes` or `all_classes` say otherwise."""
-        with self._settled() as connection:
-            guesses = listing.select(
-                connection, classes, individuals, min_confidence, max_confidence, all_classes=all_classes
-            )
-            return Rows(listing.Prediction, listing.listed(connection, guesses, order, limit, self.pipeline.dossiers))
+        with self._reading() as run:
+            bounds = min_confidence, max_confidence
+            found = listing.select(run, classes, individuals, *bounds, all_classes=all_classes, property=property)
+            return Rows(listing.Prediction, listing.listed(run, found, order, limit))
 
     def sheet(self, predictions: Sequence[listing.Prediction]) -> str:
         """A verdict sheet in CSV, which `decide_from_csv` reads back."""
         from kpreason.curation.sheets import as_csv
         from kpreason.explain.evidence import main_evidence
 
-        with self._settled() as connection:
-            evidence = main_evidence(self.pipeline, [(p.individual, p.cls) for p in predictions])
-            return as_csv(connection, predictions, evidence)
+        with self._reading() as run:
+            return as_csv(
+                run, predictions, main_evidence(run, [(p.individual, p.property, p.cls) for p in predictions])
+            )
 
     def names(self, terms: Iterable[str]) -> list[str]:
         """What people call each term: its label in the user's language, or else the end of its IRI."""
-        with self.connection.session(reading=True) as connection:
-            return Names(connection).short(connection.terms.encode(map(connection.expand, terms)))
+        with self._runner.session(Access.READ) as run:
+            return run.names.short(run.terms.encode(map(run.expand, terms)))
+
+    def history(self, *, limit: int | None = None) -> Rows[Action]:
+        """Every change to the verdicts, from the page or from anywhere else, the newest first."""
+        with self._runner.session(Access.READ):
+            return Rows(Action, self.connection.history.newest(limit))
+
+    def undo_action(self, number: int | None = None) -> Action:
+        """Take back all that one action of the `history` did: by default, the newest in force. Returns that action."""
+        history = self.connection.history
+        with self._runner.session() as run:
+            if (action := history.undoable() if number is None else history.find(number)) is None:
+                raise InputError("The history has nothing to undo.")
+            run, _ = self._runner.readable(undone(run, history.effect(action.number)), keep=False)
+            self._runner.commit(run, action=action.undoing())
+        return replaced(action, state="undone")
 
     def watch(self, *sources: str | os.PathLike[str], on_change: Callable[[Report], object] | None = None) -> Watcher:
         """Keep the derived graphs current in a thread, with the settings of the last run, until it is stopped.
 
         `sources` are files and folders to follow. `on_change` is called in that thread after each update.
         """
-        return Watcher(self.pipeline, sources, on_change).start()
+        return Watcher(Upkeep(self._runner, create=bool(sources)), sources, on_change).start()
 
     def status(self) -> Status:
-        with self.connection.session(reading=True) as connection:
-            return status(connection, self.pipeline.records)
+        with self._runner.session(Access.READ, trust=self.connection.backend.is_watched) as run:
+            return status(run)
+
+    @contextmanager
+    def _exporting(self, parts: Collection[str]) -> Iterator[Run]:
+        with self._runner.session(Access.READ) as run:
+            if not parts or {"inferred", "predicted"} & set(parts):
+                run, _ = self._runner.readable(run)
+            yield self.connection.with_spellings(run)
 
     def export(
         self,
@@ -254,19 +308,32 @@ class Plugin(Curator):
 
         A file's name gives its format and compression. A stream gets TriG, unless `format` says otherwise.
         """
-        exporting.export(self.pipeline, output, format, parts, min_confidence, reify)
+        with self._exporting(["accepted"] if exporting.is_patch(output, format) else parts) as run:
+            exporting.export(run, output, format, parts, min_confidence, reify)
 
     def to_rdflib(self, *, parts: Sequence[str] = (), min_confidence: float = 0.0, reify: bool = True) -> rdflib.Graph:
         """What `export` would write as Turtle. It holds guesses only if `parts` has "predicted"."""
-        return exporting.to_rdflib(self.pipeline, parts, min_confidence, reify)
+        with self._exporting(parts) as run:
+            return exporting.to_rdflib(run, parts, min_confidence, reify)
 
     def clear(self) -> int:
         """Empty the derived graphs, and return the number of quads removed. Asserted data and verdicts stay."""
-        with self.connection.session() as connection:
-            return maintenance.clear(connection)
+        with self._runner.session() as run:
+            after = stages.cleared(run)
+            derived = run.dataset - after.dataset
+            self._runner.commit(after, Change(dropped=frozenset(derived.graphs)))
+        return len(derived.without([VIEW]))
 
     def backup(self, target: str | os.PathLike[str]) -> None:
-        maintenance.backup(self.connection, Path(target))
+        with self._runner.session(Access.READ) as run:
+            maintenance.backup(self.connection, run, Path(target))
 
     def optimize(self) -> None:
-        maintenance.optimize(self.connection)
+        with self._runner.session() as run:
+            maintenance.optimize(self.connection, run)
+
+
+def service_of(plugin: Plugin) -> Service:
+    from kpreason.runs.service import Service
+
+    return Service(plugin._runner)

@@ -53,8 +53,9 @@ def gaps(plugin: Plugin, format: str) -> None:
         click.echo(as_json(found))
         return
     for gap in found:
-        parent, *members = short(plugin, [gap.parent, *gap.members])
-        click.echo(f"{count(len(members), 'individual')} of {parent}: {some(members)}")
+        property, parent, *members = short(plugin, [gap.property, gap.parent, *gap.members])
+        by = "" if property == "rdf:type" else f", with no fitting {property}"
+        click.echo(f"{count(len(members), 'individual')} of {parent}{by}: {some(members)}")
         click.echo(indent("\n".join(map(printable, gap.evidence)), "  "))
     if not found:
         click.echo("Found no group that lacks a class.")

@@ -27,31 +27,33 @@ def as_json(value: Any) -> str:
 
 
 def short(plugin: Plugin, iris: Sequence[str]) -> list[str]:
-    from kpreason.model.terms import abbreviate
+    from kpreason.model.terms import abbreviate, as_term
 
-    prefixes = plugin.connection.prefixes
-    return [iri if iri.startswith("_:") else abbreviate(f"<{iri}>", prefixes) for iri in iris]
+    prefixes = plugin.connection.snapshot.prefixes
+    return [abbreviate(as_term(iri), prefixes) for iri in iris]
 
 
 @click.command()
 @on_store
 @click.argument("individual")
 @click.argument("cls", metavar="CLASS")
+@options.property
 @output_format("text", "json", default="text")
-def explain(plugin: Plugin, individual: str, cls: str, format: str) -> None:
+def explain(plugin: Plugin, individual: str, cls: str, property: str | None, format: str) -> None:
     """Say why a type holds, is predicted, or is not.
 
     \b
     Example:
       kpreason explain my.store ex:ada ex:Logician
     """
-    explanation = plugin.explain(individual, cls)
+    explanation = plugin.explain(individual, cls, property=property)
     click.echo(as_json(explanation) if format == "json" else explanation)
 
 
 @click.command()
 @on_store
 @options.classes
+@click.option("--property", metavar="P", help="Only this property.")
 @click.option("--individual", "individuals", multiple=True, metavar="IRI", help="Only this individual. Repeatable.")
 @click.option("--min-confidence", type=CONFIDENCE, metavar="P", help="Only from this confidence on.")
 @click.option("--max-confidence", type=CONFIDENCE, metavar="P", help="Only up to this confidence.")
@@ -76,12 +78,12 @@ def echo_predictions(plugin: Plugin, found: Sequence[Prediction], format: str) -
     elif format == "json":
         click.echo(as_json(found))
     else:
-        names = (short(plugin, [p.individual for p in found]), short(plugin, [p.cls for p in found]))
+        names = (short(plugin, [getattr(p, part) for p in found]) for part in ("individual", "cls", "property"))
         rows = [
-            (x, p.individual_label, described(c, p.class_label), f"{p.confidence:.3f}")
-            for p, x, c in zip(found, *names, strict=True)
+            (x, p.individual_label, described(c, p.class_label), f"{p.confidence:.3f}", property)
+            for p, x, c, property in zip(found, *names, strict=True)
         ]
-        click.echo(table(("individual", "label", "class", "confidence"), rows))
+        click.echo(table(("individual", "label", "class", "confidence", "property"), rows))
 
 
 def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.Command:
@@ -93,6 +95,7 @@ def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.C
         f"--{bound}", "threshold", type=CONFIDENCE, metavar="P", help=f"Every prediction {reach} this confidence."
     )
     @options.classes
+    @options.property
     @click.option(
         "--csv",
         "sheet",
@@ -109,6 +112,7 @@ def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.C
         cls: str | None,
         threshold: float | None,
         classes: tuple[str, ...],
+        property: str | None,
         sheet: str | None,
         all_rows: bool,
         group: str | None,
@@ -126,16 +130,18 @@ def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.C
                 f"Give INDIVIDUAL CLASS [--undo], or --group ID, or --{bound} P [--class IRI], or --csv FILE [--all]."
             )
         if sheet is not None:
-            click.echo(plugin.decide_from_csv(sheet, accept=name == "accept", all_rows=all_rows))
+            click.echo(plugin.decide_from_csv(sheet, accept=name == "accept", all_rows=all_rows, property=property))
         elif group is not None:
             look_alikes = plugin.group(group)
-            click.echo(plugin.decide(**{name: [(x, look_alikes.cls) for x in look_alikes.members]}))
+            click.echo(
+                plugin.decide(**{name: [(x, look_alikes.property, look_alikes.cls) for x in look_alikes.members]})
+            )
         elif individual and cls:
-            click.echo(plugin.undo(individual, cls) if undo else plugin.decide(**{name: [(individual, cls)]}))
+            click.echo(getattr(plugin, "undo" if undo else name)(individual, cls, property=property))
         else:
             limit: dict[str, Any] = {bound.replace("-", "_"): threshold}
-            found = plugin.predictions(classes=classes, all_classes=name == "reject", **limit)
-            click.echo(plugin.decide(**{name: [(p.individual, p.cls) for p in found]}))
+            found = plugin.predictions(classes=classes, all_classes=name == "reject", property=property, **limit)
+            click.echo(plugin.decide(**{name: [(p.individual, p.property, p.cls) for p in found]}))
 
     return command
 
@@ -150,6 +156,7 @@ accept = _verdict_command(
     Examples:
       kpreason accept my.store ex:ada ex:Logician
       kpreason accept my.store --min-confidence 0.98 --class ex:Logician
+      kpreason accept my.store ex:notes '"engines"' --property ex:keyword
       kpreason accept my.store --csv review.csv
     """,
 )
@@ -185,9 +192,10 @@ def suspects(plugin: Plugin, format: str, **chosen: Any) -> None:
     rows, classes = [], sorted({cls for s in found for cls in (s.asserted, s.instead)})
     shown = dict(zip(classes, map(described, short(plugin, classes), plugin.names(classes)), strict=True))
     for s in found:
-        individual, asserted, instead = *short(plugin, [s.individual]), shown[s.asserted], shown[s.instead]
-        rows.append((individual, s.label, asserted, f"{s.confidence:.3f}", instead, f"{s.instead_confidence:.3f}"))
-    header = ("individual", "label", "asserted", "confidence", "looks like", "confidence")
+        individual, property = short(plugin, [s.individual, s.property])
+        rivals = shown[s.asserted], f"{s.confidence:.3f}", shown[s.instead], f"{s.instead_confidence:.3f}"
+        rows.append((individual, s.label, *rivals, property))
+    header = ("individual", "label", "asserted", "confidence", "looks like", "confidence", "property")
     click.echo(as_json(found) if format == "json" else table(header, rows))
 
 

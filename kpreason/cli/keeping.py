@@ -47,7 +47,7 @@ def watch(plugin: Plugin, files: tuple[str, ...]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: ending.set())
     with plugin.watch(*files, on_change=_announce):
-        click.echo(f"Watching {plugin.connection.backend.name}. Stop with Ctrl-C.", err=True)
+        click.echo(f"Watching {plugin.connection.snapshot.place.name}. Stop with Ctrl-C.", err=True)
         while not ending.wait(3600):
             pass
 
@@ -66,6 +66,13 @@ def watch(plugin: Plugin, files: tuple[str, ...]) -> None:
     multiple=True,
     metavar="NAME",
     help="A further name that clients may call the server by.",
+)
+@click.option(
+    "--allow-origin",
+    "allowed_origins",
+    multiple=True,
+    metavar="ORIGIN",
+    help="Let web pages of this origin, such as YASGUI's, query and update.",
 )
 @click.option(
     "--query-timeout",

@@ -73,6 +73,9 @@ def output_format(*choices: str, default: str | None = "table") -> Decorator:
 
 
 classes = click.option("--class", "classes", multiple=True, metavar="IRI", help="Only this class. Repeatable.")
+property = click.option(
+    "--property", metavar="P", help="The property that is meant, where the rest does not settle it."
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Solve on the Dask cluster with this scheduler.")
 loading = together(
     click.option("--graph", metavar="IRI", help="The named graph for triples that have none."),

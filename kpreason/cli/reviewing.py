@@ -40,9 +40,10 @@ def groups(plugin: Plugin, format: str, **chosen: Any) -> None:
         click.echo(as_json(found))
         return
     for group in found:
-        (cls,) = short(plugin, [group.cls])
+        property, cls = short(plugin, [group.property, group.cls])
+        what = f"as {cls}" if property == "rdf:type" else f"with {property} {cls}"
         lines = [
-            f"{group.id}  {count(len(group.members), 'individual')} as {cls}, confidence {group.confidence:.3f}",
+            f"{group.id}  {count(len(group.members), 'individual')} {what}, confidence {group.confidence:.3f}",
             f"  least typical first: {some(short(plugin, group.members))}",
             *(f"  shared: {trait}" for trait in group.shared),
             *(f"  runner-up: {name}" for name in short(plugin, [group.runner_up]) if group.runner_up),
@@ -60,8 +61,15 @@ def groups(plugin: Plugin, format: str, **chosen: Any) -> None:
 @click.option("--to", metavar="CLASS", help="The right class.")
 @click.option("--runner-up", is_flag=True, help="The right class is the model's second choice.")
 @click.option("--none", is_flag=True, help="Neither the class nor the model's next three choices are right.")
+@options.property
 def correct(
-    plugin: Plugin, individual: str | None, cls: str | None, group: str | None, to: str | None, **ways: bool
+    plugin: Plugin,
+    individual: str | None,
+    cls: str | None,
+    group: str | None,
+    to: str | None,
+    property: str | None,
+    **ways: bool,
 ) -> None:
     """Put the right class in place of a predicted or an asserted one.
 
@@ -77,9 +85,10 @@ def correct(
     ):
         raise click.UsageError("Give INDIVIDUAL CLASS or --group ID, and one of --to CLASS, --runner-up and --none.")
     individuals, wrong = ((found := plugin.group(group)).members, found.cls) if group else ([str(individual)], str(cls))
-    if ways["runner_up"] and not (to := next(iter(plugin.alternatives(individuals, wrong)), None)):
+    property = found.property if group else property
+    if ways["runner_up"] and not (to := next(iter(plugin.alternatives(individuals, wrong, property=property)), None)):
         raise click.ClickException(f"The model has no runner-up to {wrong}. Name the right class with --to.")
-    report = plugin.correct(individuals, wrong, to)
+    report = plugin.correct(individuals, wrong, to, property=property)
     click.echo(f"{report} The class is {short(plugin, [to])[0]}." if to and ways["runner_up"] else report)
 
 
@@ -88,28 +97,30 @@ def correct(
 @click.argument("individual")
 @click.argument("cls", metavar="CLASS")
 @click.option("--undo", is_flag=True, help="Take the removal back.")
-def remove(plugin: Plugin, individual: str, cls: str, undo: bool) -> None:
+@options.property
+def remove(plugin: Plugin, individual: str, cls: str, undo: bool, property: str | None) -> None:
     """Record that an asserted type is false. That overrides its file.
 
     \b
     Example:
       kpreason remove my.store ex:ada ex:Poet
     """
-    click.echo((plugin.undo if undo else plugin.remove)(individual, cls))
+    click.echo((plugin.undo if undo else plugin.remove)(individual, cls, property=property))
 
 
 @click.command("name-gap")
 @on_store
 @click.argument("member")
 @click.argument("name")
-def name_gap(plugin: Plugin, member: str, name: str) -> None:
+@options.property
+def name_gap(plugin: Plugin, member: str, name: str, property: str | None) -> None:
     """Make the gap with this member a class: an existing one of that name, or else a new one.
 
     \b
     Example:
       kpreason name-gap my.store ex:ada "Computer scientist"
     """
-    click.echo(plugin.name_gap(member, name))
+    click.echo(plugin.name_gap(member, name, property=property))
 
 
 @click.command()
@@ -184,7 +195,9 @@ def _profile_lines(plugin: Plugin, profile: Profile) -> Iterator[str]:
     yield text(profile.individual)
     yield "Types:"
     for one in profile.types:
-        yield f"  {text(one.cls)}: {one.status}{f' {one.confidence:g}' if one.confidence else ''}. {one.reason}"
+        property = f"{short(plugin, [one.property.iri])[0]} ".removeprefix("rdf:type ")
+        confidence = f" {one.confidence:g}" if one.confidence else ""
+        yield f"  {property}{text(one.cls)}: {one.status}{confidence}. {one.reason}"
     yield "Facts:"
     for fact in profile.facts:
         link = short(plugin, [fact.property.iri])[0]

@@ -124,7 +124,7 @@ def check(targets: tuple[str, ...], update_url: str | None, format: str, **chose
       kpreason check my.store --reasoner hermit
     """
     from kpreason.plugin import Plugin
-    from kpreason.store.connection import names_a_store
+    from kpreason.store.backends.base import names_a_store
 
     store, *files = targets if names_a_store(targets[0]) else (None, *targets)
     report = Plugin(store, update_url=update_url).check(*files, **given(chosen))

@@ -14,12 +14,11 @@ from kpreason.curation.patch import patch
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import pack
 from kpreason.model.dataset import Dataset
-from kpreason.model.errors import InputError
+from kpreason.model.errors import InputError, LimitError
 from kpreason.model.facts import Facts
 from kpreason.model.settings import EXPORT_FORMATS, EXPORT_PARTS, require, require_choice
-from kpreason.predict.reification import published_by_predicate, reified
-from kpreason.runs.pipeline import Pipeline
-from kpreason.store.connection import Connection
+from kpreason.predict.reification import reified
+from kpreason.runs.run import Run
 from kpreason.store.disk import replacing
 from kpreason.store.formats.objects import rdflib_graph
 from kpreason.store.formats.table import FORMATS, Format, compressing, format_of
@@ -29,8 +28,14 @@ if TYPE_CHECKING:
     import rdflib
 
 
+def is_patch(output: IO[bytes] | str | os.PathLike[str], syntax: str | None) -> bool:
+    return (
+        syntax == "patch" if syntax else isinstance(output, str | os.PathLike) and ".ru" in Path(output).suffixes[-2:]
+    )
+
+
 def export(
-    pipeline: Pipeline,
+    run: Run,
     output: IO[bytes] | str | os.PathLike[str],
     syntax: str | None,
     parts: Sequence[str],
@@ -40,63 +45,54 @@ def export(
     """With no parts named: the whole store or, in a format without graphs, only what holds for certain."""
     require_choice("format", syntax or "trig", EXPORT_FORMATS)
     path = Path(output) if isinstance(output, str | os.PathLike) else None
-    is_patch = syntax == "patch" or (not syntax and path is not None and ".ru" in path.suffixes[-2:])
-    require(not (is_patch and parts), "A patch holds the verdicts, so it takes no --part.")
-    with pipeline.connection.session(reading=True) as connection:
-        write: Callable[[IO[bytes]], object]
-        if is_patch:
-            text = patch(connection).encode()
-            write = methodcaller("write", text)
-        else:
-            format = FORMATS[syntax] if syntax else (path and format_of(path)[0]) or FORMATS["trig"]
-            ordered = _ordered(pipeline, format, parts, min_confidence, reify)
-            write = partial(format.write, ordered, prefixes=connection.prefixes)
-        if not isinstance(output, str | os.PathLike):
-            write(output)
-            return
-        try:
-            with replacing(Path(output)) as file, compressing(file, Path(output)) as stream:
-                write(stream)
-        except OSError as error:
-            raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
+    write: Callable[[IO[bytes]], object]
+    if is_patch(output, syntax):
+        require(not parts, "A patch holds the verdicts, so it takes no --part.")
+        write = methodcaller("write", patch(run).encode())
+    else:
+        format = FORMATS[syntax] if syntax else (path and format_of(path)[0]) or FORMATS["trig"]
+        write = partial(format.write, _ordered(run, format, parts, min_confidence, reify), prefixes=run.prefixes)
+    if not isinstance(output, str | os.PathLike):
+        write(output)
+        return
+    try:
+        with replacing(Path(output)) as file, compressing(file, Path(output)) as stream:
+            write(stream)
+    except OSError as error:
+        raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
 
 
-def to_rdflib(pipeline: Pipeline, parts: Sequence[str], min_confidence: float, reify: bool) -> "rdflib.Graph":
-    with pipeline.connection.session(reading=True) as connection:
-        return rdflib_graph(_ordered(pipeline, FORMATS["turtle"], parts, min_confidence, reify), connection.prefixes)
+def to_rdflib(run: Run, parts: Sequence[str], min_confidence: float, reify: bool) -> "rdflib.Graph":
+    return rdflib_graph(_ordered(run, FORMATS["turtle"], parts, min_confidence, reify), run.prefixes)
 
 
-def _ordered(
-    pipeline: Pipeline, format: Format, parts: Sequence[str], min_confidence: float, reify: bool
-) -> Iterator[ox.Quad]:
+def _ordered(run: Run, format: Format, parts: Sequence[str], min_confidence: float, reify: bool) -> Iterator[ox.Quad]:
     require(0 <= min_confidence <= 1, "A confidence lies between 0 and 1.")
     for part in parts:
         require_choice("part", part, EXPORT_PARTS)
-    if not parts or {"inferred", "predicted"} & set(parts):
-        (pipeline.settle if parts else pipeline.settle_or_drop)()
-    terms = pipeline.connection.terms
-    columns = _chosen(pipeline.connection, format, parts, min_confidence, reify).columns()
+    terms = run.terms
+    columns = _chosen(run, format, parts, min_confidence, reify).columns()
     rank = np.argsort(terms.ordered(np.arange(len(terms))))
     order = np.lexsort((pack(rank[columns[1]], rank[columns[2]]), pack(rank[columns[3]], rank[columns[0]])))
     return quads(tuple(column[order] for column in columns), terms)
 
 
-def _chosen(
-    connection: Connection, format: Format, parts: Sequence[str], min_confidence: float, reify: bool
-) -> Dataset:
-    dataset, terms = connection.dataset, connection.terms
-    sure = {p: g[g.values >= min_confidence] for p, g in published_by_predicate(dataset[v.PREDICTED], terms).items()}
+def _chosen(run: Run, format: Format, parts: Sequence[str], min_confidence: float, reify: bool) -> Dataset:
+    dataset, terms = run.dataset, run.terms
+    if run.shortfall and "inferred" in parts:
+        raise LimitError(run.shortfall)
+    sure = {p: g[g.values >= min_confidence] for p, g in run.published.items()}
     plain = Facts.union(guesses.facts(p) for p, guesses in sure.items())
     available = {
-        "asserted": connection.as_written(),
+        "asserted": run.as_written(),
         "inferred": dataset.only([v.INFERRED]),
         "predicted": Dataset({v.PREDICTED: reified(sure, terms, dataset[v.PREDICTED]) if reify else plain}),
         "accepted": Dataset({v.DECISIONS: dataset.accepted}),
     }
     if parts or not format.has_graphs:
-        available["asserted"] -= Dataset(dict.fromkeys(available["asserted"].graphs, dataset.struck))
+        available["asserted"] -= Dataset(dict.fromkeys(available["asserted"].graphs, dataset.removed))
         chosen = Dataset.union([available[part] for part in parts or ("asserted", "inferred", "accepted")])
     else:
         chosen = Dataset.union([*available.values(), dataset.only([v.DECISIONS])])
-        chosen |= Dataset({v.META: connection.meta.facts(terms)}) if dataset[v.META] else Dataset()
+        chosen |= Dataset({v.META: run.meta.facts(terms)}) if dataset[v.META] else Dataset()
     return chosen if format.has_graphs else Dataset({v.DEFAULT_GRAPH: Facts.union(chosen.graphs.values())})

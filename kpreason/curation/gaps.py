@@ -12,12 +12,12 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat
 from kpreason.model.constants import HELD_OUT, LEAST_MEMBERS, OVERLAP
 from kpreason.model.matrices import column_counts, pattern
+from kpreason.predict.guesses import Guesses
 from kpreason.predict.materials import Sources
-from kpreason.predict.reification import published
 from kpreason.runs.dossier import step_texts
 from kpreason.runs.phrases import Phrases
-from kpreason.runs.pipeline import Pipeline
 from kpreason.runs.requests import requests
+from kpreason.runs.run import Run
 
 _MOST_GAPS, _MOST_TRAITS = 50, 4
 """For one family, and for one gap: as many as anybody reads."""
@@ -29,25 +29,26 @@ class Gap:
     members: Sequence[str]
     evidence: Sequence[str]
     """What nearly all the members have, and the typed individuals beside them do not."""
+    property: str = v.RDF + "type"
 
 
-def find_gaps(pipeline: Pipeline) -> list[Gap]:
+def find_gaps(run: Run) -> list[Gap]:
     """The largest first."""
-    closure, found = pipeline.closure(), list[Gap]()
-    pipeline.require_dossiers()
-    for request in requests(pipeline.connection, closure, pipeline.records.predicting, lenient=True):
-        with request.predictor(closure, pipeline.reasoner(), None) as predictor:
+    closure, found = run.closure, list[Gap]()
+    run.require_model()
+    for request in requests(run, closure, run.predicting, lenient=True):
+        with request.predictor(closure, run.reasoner, None) as predictor:
             taxonomy = predictor.sources.knowledge.taxonomy
             for family in find_families(taxonomy, taxonomy.number[request.named]):
-                found += _gaps_of(family, predictor.sources, pipeline)
-    unique = {tuple(gap.members): gap for gap in found}
-    return sorted(unique.values(), key=lambda gap: (-len(gap.members), gap.parent, gap.members))
+                found += _gaps_of(family, predictor.sources, run)
+    unique = {(gap.property, *gap.members): gap for gap in found}
+    return sorted(unique.values(), key=lambda gap: (-len(gap.members), gap.parent, gap.members, gap.property))
 
 
-def _uncovered(family: Family, sources: Sources, pipeline: Pipeline) -> Ints:
+def _uncovered(family: Family, sources: Sources, run: Run) -> Ints:
     """Known or predicted members of the parent that probably have none of the classes below it."""
     knowledge, taxonomy = sources.knowledge, sources.knowledge.taxonomy
-    guesses = published(pipeline.connection.dataset[v.PREDICTED], taxonomy.terms)
+    guesses = run.published.get(taxonomy.target.predicate, Guesses())
     guesses = guesses[guesses.values >= 0.5]
     parent = NO_PARENT if family.parent == NO_PARENT else taxonomy.classes[family.parent]
     found = np.union1d(knowledge.unplaced(family), guesses.individuals[guesses.classes == parent])
@@ -57,7 +58,7 @@ def _uncovered(family: Family, sources: Sources, pipeline: Pipeline) -> Ints:
     found = np.setdiff1d(
         found, concat([knowledge.members(family), guesses.individuals[is_below & (guesses.classes != parent)]])
     )
-    for dossier in pipeline.dossiers():
+    for dossier in run.dossiers(taxonomy.target.predicate):
         if np.isin(dossier.classes, taxonomy.classes[family.classes]).any():
             rows = dossier.rows_of(found)
             covered = (dossier.values[rows] * (dossier.listed[rows] < len(dossier.classes))).sum(axis=1)
@@ -65,10 +66,10 @@ def _uncovered(family: Family, sources: Sources, pipeline: Pipeline) -> Ints:
     return found
 
 
-def _gaps_of(family: Family, sources: Sources, pipeline: Pipeline) -> Iterator[Gap]:
+def _gaps_of(family: Family, sources: Sources, run: Run) -> Iterator[Gap]:
     """Again and again, those who have the commonest trait that the typed individuals hardly have."""
     taxonomy, terms = sources.knowledge.taxonomy, sources.knowledge.taxonomy.terms
-    if len(uncovered := terms.ordered(_uncovered(family, sources, pipeline))) < LEAST_MEMBERS:
+    if len(uncovered := terms.ordered(_uncovered(family, sources, run))) < LEAST_MEMBERS:
         return
     typed = sources.knowledge.examples(family).at_most(HELD_OUT)[0].ids
     views = Views(sources.evidence.around(concat([uncovered, typed])), sources.knowledge.other_types(family))
@@ -76,7 +77,7 @@ def _gaps_of(family: Family, sources: Sources, pipeline: Pipeline) -> Iterator[G
         view.shared(LEAST_MEMBERS)
         for view in (views.word, views.type, views.has, views.linked_type, views.name, views.value)
     ]
-    has, columns, phrases = pattern(together(shared)), describe(shared), Phrases(pipeline.connection)
+    has, columns, phrases = pattern(together(shared)), describe(shared), Phrases(run)
     usual = column_counts(has[len(uncovered) :]) / max(len(typed), 1)
     left = np.arange(len(uncovered))
     for _ in range(_MOST_GAPS):
@@ -90,4 +91,5 @@ def _gaps_of(family: Family, sources: Sources, pipeline: Pipeline) -> Iterator[G
         traits = columns[telling[np.argsort((usual - shares)[telling].round(2), kind="stable")][:_MOST_TRAITS]]
         evidence = phrases(traits["kind"], step_texts(traits["step"].to_numpy(), terms), traits["value"])
         parent = v.THING if family.parent == NO_PARENT else int(taxonomy.classes[family.parent])
-        yield Gap(terms.value(parent), terms.values(uncovered[members]).to_list(), evidence)
+        names = terms.values(uncovered[members]).to_list()
+        yield Gap(terms.value(parent), names, evidence, terms.value(taxonomy.target.predicate))

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask, among, concat, distinct, ints, pack, ranges_of
+from kpreason.model.arrays import Floats, Ints, Mask, among, concat, distinct, ints, pack, ranges_of
 from kpreason.model.facts import Relation
 from kpreason.model.paths import transitive_closure
 from kpreason.model.settings import ORDERS, require, require_choice
 from kpreason.predict.guesses import Guesses
-from kpreason.predict.reification import published
-from kpreason.runs.names import Names
-from kpreason.runs.targets import last_targets
-from kpreason.store.connection import Connection
-
-if TYPE_CHECKING:
-    from kpreason.runs.dossier import Dossier
+from kpreason.runs.run import Run
 
 
 @dataclass(frozen=True)
@@ -30,76 +24,105 @@ class Prediction:
     confidence: float
     individual_label: str = ""
     class_label: str = ""
+    property: str = v.RDF + "type"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Predicted triples as columns, with their confidences."""
+
+    individuals: Ints
+    properties: Ints
+    classes: Ints
+    confidences: Floats
+
+    @staticmethod
+    def of(by_predicate: Mapping[int, Guesses]) -> Listing:
+        parts = [Guesses(), *by_predicate.values()]
+        properties = np.repeat(ints([0, *by_predicate]), list(map(len, parts)))
+        individuals, classes = concat([own.individuals for own in parts]), concat([own.classes for own in parts])
+        return Listing(individuals, properties, classes, np.concatenate([own.values for own in parts]))
+
+    def __len__(self) -> int:
+        return len(self.properties)
+
+    def __getitem__(self, rows: Mask | Ints) -> Listing:
+        return Listing(*(column[rows] for column in vars(self).values()))
+
+    def in_text_order(self, run: Run) -> Listing:
+        """By individual, class and property: an order that does not depend on term ids."""
+        columns = self.properties, self.classes, self.individuals
+        return self[ints(np.lexsort([run.terms.decode(ids).rank("dense").to_numpy() for ids in columns]))]
+
+    def keys(self, run: Run) -> pl.Series:
+        values = run.terms.values
+        return values(self.individuals) + " " + values(self.properties) + " " + values(self.classes)
 
 
 def select(
-    connection: Connection,
+    run: Run,
     classes: Sequence[str] = (),
     individuals: Sequence[str] = (),
     min_confidence: float = 0.0,
     max_confidence: float = 1.0,
     *,
     all_classes: bool = False,
-) -> Guesses:
+    property: str | None = None,
+) -> Listing:
     """Unless classes are named or `all_classes` is set, a class is left out for a subclass or an equivalent."""
     require(0 <= min_confidence <= 1 and 0 <= max_confidence <= 1, "A confidence lies between 0 and 1.")
-    names, dataset = Names(connection), connection.dataset
-    guesses = published(dataset[v.PREDICTED], connection.terms)
-    guesses = guesses[(guesses.values >= min_confidence) & (guesses.values <= max_confidence)]
-    if individuals:
-        guesses = guesses[np.isin(guesses.individuals, names.individuals(individuals))]
-    if classes:
-        return guesses[np.isin(guesses.classes, names.classes(classes, last_targets(connection)))]
-    if all_classes:
-        return guesses
-    return guesses[is_most_specific(connection, superclasses(connection), Relation(guesses.pairs))]
+    names, found = run.names, {}
+    whom = names.individuals(individuals) if individuals else None
+    what = names.values(classes, run.targets) if classes else None
+    for p in names.properties([property]).tolist() if property else run.published:
+        guesses = run.published.get(p, Guesses())
+        guesses = guesses[(guesses.values >= min_confidence) & (guesses.values <= max_confidence)]
+        if whom is not None:
+            guesses = guesses[np.isin(guesses.individuals, whom)]
+        if what is not None:
+            guesses = guesses[np.isin(guesses.classes, what)]
+        elif not all_classes:
+            guesses = guesses[is_most_specific(run, p, superclasses(run, p), Relation(guesses.pairs))]
+        found[p] = guesses
+    return Listing.of(found)
 
 
-def superclasses(connection: Connection) -> Relation:
-    """Of each class, the equivalent ones included."""
-    asserted, inferred = connection.dataset.asserted, connection.dataset[v.INFERRED]
-    supers = inferred[v.SUBCLASS_OF]
-    for hierarchy in {target.hierarchy for target in last_targets(connection)}:
-        supers |= transitive_closure(asserted[hierarchy])
-    return supers | asserted[v.SAME_AS] | inferred[v.SAME_AS]
+def superclasses(run: Run, p: int) -> Relation:
+    """Of each value of the property, the equivalent ones included."""
+    asserted, inferred, hierarchy = run.dataset.asserted, run.dataset[v.INFERRED], run.target(p).hierarchy
+    return transitive_closure(asserted[hierarchy]) | inferred[hierarchy] | asserted[v.SAME_AS] | inferred[v.SAME_AS]
 
 
-def is_most_specific(connection: Connection, supers: Relation, types: Relation) -> Mask:
+def is_most_specific(run: Run, p: int, supers: Relation, types: Relation) -> Mask:
     """For each (individual, class): whether no other class of that individual says as much.
 
     Of equivalent classes, the one that the user's own triples name most often stands for all.
     """
     individuals, classes = types.columns
     owners, above = supers.follow(classes)
-    ordered = connection.terms.ordered(distinct(concat([classes, above])))
-    uses = ranges_of(connection.dataset.asserted[v.TYPE].inverse, ordered)[1]
-    rank = np.zeros(len(connection.terms), np.int64)
+    ordered = run.terms.ordered(distinct(concat([classes, above])))
+    uses = ranges_of(run.dataset.asserted[p].inverse, ordered)[1]
+    rank = np.zeros(len(run.terms), np.int64)
     rank[ordered[np.argsort(-uses, kind="stable")]] = np.arange(len(ordered))
     outranked = (rank[classes[owners]] < rank[above]) | ~supers.holds(above, classes[owners])
     return ~among(types.pairs, distinct(pack(individuals[owners], above)[outranked]))
 
 
-def by_text(connection: Connection, guesses: Guesses) -> Ints:
-    """The guesses' places in the order of their individuals, and then of their classes."""
-    columns = guesses.classes, guesses.individuals
-    return ints(np.lexsort([connection.terms.decode(ids).rank("dense").to_numpy() for ids in columns]))
-
-
-def listed(
-    connection: Connection,
-    guesses: Guesses,
-    order: str,
-    limit: int | None,
-    dossiers: Callable[[], Sequence[Dossier]] = list,
-) -> list[Prediction]:
-    """The order "ask" puts first the verdicts that would teach the model in `dossiers` most."""
+def worth(run: Run, found: Listing, order: str) -> Floats:
+    """Higher for what comes first, of rows in text order. The order "ask" is by what a verdict would teach."""
     require_choice("order", order, ORDERS)
-    terms, worth, rows = connection.terms, guesses.values, by_text(connection, guesses)
-    if order == "ask":
+    values = found.confidences.copy()
+    for p in distinct(found.properties).tolist() if order == "ask" else ():
         from kpreason.curation.asking import worth_asking
 
-        worth = worth_asking(guesses, rows, dossiers())
-    rows = rows[np.argsort(-worth[rows], kind="stable")][:limit]
-    individuals, classes, names = guesses.individuals[rows], guesses.classes[rows], Names(connection)
-    columns = terms.values(individuals), terms.values(classes), guesses.values[rows].tolist()
-    return list(map(Prediction, *columns, names.labels(individuals), names.labels(classes)))
+        own = found[rows := np.flatnonzero(found.properties == p)]
+        guesses = Guesses(pack(own.individuals, own.classes), own.confidences)
+        values[rows] = worth_asking(guesses, np.arange(len(rows)), run.dossiers(p))
+    return values
+
+
+def listed(run: Run, found: Listing, order: str = "confidence", limit: int | None = None) -> list[Prediction]:
+    found, values, labels = found.in_text_order(run), run.terms.values, run.names.labels
+    found = found[np.argsort(-worth(run, found, order), kind="stable")[:limit]]
+    columns = values(found.individuals), values(found.classes), found.confidences.tolist()
+    return list(map(Prediction, *columns, labels(found.individuals), labels(found.classes), values(found.properties)))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kpreason.curation.sheets import DATA_COLUMNS
+from kpreason.curation.verdicts import Row
 from kpreason.model.errors import InputError
 
 _VERDICTS = {
@@ -16,10 +17,10 @@ _VERDICTS = {
 _MARKS = {*_VERDICTS, "x", "ok"}
 
 
-def read_verdicts(path: Path, for_all: bool | None) -> list[tuple[str, str, bool]]:
-    """(individual, class, accepted), of the marked rows; or with `for_all`, of all rows of an unmarked sheet."""
+def read_verdicts(path: Path, for_all: bool | None) -> list[tuple[Row, bool]]:
+    """Each marked triple and whether it is accepted; or with `for_all`, all triples of an unmarked sheet."""
     rows = _rows(path)
-    filled = [row for row in rows if row[3]]
+    filled = [row for row in rows if row[2]]
     if for_all is None and rows and not filled:
         raise InputError(
             f"{path}: no row has a mark in the column named verdict. Write accept or reject there, "
@@ -27,17 +28,17 @@ def read_verdicts(path: Path, for_all: bool | None) -> list[tuple[str, str, bool
         )
     if for_all is not None and filled:
         raise InputError(f"{path}, line {filled[0][0]}: the row has a verdict, and --all is for a sheet with none.")
-    for line, individual, cls, verdict in filled or rows:
-        if not (individual and cls):
+    for line, triple, verdict in filled or rows:
+        if not (triple.individual and triple.value):
             raise InputError(f"{path}, line {line}: the row needs both an individual and a class.")
         if filled and verdict.lower() not in _VERDICTS:
             raise InputError(
                 f"{path}, line {line}: {verdict!r} is no verdict. Write accept or reject, or leave it empty."
             )
-    return [(x, cls, _VERDICTS.get(verdict.lower(), bool(for_all))) for _, x, cls, verdict in filled or rows]
+    return [(triple, _VERDICTS.get(verdict.lower(), bool(for_all))) for _, triple, verdict in filled or rows]
 
 
-def _rows(path: Path) -> list[tuple[int, str, str, str]]:
+def _rows(path: Path) -> list[tuple[int, Row, str]]:
     from charset_normalizer import from_path
 
     try:
@@ -55,7 +56,7 @@ def _rows(path: Path) -> list[tuple[int, str, str, str]]:
     )
 
 
-def _body(reader: Any, header: list[str], path: Path) -> list[tuple[int, str, str, str]]:
+def _body(reader: Any, header: list[str], path: Path) -> list[tuple[int, Row, str]]:
     found, rows = [], [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     # A 1 or 0 is no mark in a column that holds other values too, nor where the column for marks is in use.
     counted = {
@@ -80,5 +81,6 @@ def _body(reader: Any, header: list[str], path: Path) -> list[tuple[int, str, st
                 f"{path}, line {line}: {stray[0]!r} looks like a verdict, but is not in the column named verdict."
             )
         if (named.get("individual") or named.get("class")) and [cell.lower() for cell in cells] != header:
-            found.append((line, named.get("individual", ""), named.get("class", ""), named.get("verdict", "")))
+            triple = Row(*(named.get(name, "") for name in ("individual", "property", "class")))
+            found.append((line, triple, named.get("verdict", "")))
     return found

@@ -7,15 +7,13 @@ import numpy as np
 
 from kpreason.curation import likeness
 from kpreason.curation.listing import is_most_specific, superclasses
-from kpreason.labels.exclusions import Exclusions
-from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct, ints, rank_within
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Kind
-from kpreason.predict.reification import published
-from kpreason.runs.names import Names
-from kpreason.runs.pipeline import Pipeline
+from kpreason.predict.guesses import Guesses
+from kpreason.runs.entailment import exclusions
+from kpreason.runs.run import Run
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,10 @@ class Typing:
     status: str
     """asserted, accepted, deduced, predicted, rejected, removed or ruled out."""
     reason: str
-    confidence: float | None = None
+    confidence: float | None
+    property: Named
+    value: str
+    """The class's IRI, or a literal in N-Triples syntax."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,14 @@ class Profile:
     """The typed individuals that the model finds most like it."""
 
 
-def named(pipeline: Pipeline, ids: Ints, *, with_classes: bool = False) -> list[Named]:
-    connection, terms = pipeline.connection, pipeline.connection.terms
+def named(run: Run, ids: Ints, *, with_classes: bool = False) -> list[Named]:
+    terms = run.terms
     is_literal = terms.kinds[ids] == Kind.LITERAL
     classes: list[list[str]] = [[] for _ in ids]
-    found = [connection.dataset.asserted[t.predicate].follow(ids) for t in pipeline.targets()] if with_classes else []
+    found = [run.dataset.asserted[t.predicate].follow(ids) for t in run.targets] if with_classes else []
     owners, own = (concat([part[side] for part in found]) for side in (0, 1))
     owners, own = owners[terms.kinds[own] == Kind.IRI], own[terms.kinds[own] == Kind.IRI]
-    names = np.array(Names(connection).short(concat([ids, own])), object)
+    names = np.array(run.names.short(concat([ids, own])), object)
     for owner, name in zip(owners.tolist(), names[len(ids) :], strict=True):
         classes[owner].append(name)
     iris, languages = terms.values(ids).to_numpy().copy(), terms.decode(ids).str.extract(r'"@([\w-]+)$').fill_null("")
@@ -76,10 +77,10 @@ def named(pipeline: Pipeline, ids: Ints, *, with_classes: bool = False) -> list[
     return list(map(Named, iris, names[: len(ids)], map(sorted, classes), languages))
 
 
-def facts_of(pipeline: Pipeline, x: int, most: int) -> tuple[list[Fact], int]:
+def facts_of(run: Run, x: int, most: int) -> tuple[list[Fact], int]:
     """Some of the asserted links, and the number of all. No property gets a second before each has one."""
-    terms, asserted = pipeline.connection.terms, pipeline.connection.dataset.asserted
-    predicates = terms.ordered(ints(list(asserted.without(t.predicate for t in pipeline.targets()).predicates)))
+    terms, asserted = run.terms, run.dataset.asserted
+    predicates = terms.ordered(ints(list(asserted.without(t.predicate for t in run.targets).predicates)))
     found = [asserted[p].objects(x) for p in predicates.tolist()]
     found += [asserted[p].subjects(x) for p in predicates.tolist()]
     ends, step = concat(found), np.repeat(np.arange(len(found)), [len(ends) for ends in found])
@@ -87,31 +88,33 @@ def facts_of(pipeline: Pipeline, x: int, most: int) -> tuple[list[Fact], int]:
     rows = np.lexsort((step, turn))[:most]
     rows = rows[np.lexsort((turn[rows], step[rows]))]
     backward, place = np.divmod(step[rows], max(len(predicates), 1))
-    both = named(pipeline, concat([predicates[place], ends[rows]]), with_classes=True)
+    both = named(run, concat([predicates[place], ends[rows]]), with_classes=True)
     return list(map(Fact, both[: len(rows)], both[len(rows) :], (backward > 0).tolist())), len(ends)
 
 
-def examples_of(pipeline: Pipeline, x: int, cls: int | None = None) -> list[Example]:
-    one = ints([pipeline.closure().aliases.representative_of(x)])
-    nearest, cosines = likeness.nearest_examples(likeness.dossier_of(pipeline.dossiers(), one, cls), one)
-    return list(map(Example, named(pipeline, nearest, with_classes=True), cosines.astype(float).round(3).tolist()))
+def examples_of(run: Run, x: int, p: int | None = None, cls: int | None = None) -> list[Example]:
+    one = ints([run.closure.aliases.representative_of(x)])
+    dossier = likeness.dossier_of((run.model or ()) if p is None else run.dossiers(p), one, cls)
+    nearest, cosines = likeness.nearest_examples(dossier, one)
+    return list(map(Example, named(run, nearest, with_classes=True), cosines.astype(float).round(3).tolist()))
 
 
-def profile(pipeline: Pipeline, individual: str, most_facts: int) -> Profile:
-    x = int(Names(pipeline.connection).individuals([individual])[0])
-    facts, total = facts_of(pipeline, x, most_facts)
-    return Profile(named(pipeline, ints([x]))[0], _types(pipeline, x), facts, total, examples_of(pipeline, x))
+def profile(run: Run, individual: str, most_facts: int) -> Profile:
+    x = int(run.names.individuals([individual])[0])
+    facts, total = facts_of(run, x, most_facts)
+    decided = run.terms.ordered(ints(list(run.dataset.verdicts.triples.about(ints([x])).predicates))).tolist()
+    types = [one for p in dict.fromkeys([*(t.predicate for t in run.targets), *decided]) for one in _types(run, x, p)]
+    return Profile(named(run, ints([x]))[0], types, facts, total, examples_of(run, x))
 
 
-def _types(pipeline: Pipeline, x: int) -> list[Typing]:
-    connection, terms, dataset = pipeline.connection, pipeline.connection.terms, pipeline.connection.dataset
-    supers, guesses, targets = superclasses(connection), published(dataset[v.PREDICTED], terms), pipeline.targets()
+def _types(run: Run, x: int, p: int) -> list[Typing]:
+    terms, dataset, supers = run.terms, run.dataset, superclasses(run, p)
 
     def of(facts: Facts) -> Ints:
-        return distinct(concat([facts[target.predicate].objects(x) for target in targets]))
+        return facts[p].objects(x)
 
     def narrowest(classes: Ints) -> Ints:
-        return classes[is_most_specific(connection, supers, Relation.of(x, classes))] if len(classes) else classes
+        return classes[is_most_specific(run, p, supers, Relation.of(x, classes))] if len(classes) else classes
 
     known, guessed = distinct(concat([of(dataset.asserted), of(dataset[v.INFERRED])])), of(dataset[v.PREDICTED])
     sources = concat([narrowest(known), narrowest(guessed)])
@@ -120,28 +123,27 @@ def _types(pipeline: Pipeline, x: int) -> list[Typing]:
         "asserted": (of(dataset.asserted), "The data says so."),
         "deduced": (known, "It follows from its facts and the ontology."),
         "predicted": (guessed, "It resembles the members."),
-        "removed": (dataset[v.DECISIONS][v.REMOVED_FROM].objects(x), "A verdict overrides the data."),
-        "rejected": (dataset.rejected[v.NOT_A].objects(x), "By a verdict."),
-        "ruled out": (_ruled_out(pipeline, x), "It would contradict what is known, or a verdict."),
+        "removed": (of(dataset.removed), "A verdict overrides the data."),
+        "rejected": (of(dataset.rejected), "By a verdict."),
+        "ruled out": (_ruled_out(run, x, p), "It would contradict what is known, or a verdict."),
     }
     found: dict[int, tuple[str, str]] = {}
     for status, (classes, reason) in kinds.items():
-        classes = terms.ordered(classes[terms.kinds[classes] <= Kind.RESERVED])
+        classes = terms.ordered(classes[terms.kinds[classes] != Kind.BLANK])
         for c in classes[np.argsort(~np.isin(classes, sources), kind="stable")].tolist():
             is_implied = status in ("deduced", "predicted") and c not in sources
             below = sources[supers.holds(sources, c)] if is_implied else sources[:0]
-            found.setdefault(c, (status, f"Every {connection.show(below[0])} is one." if len(below) else reason))
+            found.setdefault(c, (status, f"Every {run.show(below[0])} is one." if len(below) else reason))
     ids = ints(list(found))
-    confidences = [value or None for value in guesses.value_of(x, ids).tolist()]
-    return [Typing(n, *found[c], p) for c, n, p in zip(found, named(pipeline, ids), confidences, strict=True)]
+    confidences = [value or None for value in run.published.get(p, Guesses()).value_of(x, ids).tolist()]
+    property, *classes_named = named(run, concat([ints([p]), ids]))
+    rows = zip(found.values(), classes_named, confidences, terms.values(ids), strict=True)
+    return [Typing(cls, *standing, confidence, property, value) for standing, cls, confidence, value in rows]
 
 
-def _ruled_out(pipeline: Pipeline, x: int) -> Ints:
+def _ruled_out(run: Run, x: int, p: int) -> Ints:
     """The broadest of the classes in use that it cannot have."""
-    closure, found = pipeline.closure(), []
-    for target in pipeline.targets():
-        taxonomy = Taxonomy.of(closure, target)
-        one = np.full(len(taxonomy.classes), closure.aliases.representative_of(x))
-        out = Exclusions.of(taxonomy, pipeline.connection.dataset.rejected).ruled_out(one, taxonomy.classes)
-        found.append(taxonomy.classes[out & (taxonomy.strictly_above @ out.astype(np.float32) == 0)])
-    return concat(found)
+    found = exclusions(run, p, run.closure)
+    classes = found.taxonomy.classes
+    out = found.ruled_out(np.full(len(classes), run.closure.aliases.representative_of(x)), classes)
+    return np.asarray(classes[out & (found.taxonomy.strictly_above @ out.astype(np.float32) == 0)])

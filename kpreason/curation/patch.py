@@ -1,5 +1,7 @@
 """The verdicts as a SPARQL update, which makes the source say what the curator decided."""
 
+import re
+
 import numpy as np
 
 from kpreason.model import vocabulary as v
@@ -8,15 +10,15 @@ from kpreason.model.dataset import Dataset
 from kpreason.model.facts import Facts
 from kpreason.model.progress import log
 from kpreason.model.tables import count, printable
+from kpreason.runs.run import Run
 from kpreason.store.backends.transaction import data_operations, has_blank_node
-from kpreason.store.connection import Connection
 from kpreason.store.nquads import lines
 
 
-def patch(connection: Connection) -> str:
-    """A removed type leaves each graph that holds it. An accepted one joins a graph that describes its individual."""
-    dataset, terms = connection.dataset, connection.terms
-    removed = Dataset({graph: facts & dataset.struck for graph, facts in dataset.own.graphs.items()})
+def patch(run: Run) -> str:
+    """A removed triple leaves each graph that holds it. An accepted one joins a graph that describes its individual."""
+    dataset, terms = run.dataset, run.terms
+    removed = Dataset({graph: facts & dataset.removed for graph, facts in dataset.own.graphs.items()})
     fresh, added = dataset.accepted, Dataset()
     for facts in dataset.own.graphs.values():
         fresh -= facts
@@ -31,9 +33,20 @@ def patch(connection: Connection) -> str:
         notes += lines(_rows(columns[:3], blank), terms, f"To {verb.lower()} by hand: {{}} {{}} {{}}\n")
         if blank.any():
             log.warning("SPARQL cannot name a blank node, so the patch has %s.", count(int(blank.sum()), "comment"))
-    notes += lines(dataset[v.DECISIONS][v.NOT_A].columns, terms, "Rejected: {} is no {}\n")
+    rejected = dataset.verdicts.rejected
+    notes += lines(rejected[v.TYPE].columns, terms, "Rejected: {} is no {}\n")
+    notes += lines(rejected.without([v.TYPE]).columns(), terms, "Rejected: {} {} {}\n")
     comments = "".join(f"# {printable(note)}\n" for note in sorted("".join(notes).split("\n")) if note)
-    return comments + " ;\n".join(operations) + "\n"
+    body = " ;\n".join(operations or ["DELETE { ?s ?p ?o } WHERE { FILTER(false) }"])  # some engines want an operation
+    return re.sub(r"\\(?:\\[uU]?|u[0-9A-F]{4})", _unmistakable, comments + body) + "\n"
+
+
+def _unmistakable(found: re.Match[str]) -> str:
+    """Some engines expand each \\u before they parse, whatever precedes it, and take eight digits if they find them."""
+    escape = found[0]
+    if escape[1] == "u":
+        return rf"\U0000{escape[2:]}"
+    return escape[:2] + "".join(rf"\U{ord(letter):08X}" for letter in escape[2:])
 
 
 def _rows(columns: tuple[Ints, ...], chosen: Mask) -> tuple[Ints, ...]:

@@ -13,8 +13,7 @@ from kpreason.model.arrays import Ints, concat, ints, ranges_of
 from kpreason.model.errors import InputError
 from kpreason.model.individuals import find_individuals
 from kpreason.model.terms import Kind
-from kpreason.runs.names import Names
-from kpreason.runs.pipeline import Pipeline
+from kpreason.runs.run import Run
 
 
 @dataclass(frozen=True)
@@ -28,14 +27,14 @@ def _folded(text: pl.Expr) -> pl.Expr:
     return text.str.normalize("NFKD").str.replace_all(r"[\p{Mn}\s_-]", "").str.to_lowercase()
 
 
-def _matching(pipeline: Pipeline, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
+def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
     """Those with every word in their name or the end of their IRI: exact matches first, then the weightiest."""
-    connection, terms = pipeline.connection, pipeline.connection.terms
-    names, ends = naming.names(connection.dataset.asserted, terms, ids), naming.local_names(terms.decode(ids))[1]
+    terms = run.terms
+    names, ends = naming.names(run.dataset.asserted, terms, ids), naming.local_names(terms.decode(ids))[1]
     frame = pl.DataFrame({"id": ids, "iri": terms.values(ids), "name": names, "end": ends, "weight": weights})
     name, end, whole = _folded(pl.col("name")), _folded(pl.col("end").fill_null("")), _folded(pl.lit(text))
     prefix, _, local = text.strip().partition(":")
-    iri = connection.prefixes[prefix] + local if prefix in connection.prefixes else text.strip(" <>")
+    iri = run.prefixes[prefix] + local if prefix in run.prefixes else text.strip(" <>")
     has = [pl.concat_str(name, end, separator=" ").str.contains(_folded(pl.lit(w)), literal=True) for w in text.split()]
     return (
         frame.with_columns(is_exact=(name == whole) | (end == whole) | (pl.col("iri") == iri))
@@ -44,36 +43,36 @@ def _matching(pipeline: Pipeline, ids: Ints, text: str, weights: Ints) -> pl.Dat
     )
 
 
-def individuals(pipeline: Pipeline, text: str) -> pl.DataFrame:
-    connection = pipeline.connection
-    classes = Names(connection).all_classes(pipeline.targets())
-    ids = np.flatnonzero(find_individuals(connection.dataset.asserted, connection.terms, classes))
-    return _matching(pipeline, ids, text, np.zeros_like(ids))
+def individuals(run: Run, text: str) -> pl.DataFrame:
+    run = run
+    classes = run.names.all_classes(run.targets)
+    ids = np.flatnonzero(find_individuals(run.dataset.asserted, run.terms, classes))
+    return _matching(run, ids, text, np.zeros_like(ids))
 
 
-def classes(pipeline: Pipeline, text: str) -> pl.DataFrame:
+def classes(run: Run, text: str) -> pl.DataFrame:
     """The weight is the number of known members."""
-    dataset, targets = pipeline.connection.dataset, pipeline.targets()
-    ids = Names(pipeline.connection).all_classes(targets)
+    dataset, targets = run.dataset, run.targets
+    ids = run.names.all_classes(targets)
     parts = [facts[t.predicate].inverse for facts in (dataset.asserted, dataset[v.INFERRED]) for t in targets]
-    return _matching(pipeline, ids, text, ints(sum(ranges_of(part, ids)[1] for part in parts)))
+    return _matching(run, ids, text, ints(sum(ranges_of(part, ids)[1] for part in parts)))
 
 
-def new_class(pipeline: Pipeline, name: str, member: str) -> Match:
+def new_class(run: Run, name: str, member: str) -> Match:
     """A name that is no IRI gets one in the namespace of a member, which is the user's own."""
-    connection, name = pipeline.connection, " ".join(name.split())
+    name = " ".join(name.split())
     prefix = name.partition(":")[0]
-    if ":" in name and (prefix in connection.prefixes or re.match("<|https?:|urn:", name)):
-        iri = connection.expand(name)
+    if ":" in name and (prefix in run.prefixes or re.match("<|https?:|urn:", name)):
+        iri = run.expand(name)
         name = naming.local_names(pl.Series([iri]))[1][0] or name
     else:
         local = "".join(word[0].upper() + word[1:] for word in re.findall(r"\w+", name))
         if not local:
             raise InputError("The name of a class needs a letter or a digit.")
-        namespace = naming.local_names(pl.Series([connection.expand(member)]))[0][0] or "urn:class:"
-        iri = connection.expand(f"<{namespace}{local if local.isalnum() else quote(local)}>")
-    term, terms = int(connection.terms.find([iri])[0]), connection.terms
-    subjects, _, objects = connection.dataset.asserted.columns()
+        namespace = naming.local_names(pl.Series([run.expand(member)]))[0][0] or "urn:class:"
+        iri = run.expand(f"<{namespace}{local if local.isalnum() else quote(local)}>")
+    term, terms = int(run.terms.find([iri])[0]), run.terms
+    subjects, _, objects = run.dataset.asserted.columns()
     if term >= 0 and (terms.kinds[term] != Kind.IRI or term in concat([subjects, objects])):
-        raise InputError(f"{connection.show(term)} is in use already. Choose another name, or give a whole IRI.")
+        raise InputError(f"{run.show(term)} is in use already. Choose another name, or give a whole IRI.")
     return Match(iri[1:-1], name)

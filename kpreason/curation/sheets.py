@@ -3,69 +3,67 @@
 import csv
 import io
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
+
+import numpy as np
 
 from kpreason.curation.listing import Prediction, is_most_specific, superclasses
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, distinct, ranges_of
+from kpreason.model.arrays import Ints, distinct, groups, ranges_of
 from kpreason.model.facts import Relation
 from kpreason.model.terms import Kind
-from kpreason.predict.reification import published
-from kpreason.runs.names import Names
-from kpreason.runs.targets import last_targets
-from kpreason.store.connection import Connection
+from kpreason.predict.guesses import Guesses
+from kpreason.runs.run import Run
 
 DATA_COLUMNS = ("individual", "label", "class", "class_label", "confidence", "present_type")  # any may look like a mark
-_COLUMNS = (*DATA_COLUMNS, "runner_up", "evidence", "verdict")
+_COLUMNS = (*DATA_COLUMNS, "runner_up", "evidence", "property", "verdict")
 
 
-def as_csv(connection: Connection, predictions: Sequence[Prediction], evidence: Sequence[str]) -> str:
-    names, terms, supers = Names(connection), connection.terms, superclasses(connection)
-    individuals = terms.of_values(p.individual for p in predictions)
-    classes = terms.of_values(p.cls for p in predictions)
+def as_csv(run: Run, predictions: Sequence[Prediction], evidence: Sequence[str]) -> str:
+    triples = run.terms.of_values(name for p in predictions for name in (p.individual, p.property, p.cls))
+    individuals, properties, classes = triples.reshape(-1, 3).T
+    present, runners_up = np.empty((2, len(predictions)), object)
+    for p, rows in groups(properties):
+        supers = superclasses(run, p)
+        present[rows] = _present_types(run, p, individuals[rows], supers)
+        runners_up[rows] = _runners_up(run, p, individuals[rows], classes[rows], supers)
     columns = (
         [p.individual for p in predictions],
-        names.short(individuals),
+        run.names.short(individuals),
         [p.cls for p in predictions],
-        names.short(classes),
+        run.names.short(classes),
         [str(p.confidence) for p in predictions],
-        _present_types(connection, individuals, supers),
-        _runners_up(connection, individuals, classes, supers),
+        present,
+        runners_up,
         evidence,
+        [p.property for p in predictions],
     )
     output = io.StringIO()
     csv.writer(output).writerows([_COLUMNS, *([*map(_as_text, row), ""] for row in zip(*columns, strict=True))])
     return output.getvalue()
 
 
-def _present_types(connection: Connection, individuals: Ints, supers: Relation) -> list[str]:
-    """The most specific of those that are asserted or deduced."""
-    dataset, each = connection.dataset, distinct(individuals)
-    predicates = {v.TYPE, *(target.predicate for target in last_targets(connection))}
-    owners, classes = reduce(
-        or_, (facts[p] for facts in (dataset.asserted, dataset[v.INFERRED]) for p in predicates)
-    ).follow(each)
-    is_own = connection.terms.kinds[classes] == Kind.IRI
-    types = Relation.of(each[owners][is_own], classes[is_own])
-    types = Relation(types.pairs[is_most_specific(connection, supers, types)])
-    rows, classes = types.follow(individuals)
-    found: list[list[str]] = [[] for _ in individuals]
-    for row, name in zip(rows.tolist(), Names(connection).short(classes), strict=True):
-        found[row].append(name)
+def _present_types(run: Run, p: int, individuals: Ints, supers: Relation) -> list[str]:
+    """The most specific types and values of the property that are asserted or deduced."""
+    found: list[set[str]] = [set() for _ in individuals]
+    for q, above in {p: supers, **({} if p == v.TYPE else {v.TYPE: superclasses(run, v.TYPE)})}.items():
+        types = (run.dataset.asserted[q] | run.dataset[v.INFERRED][q]).about(distinct(individuals))
+        types = Relation(types.pairs[np.isin(run.terms.kinds[types.columns[1]], (Kind.IRI, Kind.LITERAL))])
+        rows, classes = Relation(types.pairs[is_most_specific(run, q, above, types)]).follow(individuals)
+        for row, name in zip(rows.tolist(), run.names.short(classes), strict=True):
+            found[row].add(name)
     return ["; ".join(sorted(names)) for names in found]
 
 
-def _runners_up(connection: Connection, individuals: Ints, classes: Ints, supers: Relation) -> list[str]:
+def _runners_up(run: Run, p: int, individuals: Ints, classes: Ints, supers: Relation) -> list[str]:
     """The best other class that is published for the individual, superclasses aside."""
-    guesses = published(connection.dataset[v.PREDICTED], connection.terms)
+    guesses = run.published.get(p, Guesses())
     rows, others = Relation(guesses.pairs).follow(individuals)
     is_rival = (others != classes[rows]) & ~supers.holds(classes[rows], others)
     rows, others = rows[is_rival], others[is_rival]
     values = guesses.value_of(individuals[rows], others).tolist()
     depths = ranges_of(supers.pairs, others)[1].tolist()  # of two equally likely classes, the narrower says more
     found = [""] * len(individuals)
-    for value, _, name, row in sorted(zip(values, depths, Names(connection).short(others), rows.tolist(), strict=True)):
+    for value, _, name, row in sorted(zip(values, depths, run.names.short(others), rows.tolist(), strict=True)):
         found[row] = f"{name} ({value:g})"
     return found
 

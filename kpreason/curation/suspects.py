@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 
@@ -12,12 +13,12 @@ from kpreason.model.arrays import NONE, rank_within
 from kpreason.model.constants import ENOUGH, LEAST_EXAMPLES, MOST_EXAMPLES, OWN_ERRORS
 from kpreason.model.matrices import entries
 from kpreason.model.settings import Predicting
+from kpreason.model.vocabulary import RDF
 from kpreason.predict.family import Fit, Question, learn
 from kpreason.predict.materials import Sources
 from kpreason.predict.sharding import shards
-from kpreason.runs.names import Names
-from kpreason.runs.pipeline import Pipeline
 from kpreason.runs.requests import requests
+from kpreason.runs.run import Run
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,13 @@ class Suspect:
     """That the asserted class is right, given the evidence and that somebody asserted it."""
     instead: str
     instead_confidence: float
+    property: str = RDF + "type"
 
 
-def find_suspects(pipeline: Pipeline, settings: Predicting, min_confidence: float) -> list[Suspect]:
-    closure, found = pipeline.closure(), dict[tuple[str, str], Suspect]()
-    for request in requests(pipeline.connection, closure, settings, lenient=not settings.classes):
-        with request.predictor(closure, pipeline.reasoner(), pipeline.scheduler, every_fold=True) as predictor:
+def find_suspects(run: Run, settings: Predicting, min_confidence: float) -> list[Suspect]:
+    closure, found = run.closure, dict[tuple[str, str, str], Suspect]()
+    for request in requests(run, closure, settings, lenient=not settings.classes):
+        with request.predictor(closure, run.reasoner, run.scheduler, every_fold=True) as predictor:
             knowledge = predictor.sources.knowledge
             for family in find_families(knowledge.taxonomy, knowledge.taxonomy.number[request.named]):
                 examples = knowledge.examples(family, disputed_too=True)
@@ -42,8 +44,8 @@ def find_suspects(pipeline: Pipeline, settings: Predicting, min_confidence: floa
                     continue
                 for question in shards(predictor.sources, Question(family, examples, NONE)):
                     for fit in _in_parts(predictor.sources, question):
-                        for suspect in _disputed(fit, knowledge.taxonomy, min_confidence, pipeline):
-                            key = suspect.individual, suspect.asserted
+                        for suspect in _disputed(fit, knowledge.taxonomy, min_confidence, run):
+                            key = suspect.individual, suspect.property, suspect.asserted
                             found[key] = min(found.get(key, suspect), suspect, key=lambda s: s.confidence)
     return sorted(found.values(), key=lambda s: (s.confidence, -s.instead_confidence, s.individual))
 
@@ -58,7 +60,7 @@ def _in_parts(sources: Sources, question: Question) -> Iterator[Fit]:
         yield learn(sources, replace(question, examples=own))
 
 
-def _disputed(fit: Fit, taxonomy: Taxonomy, min_confidence: float, pipeline: Pipeline) -> list[Suspect]:
+def _disputed(fit: Fit, taxonomy: Taxonomy, min_confidence: float, run: Run) -> list[Suspect]:
     """A wrong label lands on a class as often as that class is used. So a small class is seldom the wrong one, and
     one that is too small to be learned never is."""
     lesson, chances, terms = fit.lesson, fit.chances, taxonomy.terms
@@ -83,6 +85,7 @@ def _disputed(fit: Fit, taxonomy: Taxonomy, min_confidence: float, pipeline: Pip
     individuals, best = fit.individuals[rows[cases]], others[cases].argmax(axis=1)
     instead = fit.classes[chances.classes[rows[cases], best]]
     instead_confidence = wrong[cases] * np.minimum(others[cases, best] / np.maximum(1 - own[cases], 1e-9), 1)
-    texts = terms.values(individuals), Names(pipeline.connection).labels(individuals), terms.values(stated)
+    texts = terms.values(individuals), run.names.labels(individuals), terms.values(stated)
+    p = terms.value(taxonomy.target.predicate)
     numbers = (1 - wrong[cases]).round(5).tolist(), instead_confidence.round(3).tolist()
-    return list(map(Suspect, *texts, numbers[0], terms.values(instead), numbers[1]))
+    return list(map(Suspect, *texts, numbers[0], terms.values(instead), numbers[1], repeat(p)))

@@ -1,56 +1,60 @@
-"""Writing the user's verdicts to `kp:decisions`."""
+"""From what a user decides to a run with those verdicts."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import compress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyoxigraph as ox
 
-from kpreason.labels.exclusions import Exclusions
-from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import pack
-from kpreason.model.dataset import Dataset
+from kpreason.model.arrays import Ints, ints
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation, Triple
-from kpreason.model.membership import Target
 from kpreason.model.tables import count
-from kpreason.runs.names import Names
-from kpreason.runs.pipeline import Pipeline
-from kpreason.runs.targets import as_triples
+from kpreason.model.terms import Kind
+from kpreason.model.verdicts import Verdicts, without_verdicts
+from kpreason.runs.entailment import is_known, is_ruled_out, with_broader
+from kpreason.runs.run import Run
+from kpreason.runs.targets import properties_of
+from kpreason.store.nquads import QuadTable
+from kpreason.store.sparql.updates import Effect
 
 if TYPE_CHECKING:
     from kpreason.curation.suspects import Suspect
 
-Pair = tuple[str, str]
-Veto = Callable[[Triple], str]
-"""Why a type cannot be added."""
+Veto = Callable[[Run, Triple], str]
+"""Why a triple cannot be added."""
+
+
+class Row(NamedTuple):
+    """A triple, by the names that users type. Without a property, the store must settle which is meant."""
+
+    individual: str
+    property: str
+    value: str
+
+
+class NewClass(NamedTuple):
+    iri: str
+    label: str
+    parent: str = ""
 
 
 @dataclass(frozen=True)
-class Verdicts:
-    """On (individual, class), by the names that users type."""
-
-    accept: Sequence[Pair] = ()
-    reject: Sequence[Pair] = ()
-    remove: Sequence[Pair] = ()
-    retract: Sequence[Pair] = ()
-    correct: Sequence[tuple[str, str, str]] = ()
-    """Individual, wrong class, right class."""
-    define: Sequence[tuple[str, str, str]] = ()
-    """New classes: IRI, label, and parent or ""."""
-
-    @staticmethod
-    def union(parts: Sequence[Verdicts]) -> Verdicts:
-        return Verdicts(*([row for part in parts for row in getattr(part, kind.name)] for kind in fields(Verdicts)))
-
-    @property
-    def subjects(self) -> set[str]:
-        return {row[0] for kind in fields(self) for row in getattr(self, kind.name)}
+class Decision:
+    accept: Sequence[Row] = ()
+    reject: Sequence[Row] = ()
+    remove: Sequence[Row] = ()
+    retract: Sequence[Row] = ()
+    correct: Sequence[Row] = ()
+    to: str = ""
+    """The value that takes the place of those to `correct`."""
+    define: NewClass | None = None
+    """A class that the other rows may use."""
 
 
 @dataclass(frozen=True)
@@ -59,142 +63,144 @@ class VerdictReport:
     rejected: int = 0
     undone: int = 0
     removed: int = 0
+    properties: Sequence[str] = ("rdf:type",)
 
     def __str__(self) -> str:
-        done = {
-            "accepted": self.accepted,
-            "rejected": self.rejected,
-            "removed": self.removed,
-            "undid the verdict on": self.undone,
-        }
-        return (
-            ", ".join(f"{verb} {count(n, 'type')}" for verb, n in done.items() if n) or "nothing to decide"
-        ).capitalize() + "."
+        verbs = ("accepted", "rejected", "removed", "undid the verdict on")
+        noun, of = (
+            ("type", "") if list(self.properties) == ["rdf:type"] else ("value", f" of {', '.join(self.properties)}")
+        )
+        numbers = zip(verbs, (self.accepted, self.rejected, self.removed, self.undone), strict=True)
+        done = ", ".join(f"{verb} {count(number, noun)}" for verb, number in numbers if number)
+        return f"{done.capitalize()}{of}." if done else "Nothing to decide."
 
 
-def decide(pipeline: Pipeline, verdicts: Verdicts, veto: Veto) -> VerdictReport:
-    """All or nothing. A new verdict replaces an earlier one on the same type."""
-    connection, show, targets = pipeline.connection, pipeline.connection.show, pipeline.targets()
-    for iri, label, parent in verdicts.define:
-        _define(pipeline, iri, label, parent, targets)
-    accepted, rejected, removed, retracted = _resolved(pipeline, verdicts, targets)
-    for x, _, c in Facts({v.TYPE: accepted}) & Facts({v.TYPE: rejected | removed}):
-        raise InputError(f"{show(x)} a {show(c)} is both accepted and rejected.")
-    if len(retracted) and not _on(connection.dataset, retracted):
+def decide(run: Run, decision: Decision, veto: Veto) -> tuple[Run, VerdictReport]:
+    """All or nothing. A new verdict replaces an earlier one on the same triple."""
+    if new := decision.define:
+        cls, label = run.terms.encode([run.expand(new.iri), str(ox.Literal(new.label))]).tolist()
+        run = _with(run, Verdicts(Facts.from_triples([(cls, v.TYPE, v.CLASS), (cls, v.LABEL, label)])))
+    given, retracted = _resolved(run, decision)
+    for triple in given.accepted & (given.rejected | given.removed):
+        raise InputError(f"{run.show_triple(triple)} is both accepted and rejected.")
+    if retracted and not retracted & run.dataset.verdicts.triples:
         raise InputError("There is no such verdict to undo.")
-    triples = as_triples(connection, targets, accepted)
-    replaced = _on(connection.dataset, accepted | removed | retracted) | (
-        _on(connection.dataset, rejected).without([v.REMOVED_FROM])
-    )
-    connection.dataset -= Dataset({v.DECISIONS: replaced - triples})
-    _remove(pipeline, removed, targets)
-    _refuse_known(pipeline, rejected, removed, targets)
-    connection.dataset |= Dataset({v.DECISIONS: Facts({v.NOT_A: rejected})})
-    _accept(pipeline, triples, targets, veto)
-    pipeline.settle()
-    pipeline.withdraw_settled()  # learning from the verdicts waits for a run
-    return VerdictReport(len(accepted), len(rejected), len(retracted), len(removed))
-
-
-def not_kept(pipeline: Pipeline, suspects: Sequence[Suspect]) -> list[Suspect]:
-    """Without the asserted types that a verdict has confirmed."""
-    connection = pipeline.connection
-    ids = connection.terms.find(connection.expand(name) for s in suspects for name in (s.individual, s.asserted))
-    individuals, _, classes = connection.dataset.accepted.columns()
-    return list(compress(suspects, ~Relation.of(individuals, classes).holds(ids[::2], ids[1::2])))
-
-
-def _on(dataset: Dataset, pairs: Relation) -> Facts:
-    return dataset[v.DECISIONS] & Facts(dict.fromkeys(dataset[v.DECISIONS].predicates, pairs))
-
-
-def _stated(dataset: Dataset, targets: Sequence[Target]) -> Facts:
-    """The memberships that the user's own graphs hold."""
-    return Facts.union(facts.only(target.predicate for target in targets) for facts in dataset.own.graphs.values())
-
-
-def _resolved(pipeline: Pipeline, verdicts: Verdicts, targets: Sequence[Target]) -> list[Relation]:
-    """Accepted, rejected, removed and retracted. A correction to a subclass leaves the class above it alone."""
-    corrections = [[(x, wrong) for x, wrong, _ in verdicts.correct], [(x, right) for x, _, right in verdicts.correct]]
-    parts = [verdicts.accept, verdicts.reject, verdicts.remove, verdicts.retract, *corrections]
-    names, rows = Names(pipeline.connection), [row for part in parts for row in part]
-    pairs = pack(names.individuals(x for x, _ in rows), names.classes((c for _, c in rows), targets))
-    *plain, wrong, right = np.split(pairs, np.cumsum([len(part) for part in parts])[:-1])
-    accepted, rejected, removed, retracted = (Relation(np.unique(part)) for part in plain)
-    if len(wrong):
-        closure = pipeline.closure()
-        narrow, broad = (closure.aliases.representative(part & 0xFFFFFFFF) for part in (right, wrong))
-        is_implied = np.any([Taxonomy.of(closure, t).supers.holds(narrow, broad) for t in targets], axis=0)
-        denied = unstated = Relation(np.unique(wrong[~is_implied & (narrow != broad)]))
-        for relation in _stated(pipeline.connection.dataset, targets).relations.values():
-            unstated -= relation
-        accepted, rejected = accepted | Relation(np.unique(right)), rejected | unstated
-        removed |= denied - unstated
-    return [accepted, rejected, removed, retracted]
-
-
-def _define(pipeline: Pipeline, iri: str, label: str, parent: str, targets: Sequence[Target]) -> None:
-    connection = pipeline.connection
-    cls, text = connection.terms.encode([connection.expand(iri), str(ox.Literal(label))]).tolist()
-    triples = [(cls, v.TYPE, v.CLASS), (cls, v.LABEL, text)]
-    if parent and connection.expand(parent) != connection.terms[v.THING]:
-        above = int(Names(connection).classes([parent], targets)[0])
-        (used,) = as_triples(connection, list(targets), Relation.of(cls, above)).predicates
-        triples.append((cls, next(t.hierarchy for t in targets if t.predicate == used), above))
-    connection.dataset |= Dataset({v.DECISIONS: Facts.from_triples(triples)})
-
-
-def _remove(pipeline: Pipeline, pairs: Relation, targets: Sequence[Target]) -> None:
-    connection, show = pipeline.connection, pipeline.connection.show
-    triples = _stated(connection.dataset, targets) & Facts({target.predicate: pairs for target in targets})
-    individuals, predicates, classes = triples.columns()
-    for x, _, c in Facts({v.TYPE: pairs - Relation.of(individuals, classes)}):
-        raise InputError(f"Cannot remove {show(x)} a {show(c)}: it is not asserted. A guess can be rejected.")
-    properties = Relation.of(individuals[predicates != v.TYPE], predicates[predicates != v.TYPE])
-    connection.dataset |= Dataset({v.DECISIONS: Facts({v.REMOVED_FROM: pairs, v.REMOVED_PROPERTY: properties})})
-
-
-def _refuse_known(pipeline: Pipeline, rejected: Relation, removed: Relation, targets: Sequence[Target]) -> None:
-    if not len(denied := rejected | removed):
-        return
-    closure, show = pipeline.closure(), pipeline.connection.show
-    pairs = list(map(closure.aliases.representative, denied.columns))
-    known = np.any([Taxonomy.of(closure, target).types.holds(*pairs) for target in targets], axis=0)
-    for x, _, c in Facts({v.TYPE: Relation(denied.pairs[known])}):
-        if removed.holds(x, c)[0]:
-            raise InputError(
-                f"Cannot remove {show(x)} a {show(c)}: it also follows from other triples. Remove that cause first."
-            )
-        raise InputError(
-            f"Cannot reject {show(x)} a {show(c)}: it is asserted or deduced, not guessed. "
-            "See why with kpreason explain. An asserted type is overridden with kpreason remove."
+    for triple in given.removed - run.dataset.stated(given.removed):
+        raise InputError(f"Cannot remove {run.show_triple(triple)}: it is not asserted. A guess can be rejected.")
+    if new and new.parent and run.expand(new.parent) != run.terms[v.THING]:
+        parent = int(run.names.values([new.parent], run.targets)[0])
+        run = _with(
+            run, Verdicts(Facts.from_triples((cls, run.target(p).hierarchy, parent) for p in given.accepted.predicates))
         )
 
+    denied = Verdicts(Facts(), given.rejected - run.dataset.removed, given.removed)
+    run = _with(run, denied, replacing=given.accepted | retracted)
+    _refuse_known(run, denied)
+    run = _accepted(run, given.accepted, veto)
+    properties = sorted(map(run.show, (given.triples | retracted).predicates))
+    return run, VerdictReport(len(given.accepted), len(given.rejected), len(retracted), len(given.removed), properties)
 
-def _accept(pipeline: Pipeline, triples: Facts, targets: Sequence[Target], veto: Veto) -> None:
-    """Halve a batch that does not fit until one type is to blame, given those before it."""
-    connection, show = pipeline.connection, pipeline.connection.show
+
+def undone(run: Run, effect: Effect) -> Run:
+    """As it was before an action of the history that had this effect."""
+    removed, added = (QuadTable.of_lines(side).coded(run.terms)[v.DECISIONS] for side in (effect.removed, effect.added))
+    return run.with_graph(v.DECISIONS, (run.dataset[v.DECISIONS] - added) | removed)
+
+
+def not_kept(run: Run, suspects: Sequence[Suspect]) -> list[Suspect]:
+    """Without the asserted triples that a verdict has confirmed."""
+    ids = run.terms.of_values(name for s in suspects for name in (s.individual, s.property, s.asserted))
+    return list(compress(suspects, ((x, p, c) not in run.dataset.accepted for x, p, c in ids.reshape(-1, 3).tolist())))
+
+
+def in_question(run: Run, row: Row) -> Triple:
+    """The triple that a user asks about."""
+    dataset, targets = run.dataset, {v.TYPE, *(target.predicate for target in run.targets)}
+    known = dataset.asserted.only(targets) | dataset[v.INFERRED].only(targets) | dataset.verdicts.triples
+    x, p, value = (int(column[0]) for column in _triples_of(run, [row], dataset[v.PREDICTED].only(targets), known))
+    return x, p, value
+
+
+def _triples_of(run: Run, rows: Sequence[Row], *evidence: Facts) -> tuple[Ints, Ints, Ints]:
+    """Their columns. `evidence` is what settles a missing property: see `properties_of`."""
+    names, named = run.names, list(dict.fromkeys(row.property for row in rows if row.property))
+    ids = dict(zip(named, names.properties(named).tolist(), strict=True))
+    individuals, properties = (
+        names.individuals(row.individual for row in rows),
+        ints([ids.get(r.property, -1) for r in rows]),
+    )
+    values = names.values((row.value for row in rows), [*run.targets, *map(run.target, ids.values())])
+    missing = properties < 0
+    properties[missing] = properties_of(run, run.targets, individuals[missing], values[missing], evidence)
+    for value in values[(properties == v.TYPE) & (run.terms.kinds[values] == Kind.LITERAL)].tolist():
+        raise InputError(f"{run.show(value)} is a literal, and so no class. Name another property with --property.")
+    return individuals, properties, values
+
+
+def _resolved(run: Run, decision: Decision) -> tuple[Verdicts, Facts]:
+    """With the triples whose verdicts are retracted. A correction to a narrower value leaves the broad one alone."""
+    dataset, targets = run.dataset, {v.TYPE, *(target.predicate for target in run.targets)}
+    guessed, decided, asserted = (
+        dataset[v.PREDICTED].only(targets),
+        dataset.verdicts.triples,
+        dataset.asserted.only(targets),
+    )
+
+    def triples(rows: Sequence[Row], *evidence: Facts) -> Facts:
+        return Facts.of(*_triples_of(run, rows, *evidence)) if rows else Facts()
+
+    accepted, rejected = triples(decision.accept, guessed, decided), triples(decision.reject, guessed, decided)
+    removed = triples(decision.remove, asserted | dataset.removed)
+    if wrong := triples(decision.correct, guessed | asserted):
+        same, (individuals, properties, _) = run.closure.aliases.representative, wrong.columns()
+        right = int(run.names.values([decision.to], list(map(run.target, {*targets, *wrong.predicates})))[0])
+        accepted |= Facts.of(individuals, properties, right)
+        for p, pairs in wrong.relations.items():
+            above = with_broader(run.closure.facts, run.target(p), Relation.of(0, same(ints([right])))).columns[1]
+            wrong -= Facts({p: Relation(pairs.pairs[np.isin(same(pairs.columns[1]), above)])})
+        rejected, removed = rejected | (wrong - dataset.stated(wrong)), removed | dataset.stated(wrong)
+    return Verdicts(accepted, rejected, removed), triples(decision.retract, decided)
+
+
+def _with(run: Run, verdicts: Verdicts, replacing: Facts | None = None) -> Run:
+    others = without_verdicts(run.dataset[v.DECISIONS], verdicts.triples | (replacing or Facts()))
+    return run.with_graph(v.DECISIONS, others | verdicts.graph(run.terms))
+
+
+def _refuse_known(run: Run, denied: Verdicts) -> None:
+    for p, pairs in denied.triples.relations.items():
+        for triple in Facts({p: Relation(pairs.pairs[is_known(run, p, *pairs.columns)])}):
+            if triple in denied.removed:
+                cause = "it also follows from other triples. Remove that cause first."
+                raise InputError(f"Cannot remove {run.show_triple(triple)}: {cause}")
+            raise InputError(
+                f"Cannot reject {run.show_triple(triple)}: it is asserted or deduced, not guessed. "
+                "See why with kpreason explain. An asserted triple is overridden with kpreason remove."
+            )
+
+
+def _accepted(run: Run, triples: Facts, veto: Veto) -> Run:
+    """Halve a batch that does not fit until one triple is to blame, given those before it."""
     batches = list(triples.relations.items())
     while batches:
         p, batch = batches.pop()
-        if _fits(pipeline, next(target for target in targets if target.predicate == p), batch):
-            connection.dataset |= Dataset({v.DECISIONS: Facts({p: batch})})
+        if _fits(run, Facts({p: batch})):
+            run = _with(run, Verdicts(Facts({p: batch})))
         elif len(batch) > 1:
             batches += [(p, Relation(half)) for half in reversed(np.array_split(batch.pairs, 2))]
         else:
             (triple,) = Facts({p: batch})
-            raise InputError(
-                f"Cannot accept {show(triple[0])} a {show(triple[2])}: {veto(triple)} No verdict was recorded."
-            )
+            raise InputError(f"Cannot accept {run.show_triple(triple)}: {veto(run, triple)} No verdict was recorded.")
+    return run
 
 
-def _fits(pipeline: Pipeline, target: Target, types: Relation) -> bool:
-    before = pipeline.closure()
-    after = pipeline.reasoner().assuming(before, Facts({target.predicate: types}))
-    new = after.facts - before.facts
+def _fits(run: Run, triples: Facts) -> bool:
+    after = run.reasoner.assuming(run.closure, triples)
+    new = after.facts - run.closure.facts
     if any(found.facts & new for found in after.violations):
         return False
-    exclusions = Exclusions.of(Taxonomy.of(after, target), pipeline.connection.dataset.rejected)
-    individuals, classes = new[target.predicate].columns
-    are_named = after.terms.kinds[classes] == 0
-    return not exclusions.ruled_out(individuals[are_named], classes[are_named]).any()
+    for p, pairs in new.only({v.TYPE, *run.dataset.rejected.predicates}).relations.items():
+        named = Relation(pairs.pairs[run.terms.kinds[pairs.columns[1]] != Kind.BLANK])
+        if is_ruled_out(run, p, *named.columns, supposing=after).any():
+            return False
+    return True

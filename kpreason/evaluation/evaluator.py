@@ -22,8 +22,8 @@ from kpreason.model.settings import Predicting, require
 from kpreason.model.terms import abbreviate
 from kpreason.predict.family import Fit
 from kpreason.predict.predictor import Model
-from kpreason.runs.pipeline import Pipeline
 from kpreason.runs.requests import requests
+from kpreason.runs.run import Run
 
 _MEANINGS = {
     "^": "are the {} of the same thing",
@@ -36,15 +36,13 @@ _MEANINGS = {
 
 
 class Evaluator:
-    """Works within a session."""
-
-    def __init__(self, pipeline: Pipeline, methods: Sequence[Predicting], folds: int) -> None:
+    def __init__(self, run: Run, methods: Sequence[Predicting], folds: int) -> None:
         require(2 <= folds <= 1000, f"The number of folds must be from 2 to 1000, not {folds}.")
-        self._pipeline, self._count = pipeline, folds
-        self._closure, self._threshold = pipeline.closure(), methods[0].min_confidence
+        self._run, self._count = run, folds
+        self._closure, self._threshold = run.closure, methods[0].min_confidence
         self.requests = {
             m.method: requests(
-                pipeline.connection,
+                run,
                 self._closure,
                 replace(m, min_confidence=LEAST, target_precision=None),
                 lenient=False,
@@ -56,10 +54,10 @@ class Evaluator:
 
     def models(self, hidden: Mask) -> Iterator[tuple[str, Model]]:
         """What each method would publish, at any confidence, without the labels of these individuals."""
-        reasoner = self._pipeline.reasoner()
+        reasoner = self._run.reasoner
         closure = reasoner.update(self._closure, self.folds.without(hidden))
         for method, request in self.requests.items():
-            with request.predictor(closure, reasoner, self._pipeline.scheduler) as predictor:
+            with request.predictor(closure, reasoner, self._run.scheduler) as predictor:
                 yield method, predictor.predict()
 
     def with_unseen(self, evaluation: Evaluation) -> Evaluation:
@@ -106,8 +104,8 @@ class Evaluator:
             raise InputError(
                 "Every hidden type can still be deduced, so there is nothing to evaluate. Name classes with --class."
             )
-        connection, taxonomy = self._pipeline.connection, self.folds.knowledge.taxonomy
-        names = [connection.show(c).strip("<>") for c in taxonomy.classes[self.folds.classes].tolist()]
+        run, taxonomy = self._run, self.folds.knowledge.taxonomy
+        names = [run.show(c).strip("<>") for c in taxonomy.classes[self.folds.classes].tolist()]
         figures = {
             m: Figures.of(folds, names, self._threshold, self._in_words(weights[m])) for m, folds in results.items()
         }
@@ -117,7 +115,7 @@ class Evaluator:
         found = []
         for name, values in by_name.items():
             way = next(way for way in _MEANINGS if name.startswith(way))
-            short = abbreviate(name.removeprefix(way), self._pipeline.connection.prefixes)
+            short = abbreviate(name.removeprefix(way), self._run.prefixes)
             weight, share = np.sum(values, axis=0) / self._count
             found.append(
                 Weight(way + short, _MEANINGS[way].format(short), round(float(weight), 5), round(float(share), 4))
@@ -135,10 +133,10 @@ class Evaluator:
 
         # Half of the labels are hidden, so that there is something to propagate even in a fully typed graph.
         method, model = next(self.models(self.folds.of_folds(range(self._count // 2))))
-        connection = self._pipeline.connection
+        run = self._run
         if fits := self._fits(model):
             fit = max(fits, key=lambda fit: len(fit.classes))
-            names = [re.split("[/#:]", connection.show(c).strip("<>"))[-1] for c in fit.classes.tolist()]
+            names = [re.split("[/#:]", run.show(c).strip("<>"))[-1] for c in fit.classes.tolist()]
             plots.neighbourhood(fit, names, method, folder / "neighbourhood.png")
 
 

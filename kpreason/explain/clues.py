@@ -9,14 +9,14 @@ from kpreason.model.arrays import Floats
 from kpreason.model.matrices import row_sums
 from kpreason.runs.dossier import Dossier
 from kpreason.runs.phrases import Phrases, as_read
-from kpreason.store.connection import Connection
+from kpreason.runs.run import Run
 
 
 class Clues:
     """For one row, and one class against the strongest other class of its family."""
 
-    def __init__(self, dossier: Dossier, row: int, column: int, connection: Connection) -> None:
-        self._dossier, self._row, self._terms, self._phrases = dossier, row, connection.terms, Phrases(connection)
+    def __init__(self, dossier: Dossier, row: int, column: int, run: Run) -> None:
+        self._dossier, self._row, self._terms, self._phrases = dossier, row, run.terms, Phrases(run)
         self._contrast = np.zeros(dossier.labels.shape[1], np.float32)
         self._contrast[column] = 1
         if (others := dossier.listed[row] != column).any():

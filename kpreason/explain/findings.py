@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kpreason.model.tables import printable
+from kpreason.model.vocabulary import RDF
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Explanation:
     """Links, words and other features, from the strongest for to the strongest against."""
     examples: Sequence[Clue] = ()
     """The most similar typed individuals, in the same order."""
+    property: str = RDF + "type"
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines()))

@@ -11,16 +11,16 @@ from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.proofs import Prover
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.reasoning.syntax import Turtle
-from kpreason.store.connection import Connection
+from kpreason.store.snapshot import Snapshot
 
 _TRACED = 20
 """So many contradictions of each rule are followed down to asserted triples; the rest are only named."""
 
 
 class Logic:
-    def __init__(self, connection: Connection, reasoner: Reasoner, closure: Closure) -> None:
-        self._connection, self._reasoner, self._closure = connection, reasoner, closure
-        self._turtle = Turtle(closure, cache(connection.show))
+    def __init__(self, snapshot: Snapshot, reasoner: Reasoner, closure: Closure) -> None:
+        self._snapshot, self._reasoner, self._closure = snapshot, reasoner, closure
+        self._turtle = Turtle(closure, cache(snapshot.show))
 
     @cached_property
     def _prover(self) -> Prover:
@@ -43,7 +43,7 @@ class Logic:
         return steps
 
     def _origin(self, triple: Triple) -> str:
-        if triple in self._connection.dataset.accepted:
+        if triple in self._snapshot.dataset.accepted:
             return "accepted"
         return "asserted" if triple in self._closure.asserted else self._reasoner.settings.reasoner
 

@@ -12,7 +12,8 @@ import numpy as np
 from kpreason.model.arrays import Ints, concat, groups, mix
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
-from kpreason.model.vocabulary import CLASS, DECISIONS, NOT_A, OWN_GRAPHS, REMOVED_FROM, REMOVED_PROPERTY, TYPE
+from kpreason.model.verdicts import Verdicts
+from kpreason.model.vocabulary import CLASS, DECISIONS, DEFAULT_GRAPH, OWN_GRAPHS, TYPE
 
 
 class Dataset:
@@ -63,8 +64,11 @@ class Dataset:
         s, p, o, g = (concat([part[i] for part in parts]) for i in range(4))
         return s, p, o, g
 
-    def renamed(self, names: Ints) -> Dataset:
-        return Dataset({int(names[g]): facts.renamed(names) for g, facts in self.graphs.items()})
+    def with_graph(self, graph: int, facts: Facts) -> Dataset:
+        changed = Dataset(self.graphs | {graph: facts})
+        if graph in OWN_GRAPHS:  # on which no cached property depends
+            vars(changed).update(vars(self) | vars(changed))
+        return changed
 
     @property
     def own(self) -> Dataset:
@@ -73,37 +77,40 @@ class Dataset:
 
     @cached_property
     def asserted(self) -> Facts:
-        """What the reasoner starts from: the user's triples, less the removed types, and the accepted types."""
+        """What the reasoner starts from: the user's triples less the removed ones, and the accepted triples."""
         parts = list(self.own.graphs.values())
-        return ((reduce(or_, parts, Facts()) if len(parts) < 4 else Facts.union(parts)) - self.struck) | self.accepted
+        return ((reduce(or_, parts, Facts()) if len(parts) < 4 else Facts.union(parts)) - self.removed) | self.accepted
 
-    @property
-    def struck(self) -> Facts:
-        """The triples that removal verdicts override: with rdf:type, and with any property that they name."""
-        removed = self[DECISIONS][REMOVED_FROM]
-        individuals, properties = self[DECISIONS][REMOVED_PROPERTY].columns
-        owners, classes = removed.follow(individuals)
-        return Facts({TYPE: removed}) | Facts.of(individuals[owners], properties[owners], classes)
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        return Verdicts.read(self[DECISIONS])
 
     @property
     def accepted(self) -> Facts:
-        return self[DECISIONS].without([NOT_A, REMOVED_FROM, REMOVED_PROPERTY])
+        return self.verdicts.accepted
 
     @property
-    def accepted_types(self) -> Facts:
-        """Without what declares the classes that a curator has made."""
-        made = self.accepted[TYPE].subjects(CLASS)
-        return Facts({p: Relation(r.pairs[~np.isin(r.columns[0], made)]) for p, r in self.accepted.relations.items()})
+    def removed(self) -> Facts:
+        return self.verdicts.removed
 
     @cached_property
     def rejected(self) -> Facts:
-        """A removed type is rejected too."""
-        return Facts({NOT_A: self[DECISIONS][NOT_A] | self[DECISIONS][REMOVED_FROM]})
+        """Under their real predicates. A removed triple is rejected too."""
+        return self.verdicts.rejected | self.removed
 
     @property
     def opposed(self) -> Facts:
         """The triples that are both accepted and rejected."""
-        return self.accepted & Facts(dict.fromkeys(self.accepted.predicates, self.rejected[NOT_A]))
+        return self.accepted & self.rejected
+
+    def stated(self, triples: Facts) -> Facts:
+        """Those of the triples that one of the user's graphs holds."""
+        return Facts.union(triples & facts for facts in self.own.graphs.values())
+
+
+def without_new_classes(accepted: Facts) -> Facts:
+    """The verdicts proper, without what declares the classes that a curator has made."""
+    return accepted - accepted.about(accepted[TYPE].subjects(CLASS))
 
 
 def checksum(predicate: int, relation: Relation, terms: Terms) -> int:
@@ -137,3 +144,11 @@ class Change:
 
     def applied_to(self, dataset: Dataset) -> Dataset:
         return (dataset - self.removed) | self.added
+
+    def then(self, later: Change) -> Change:
+        """One that does what these two do in turn."""
+        added = (self.added - later.removed) | later.added
+        emptied = self.added.graphs.keys() - added.graphs.keys() - {DEFAULT_GRAPH}
+        created = ((self.created | emptied) - later.dropped) | later.created
+        dropped = (self.dropped | later.dropped) - later.created - later.added.graphs.keys()
+        return Change(added, (self.removed | later.removed) - later.added, frozenset(created), frozenset(dropped))

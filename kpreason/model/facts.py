@@ -30,7 +30,7 @@ Triple: TypeAlias = tuple[int, int, int]
 class Relation:
     """The (subject, object) pairs of one predicate: packed, sorted, each once."""
 
-    __slots__ = ("_inverse", "pairs")
+    __slots__ = ("__weakref__", "_inverse", "pairs")
 
     def __init__(self, pairs: Ints, inverse: Ints | None = None) -> None:
         self.pairs = pairs
@@ -78,6 +78,10 @@ class Relation:
         subjects, objects = self.columns
         owners, ends = other.follow(objects)
         return Relation.of(subjects[owners], ends)
+
+    def about(self, subjects: Ints) -> Relation:
+        owners, objects = self.follow(subjects)
+        return Relation.of(subjects[owners], objects)
 
     def __or__(self, other: Relation) -> Relation:
         large, small = (self, other) if len(self) >= len(other) else (other, self)
@@ -191,6 +195,9 @@ class Facts:
 
     def without(self, predicates: Iterable[int]) -> Facts:
         return self.only(self.relations.keys() - set(predicates))
+
+    def about(self, subjects: Ints) -> Facts:
+        return Facts({p: relation.about(subjects) for p, relation in self.relations.items() if len(subjects)})
 
     def mentioning(self, marked: Mask) -> Facts:
         """The triples with a marked term in any position; `marked` is indexed by term id."""

@@ -36,6 +36,8 @@ class Terms:
         self._hashes: Hashes = np.empty(0, np.uint64)
         self._searches: dict[str, tuple[int, int]] = {}
         self._growing = threading.RLock()
+        self.size = 0
+        """Roughly the bytes that the terms take."""
 
     def __reduce__(self) -> tuple[type["Terms"], tuple[()], dict[str, object]]:
         """A worker in another process gets the terms, and a lock of its own."""
@@ -44,13 +46,14 @@ class Terms:
     @contextmanager
     def steady(self) -> Iterator[None]:
         """In this context, the dictionary grows only by its own `encode`, so arrays by term id keep their length."""
-        token = _STEADY.set({self: self._all})
+        token = _STEADY.set(seen if self in (seen := _STEADY.get() or {}) else {self: self._all})
         try:
             yield
         finally:
             _STEADY.reset(token)
 
-    def _catch_up(self) -> None:
+    def catch_up(self) -> None:
+        """Under `steady`, before using ids that another thread has made."""
         if self in (seen := _STEADY.get() or {}):
             seen[self] = self._all
 
@@ -75,7 +78,7 @@ class Terms:
         unknown = ids < 0
         if unknown.any():
             with self._growing:
-                self._catch_up()
+                self.catch_up()
                 if len(self) > size:  # another thread has added some
                     return self.encode(column)
                 fresh, codes = factorize(column.filter(unknown))
@@ -93,11 +96,13 @@ class Terms:
         """Add terms that the caller knows to be distinct and new."""
         text, kinds = pl.concat([self.text, fresh.alias("term")]), np.concatenate([self.kinds, _kinds(fresh)])
         self._all = text.rechunk() if text.n_chunks() > 32 else text, kinds
-        self._catch_up()
+        self.size += int(fresh.str.len_bytes().cast(pl.Int64).sum()) + 32 * len(fresh)
+        self.catch_up()
 
     def adopt(self, texts: pl.Series) -> bool:
         """Become this dictionary, if it begins with the terms that are here."""
         with self._growing:
+            self.catch_up()
             if fits := texts[: len(self)].equals(self.text):
                 self.extend(texts[len(self) :])
         return fits
@@ -129,8 +134,8 @@ class Terms:
         return str(self.values(ints([term]))[0])
 
     def of_values(self, names: Iterable[str]) -> Ints:
-        """The ids of IRIs and blank nodes, as `values` gives them."""
-        return self.encode(name if name.startswith("_:") else f"<{name}>" for name in names)
+        """The ids of terms as `values` gives them."""
+        return self.encode(map(as_term, names))
 
     def ordered(self, ids: Ints) -> Ints:
         """The ids by their text: the order to use wherever order could show in a result."""
@@ -196,6 +201,11 @@ def factorize(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values in order of first appearance, and the position of each value among them."""
     table = values.unique(maintain_order=True)
     return table, positions(values, table)
+
+
+def as_term(value: str) -> str:
+    """From how users see a term to N-Triples syntax."""
+    return value if value.startswith(("_:", '"', "<")) else f"<{value}>"
 
 
 def abbreviate(text: str, prefixes: Mapping[str, str]) -> str:

@@ -87,7 +87,9 @@ IS_DATATYPE = _fixed("_:kp-datatype")
 ILL_TYPED = _fixed("_:kp-ill-typed")
 
 REMOVED_FROM = _iri(KP, "removedFrom")
-REMOVED_PROPERTY = _iri(KP, "removedProperty")
+VERDICT = _iri(KP, "verdict")
+REJECTED = _iri(KP, "rejected")
+REMOVED = _iri(KP, "removed")
 
 OWN_GRAPHS = frozenset({INFERRED, PREDICTED, META, VIEW})
 """The graphs that only kpreason writes."""

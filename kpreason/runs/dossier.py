@@ -20,7 +20,7 @@ from kpreason.store.cache import load_arrays, pack_texts, save_arrays, unpack_te
 if TYPE_CHECKING:
     from kpreason.predict.family import Fit
 
-_TERMS = ("classes", "individuals")
+_TERMS = ("predicate", "classes", "individuals")
 """The fields that hold term ids, which are saved as text."""
 
 
@@ -28,6 +28,8 @@ _TERMS = ("classes", "individuals")
 class Dossier:
     """Of one family. Rows are `individuals`. Columns of `labels` and `duals` are `classes`, then maybe "none"."""
 
+    predicate: Ints
+    """One term."""
     classes: Ints
     individuals: Ints
     labels: Matrix
@@ -50,10 +52,11 @@ class Dossier:
     """With `basis` and `duals`: the model's `Expansion`, in log-odds."""
 
     @staticmethod
-    def of(fit: Fit, terms: Terms) -> Dossier:
+    def of(fit: Fit, predicate: int, terms: Terms) -> Dossier:
         expansion, chances, columns = fit.scored.scores.expansion, fit.chances, fit.scored.columns
         is_same = expansion.basis is expansion.features
         return Dossier(
+            np.array([predicate]),
             fit.classes,
             fit.individuals,
             fit.lesson.labels,
@@ -107,8 +110,7 @@ def save_dossiers(path: Path, dossiers: Sequence[Dossier], label: str, terms: Te
 
 
 def load_dossiers(path: Path, label: str, terms: Terms) -> list[Dossier] | None:
-    arrays = load_arrays(path)
-    if arrays is None or str(arrays.get("label")) != label:
+    if (arrays := load_arrays(path, label)) is None:
         return None
 
     def read(number: int, name: str, kind: object) -> Any:

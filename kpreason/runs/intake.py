@@ -1,25 +1,31 @@
 """Taking files into a store, so that a triple goes only when no file and no update holds it any more."""
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
-import numpy as np
+import pyoxigraph as ox
 
-from kpreason.model.arrays import mix
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import concat
 from kpreason.model.dataset import Dataset
+from kpreason.model.errors import ForbiddenError
 from kpreason.model.progress import log
+from kpreason.model.tables import count, some
 from kpreason.model.terms import Kind
-from kpreason.store.connection import Connection, source_key
-from kpreason.store.documents import content_of, target_graph
+from kpreason.model.verdicts import without_verdicts
+from kpreason.runs.run import Run
+from kpreason.store.blanks import name_blank_nodes, own_labels
 from kpreason.store.formats.files import content_digest
 from kpreason.store.formats.parsing import Document
 from kpreason.store.formats.table import FORMATS, format_of
-from kpreason.store.ledger import Holding
+from kpreason.store.meta import Meta, short_hash
+from kpreason.store.migration import upgraded_verdicts
+from kpreason.store.provenance import Provenance, Source
 
 
 def located(path: Path) -> Path:
@@ -27,159 +33,209 @@ def located(path: Path) -> Path:
     return path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
 
 
+def _identity(folder: Path) -> str:
+    with suppress(OSError):
+        return f"{(stat := folder.stat()).st_dev}:{stat.st_ino}"
+    return "none"
+
+
 class Intake:
-    """Within a session: take files and other documents, and then `finish`."""
+    """Take files and other documents, and then `finish`.
 
-    def __init__(self, connection: Connection, graph: str | None = None) -> None:
-        self._connection, self._graph, self._store = connection, graph, connection.dataset
-        workspace = connection.backend.workspace
-        self._home = workspace.resolve().parent if workspace else None
-        connection.claim()
-        self._other, *self._before = connection.ledger.read(self._store)
-        self._unmatched: dict[str, list[Holding]] = defaultdict(list)
-        for holding in self._before:
-            self._unmatched[holding.path].append(holding)
-        self._taken: list[tuple[Holding, list[Holding], bool]] = []  # with what it held, and whether it is all there
+    If it `is_following`, a file brings only its edits, and so never brings back what an update has deleted.
+    """
+
+    def __init__(
+        self, run: Run, provenance: Provenance, graph: str | None = None, *, is_following: bool = False
+    ) -> None:
+        self._run, self._provenance, self._graph, self._is_following = run, provenance, graph, is_following
+        self._home = run.place.workspace.resolve().parent if run.place.workspace else None
+        self._before = provenance.sources()
+        self._unmatched = {source: None for source in self._before if source.path}
+        self._by_key: dict[str, list[Source]] = defaultdict(list)
+        for source in self._unmatched:
+            for key in (source.path, source.relative, source.digest):
+                self._by_key[key].append(source)
+        self._salts = dict(run.meta.salts)
+        self._salts_in_use = {self._salts.get(short_hash(source.path)) for source in self._unmatched}
+        self._taken: list[tuple[Source, list[Source], bool]] = []  # with what it held, and whether it is all there
+        self._pathless: list[Source] = []
         self._contents: list[Dataset] = []
-        self._adopted: list[Dataset] = []
 
-    def _target(self) -> str:
+    def _target(self) -> int:
         """Late, since a file may declare the prefix of its own graph."""
-        return self._connection.terms[target_graph(self._connection, self._graph)]
+        run = self._run
+        graph = v.DEFAULT_GRAPH if self._graph is None else int(run.terms.encode([run.expand(self._graph)])[0])
+        if graph in v.OWN_GRAPHS:
+            raise ForbiddenError(f"Only kpreason writes to {run.show(graph)}. Load into a graph of your own.")
+        return graph
 
     def take(self, document: Document) -> None:
         """What has no path is held like an update."""
-        content, spelt = content_of(self._connection, document, self._graph, [])
-        self._other = Holding(quads=self._other.quads | content.own, spelt=self._other.spelt | spelt)
+        content, spelt, _ = self._content(document, "", ())
+        self._pathless.append(Source(quads=content.own, spelt=spelt))
         self._contents.append(content)
 
     def take_file(self, path: Path, parse: Callable[[Path], Document], *, is_followed: bool) -> None:
-        connection, digest = self._connection, content_digest(path)
-        if digest is None:
+        if (digest := content_digest(path)) is None:
             self.take(parse(path))
             return
-        name = str(located(path))
-        same = [holding for holding in self._unmatched[name] if holding.graph == self._target()]
-        found = Holding(name, self._relative(name), digest=digest)
-        is_known = [(h.digest, h.relative, h.is_followed >= is_followed) for h in same] == [
-            (digest, found.relative, True)
-        ]
-        if is_known and not same[0].quads - self._store:
+        name = located(path)
+        found = Source(str(name), self._relative(name), "", digest, _identity(name.parent))
+        same = self._among(found.path)
+        headers = [(s.digest, s.relative, s.folder, s.is_followed >= is_followed, s.is_unsure) for s in same]
+        is_unchanged = headers == [(digest, found.relative, found.folder, True, False)]
+        if is_unchanged and (self._is_following or not same[0].quads - self._run.dataset):
             return
 
         document = parse(path)
-        same = same or self._moved(found, document)
-        keys = [source_key(digest), *(source_key(f"file {h.path}") for h in (*same, found))]
-        old_key = source_key(str(path.resolve()))
-        is_from_old_release = old_key in connection.meta.salts and not same
-        content, spelt = content_of(
-            connection, document, self._graph, keys + [old_key] * (old_key in connection.meta.salts)
-        )
-        if is_from_old_release:  # which noted the file, but not its quads
-            self._adopted.append(content)
-        connection.meta = replace(
-            connection.meta, salts={k: s for k, s in connection.meta.salts.items() if k != old_key}
-        )
-        same = [holding for holding in same if holding.graph == self._target()]
+        self._learn_prefixes(document.prefixes)
+        same = same or self._moved(found)
+        keys = [short_hash(source.path) for source in (*same, found)]
+        salts = [self._salts.pop(key, "") for key in keys]
+        content, spelt, salt = self._content(document, next(filter(None, salts), ""), self._salts_in_use)
+        if salt:
+            self._salts[keys[-1]] = salt
+            self._salts_in_use.add(salt)
         # A JSON-LD file may take its meaning from a context beside it.
         is_repeatable = not (document.skipped or content - content.own or format_of(path)[0] is FORMATS["jsonld"])
-        holding = replace(
+        source = replace(
             found,
-            graph=self._target(),
+            graph=self._run.terms[self._target()],
             digest=digest if is_repeatable else "",
             is_followed=is_followed or any(earlier.is_followed for earlier in same),
             quads=content.own,
             spelt=spelt,
         )
-        self._match(holding, same, is_whole=not document.skipped)
+        self._match(source, same, is_whole=not document.skipped)
+        if self._is_following:
+            content = content.own - (same[0].quads if same and not any(s.is_unsure for s in same) else Dataset())
         self._contents.append(content)
 
-    def _match(self, holding: Holding, earlier: list[Holding], *, is_whole: bool) -> None:
-        for one in earlier:
-            self._unmatched[one.path].remove(one)
-        self._taken.append((holding, earlier, is_whole))
+    def _among(self, key: str) -> list[Source]:
+        found = [source for source in self._by_key[key] if source in self._unmatched] if key else []
+        return [source for source in found if source.graph == self._run.terms[self._target()]]
 
-    def _relative(self, name: str) -> str:
+    def _moved(self, found: Source) -> list[Source]:
+        """What this file held under another path. It has moved together with the store, or is exactly as it was."""
+        beside, equal = self._among(found.relative), self._among(found.digest)
+        gone = [source for source in (*beside, *equal) if not os.path.lexists(source.path)]
+        return next((self._among(source.path) for source in (*gone, *(s for s in beside if s in equal))), [])
+
+    def _relative(self, name: Path) -> str:
         with suppress(ValueError):  # on another drive
             return os.path.relpath(name, self._home) if self._home else ""
         return ""
 
-    def _places(self, holding: Holding) -> list[Path]:
-        beside = [Path(os.path.normpath(self._home / holding.relative))] if self._home and holding.relative else []
-        return [Path(holding.path), *beside]
+    def _match(self, source: Source, earlier: list[Source], *, is_whole: bool) -> None:
+        for one in earlier:
+            del self._unmatched[one]
+        self._taken.append((source, earlier, is_whole))
 
-    @cached_property
-    def _strays(self) -> dict[str, list[Holding]]:
-        """By file name and by digest: the holdings whose file or store is no longer where it was."""
-        strays = defaultdict(list)
-        for holding in self._before:
-            if not os.path.lexists(holding.path) or holding.relative not in ("", self._relative(holding.path)):
-                for key in (Path(holding.path).name, holding.digest):
-                    strays[key].append(holding)
-        return strays
+    def _learn_prefixes(self, prefixes: dict[str, str]) -> None:
+        run = self._run
+        if new := {p: iri for p, iri in prefixes.items() if p not in run.prefixes and _is_prefix(p, iri)}:
+            self._run = replace(run, meta=replace(run.meta, prefixes={**new, **run.meta.prefixes}))
 
-    def _moved(self, found: Holding, document: Document) -> list[Holding]:
-        """What this file held under another path: it has moved with the store, is unchanged, or has kept its name
-        and most of its triples.
+    def _content(self, document: Document, salt: str, in_use: Collection[str | None]) -> tuple[Dataset, Dataset, str]:
+        """The quads that a store would hold, their spellings, and the salt of their blank nodes."""
+        self._learn_prefixes(document.prefixes)
+        store, terms = self._run.dataset, self._run.terms
+        unchanged = own_labels(document.table, store, terms, is_first=not salt)
+        table, salt = name_blank_nodes(document.table, salt, in_use, unchanged)
+        content, spelt = table.coded(terms), table.spelt(terms)
+        if content[v.META]:
+            exported = Meta.read(content[v.META], terms, "The file")
+            self._learn_prefixes(dict(exported.prefixes))
+            if exported.version == 1:
+                old = replace(self._run, dataset=content, meta=exported)
+                content = content.with_graph(v.DECISIONS, upgraded_verdicts(old, content[v.DECISIONS], old.targets))
+            self._run = replace(
+                self._run, meta=replace(self._run.meta, records=self._run.meta.records or exported.records)
+            )
+        # An export's results stand in for those that the store lacks. They never mix with its own.
+        left_out = [v.DEFAULT_GRAPH, v.META, v.VIEW, *(g for g in (v.INFERRED, v.PREDICTED) if store[g])]
+        target = self._target()
+        content, spelt = (
+            part.without(left_out) | Dataset({target: part[v.DEFAULT_GRAPH]}) for part in (content, spelt)
+        )
+        return content, spelt, salt
+
+    def miss(self, roots: Sequence[Path], present: Collection[Path]) -> list[Path]:
+        """A followed file that has been deleted from one of these places now holds nothing.
+
+        Returns the folders that seem to be moved or unmounted, whose files stay. `present` are all the files.
         """
-        strays = self._strays[Path(found.path).name] + self._strays[found.digest]
-        strays = [h for h in strays if h in self._unmatched[h.path] and h.graph == self._target()]
-        gone = [holding for holding in strays if not os.path.lexists(holding.path)]
-        beside = [holding for holding in strays if found.relative and holding.relative == found.relative]
-        sure = [h for h in beside if h in gone] or [h for h in gone if h.digest == found.digest]
-        if sure or not strays:
-            return sure[:1]
-        terms, table = self._connection.terms, document.table
-        ids, blank = terms.find(table.texts), table.texts.str.starts_with("_").to_numpy()
-        subjects, predicates, objects, _ = table.columns
-        said = mix(ids[subjects], ids[predicates], ids[objects])[~(blank[subjects] | blank[objects])]
-
-        def shared(holding: Holding) -> float:
-            s, p, o, _ = holding.quads.columns()
-            held = mix(s, p, o)[(terms.kinds[s] != Kind.BLANK) & (terms.kinds[o] != Kind.BLANK)]
-            return int(np.isin(held, said).sum()) / max(1, min(len(said), len(held)))
-
-        alone = [holding for holding in gone if not any(map(os.path.lexists, self._places(holding)))]
-        best = max(beside or alone, key=shared, default=None)
-        return [best] if best and shared(best) > 0.5 else []
-
-    def miss(self, roots: Sequence[Path]) -> None:
-        """A followed file that has been deleted from one of these places now holds nothing."""
-        for holding in [holding for same in self._unmatched.values() for holding in same]:
-            places = self._places(holding)
-            is_inside = any(place.is_relative_to(root) for place in places for root in roots)
-            is_deleted = holding.is_followed and is_inside and not any(map(os.path.lexists, places))
-            if is_deleted and holding.graph == self._target():
-                self._match(replace(holding, digest="", quads=Dataset(), spelt=Dataset()), [holding], is_whole=True)
-
-    def finish(self, *, replacing: bool, verdicts: bool = True) -> int:
-        """Returns the number of triples that their files no longer hold, which go if `replacing`."""
-        connection, store = self._connection, self._store
-        if not self._taken and not self._contents:
-            return 0
-        new = Dataset.union([holding.quads for holding, _, _ in self._taken])
-        held = Dataset.union([holding.quads for holding in self._before])
-        unclaimed = (new & store) - held
-        if self._adopted and not store.own - held - new:  # or else some unknown source may hold their quads too
-            unclaimed -= Dataset.union(self._adopted)
-        holdings = [replace(self._other, quads=self._other.quads | unclaimed)]
-        holdings += [holding for same in self._unmatched.values() for holding in same]
-        holding_on, lost = [holding.quads for holding in holdings] + [new], list[Dataset]()
-        for holding, earlier, is_whole in self._taken:
-            if not (dropped := Dataset.union([one.quads for one in earlier]) - holding.quads):
-                holdings.append(holding)
+        inhabited, away = {folder for path in present for folder in located(path).parents}, set()
+        for source in [
+            source for source in self._unmatched if source.is_followed and source in self._among(source.path)
+        ]:
+            beside = [Path(os.path.normpath(self._home / source.relative))] if self._home and source.relative else []
+            places = [Path(source.path), *beside]
+            inside = [(place, root) for place in places for root in roots if place.is_relative_to(root)]
+            if not inside or any(map(os.path.lexists, places)):
                 continue
-            (lost if is_whole else holding_on).append(dropped)
-            if replacing and not is_whole:
-                log.warning("Parts of %s were skipped, so what it held before stays.", holding.path)
-            if not (replacing and is_whole):
-                spelt = Dataset.union([holding.spelt, *(one.spelt for one in earlier)])
-                holding = replace(holding, digest="", quads=holding.quads | dropped, spelt=spelt)
-            holdings.append(holding)
+            place, root = inside[0]
+            folder = next(folder for folder in place.parents if folder.is_dir() or folder in (root, root.parent))
+            if folder in inhabited or source.folder == _identity(place.parent):
+                self._salts.pop(short_hash(source.path), None)
+                self._match(Source(source.path), [source], is_whole=True)
+            else:
+                away.add(folder)
+        return sorted(away)
+
+    def finish(self, *, replacing: bool) -> tuple[Run, list[Source] | None, int]:
+        """With the sources to commit, and the number of triples that files have lost, which go if `replacing`."""
+        run, store = self._run, self._run.dataset
+        if not self._taken and not self._contents:
+            return run, None, 0
+        new = Dataset.union([source.quads for source, _, _ in self._taken])
+        held = Dataset.union([source.quads for source in self._before])
+        # What came by other means needs noting only where a file holds it too.
+        others = [replace(s, quads=s.quads & store) if s.quads - store else s for s in self._before if not s.path]
+        others += [replace(s, quads=(s.quads & held) | (s.quads & new)) for s in self._pathless]
+        sources = [*others, Source(quads=(new & store) - held), *self._unmatched]
+        holding, lost = [source.quads for source in sources] + [new], list[Dataset]()
+        for source, earlier, is_whole in self._taken:
+            if dropped := Dataset.union([one.quads for one in earlier]) - source.quads:
+                (lost if is_whole else holding).append(dropped)
+                if replacing and not is_whole:
+                    log.warning("Parts of %s were skipped, so what it held before stays.", source.path)
+                if not (replacing and is_whole):
+                    spelt = Dataset.union([source.spelt, *(one.spelt for one in earlier)])
+                    source = replace(
+                        source if source.folder else earlier[0], digest="", quads=source.quads | dropped, spelt=spelt
+                    )
+            sources.append(source)
         gone = Dataset.union(lost) & store
-        for quads in holding_on if gone else ():
+        for quads in (*holding, self._provenance.inserted()) if gone else ():
             gone -= quads
-        content = Dataset.union(self._contents)
-        connection.dataset = (store - gone if replacing else store) | (content if verdicts else content.own)
-        connection.hold(holdings[:1] + [holding for holding in holdings[1:] if holding.quads])
-        return len(gone)
+        dataset = (store - gone if replacing else store) | Dataset.union(self._contents)
+        run = replace(run, dataset=dataset, meta=replace(run.meta, salts=self._salts))
+        run = _without_lost_verdicts(run, gone, self._run, replacing) if gone else run
+        return run, [source for source in sources if source.quads or source.spelt], len(gone)
+
+
+def _without_lost_verdicts(run: Run, gone: Dataset, before: Run, replacing: bool) -> Run:
+    """A blank node whose triples were edited is another node, and to say which would be a guess."""
+    terms, decided = run.terms, run.dataset.verdicts.triples
+    is_lost = terms.mask(concat(list(gone.columns()[::2]))) & (terms.kinds == Kind.BLANK)
+    if decided.mentioning(is_lost):
+        is_lost[concat(list((run.dataset.own - gone).columns()[::2]))] = False
+    if not (lost := decided.mentioning(is_lost)):
+        return run
+    individuals = before.names.described(lost.columns()[0])
+    triples = some(sorted(f"{x} {run.show(p)} {run.show(o)}" for x, (_, p, o) in zip(individuals, lost, strict=True)))
+    fate = "Dropped" if replacing else "Only the old nodes have"
+    log.warning(
+        "%s %s, as a file has edited or lost their blank nodes: %s.", fate, count(len(lost), "verdict"), triples
+    )
+    return run.with_graph(v.DECISIONS, without_verdicts(run.dataset[v.DECISIONS], lost)) if replacing else run
+
+
+def _is_prefix(prefix: str, iri: str) -> bool:
+    try:
+        ox.NamedNode(iri)
+    except ValueError:
+        return False
+    return bool(re.fullmatch(r"([^\W\d_]([\w.-]*[\w-])?)?", prefix))

@@ -8,15 +8,16 @@ from typing import Any
 from kpreason.model.errors import InputError
 from kpreason.runs.intake import Intake, located
 from kpreason.runs.reports import LoadReport
-from kpreason.store.connection import Connection
+from kpreason.runs.run import Run
 from kpreason.store.formats.files import find_files
 from kpreason.store.formats.parsing import Document, parse_file, parse_graph
+from kpreason.store.provenance import Provenance, Source
 
 
 def load(
-    connection: Connection, sources: Sequence[Any], graph: str | None, *, skip_bad: bool, replace: bool
-) -> LoadReport:
-    """Within a session, which writes all of it or nothing."""
+    run: Run, provenance: Provenance, sources: Sequence[Any], graph: str | None, *, skip_bad: bool, replace: bool
+) -> tuple[Run, list[Source] | None, LoadReport]:
+    """The run and the sources that there would then be. Nothing is written."""
     named = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
     graphs = [source for source in sources if not isinstance(source, str | os.PathLike)]
     for source in graphs:
@@ -27,7 +28,7 @@ def load(
     paths = {located(path): path for path in find_files(named)}.values()
     if replace and (graphs or not all(path.is_file() for path in paths)):
         raise InputError("--replace needs files: the store cannot tell what a pipe or a graph in memory held before.")
-    before, intake, skipped, alone = connection.dataset.own, Intake(connection, graph), list[str](), set(named)
+    before, intake, skipped, alone = run.dataset.own, Intake(run, provenance, graph), list[str](), set(named)
 
     def parse(path: Path) -> Document:
         document = parse_file(path, skip_bad=skip_bad)
@@ -38,7 +39,7 @@ def load(
         intake.take_file(path, parse, is_followed=path not in alone)
     for source in graphs:
         intake.take(parse_graph(source))
-    intake.miss([located(path) for path in named if path.is_dir()])
-    lost = intake.finish(replacing=replace)
-    total, removed = len(connection.dataset.own), lost if replace else 0
-    return LoadReport(len(paths) + len(graphs), total + removed - len(before), total, skipped, removed, lost - removed)
+    intake.miss([located(path) for path in named if path.is_dir()], paths)
+    run, held, lost = intake.finish(replacing=replace)
+    files, total, removed = len(paths) + len(graphs), len(run.dataset.own), lost if replace else 0
+    return run, held, LoadReport(files, total + removed - len(before), total, skipped, removed, lost - removed)

@@ -2,27 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from itertools import compress
 from urllib.parse import quote
 
 import numpy as np
 
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat, distinct, ints
+from kpreason.model.arrays import NONE, Ints, concat, distinct, ints
 from kpreason.model.errors import InputError
 from kpreason.model.membership import Target
 from kpreason.model.tables import described
-from kpreason.model.terms import Kind
-from kpreason.store.connection import Connection
+from kpreason.model.terms import Kind, abbreviate
+from kpreason.store.snapshot import Snapshot
 
 
 class Names:
-    """Valid during one session. If `lenient`, a name that the store does not have is no error."""
+    """If `lenient`, a name that the store does not have is no error."""
 
-    def __init__(self, connection: Connection, *, lenient: bool = False) -> None:
+    def __init__(self, snapshot: Snapshot, *, lenient: bool = False) -> None:
         self._lenient = lenient
-        self._connection, self._terms = connection, connection.terms
-        self._asserted, self._inferred = connection.dataset.asserted, connection.dataset[v.INFERRED]
+        self._snapshot, self._terms = snapshot, snapshot.terms
+        self._asserted, self._inferred = snapshot.dataset.asserted, snapshot.dataset[v.INFERRED]
+        self._rejected = snapshot.dataset.rejected
 
     def classes(self, names: Iterable[str], targets: Iterable[Target] = ()) -> Ints:
         return self._resolve(list(names), "class", self.all_classes(targets))
@@ -30,34 +32,46 @@ class Names:
     def all_classes(self, targets: Iterable[Target] = ()) -> Ints:
         facts = self._asserted
         known = [facts[v.TYPE].subjects(self._terms.named("owl:Class rdfs:Class")), self._inferred[v.TYPE].columns[1]]
-        known += [facts[p].columns[1] for p in (v.TYPE, v.DOMAIN, v.RANGE)] + [
-            self._connection.dataset.rejected[v.NOT_A].columns[1]
-        ]
+        known += [facts[p].columns[1] for p in (v.TYPE, v.DOMAIN, v.RANGE)] + [self._rejected[v.TYPE].columns[1]]
         for p in (v.SUBCLASS_OF, v.EQUIVALENT_CLASS, v.DISJOINT_WITH, v.COMPLEMENT_OF):
             known += facts[p].columns
         for target in targets:
             known += [facts[target.predicate].columns[1], self._inferred[target.predicate].columns[1]]
-            known += facts[target.hierarchy].columns
+            known += [*facts[target.hierarchy].columns, self._rejected[target.predicate].columns[1]]
         ids = np.flatnonzero(self._terms.mask(concat(known)))
         return ints(ids[self._terms.kinds[ids] == Kind.IRI])
+
+    def values(self, names: Iterable[str], targets: Iterable[Target]) -> Ints:
+        """Classes, and quoted literals. Of another property than rdf:type, any term of the store is a value."""
+        names, targets = list(names), list(targets)
+        ids, is_literal = (
+            np.empty(len(names), np.int64),
+            np.array([n.lstrip().startswith('"') for n in names], np.bool_),
+        )
+        ids[is_literal] = self._terms.encode(map(self._snapshot.expand, compress(names, is_literal)))
+        others = NONE if all(target.predicate == v.TYPE for target in targets) else self._nodes()
+        ids[~is_literal] = self._resolve(list(compress(names, ~is_literal)), "class", self.all_classes(targets), others)
+        return ids
 
     def properties(self, names: Iterable[str]) -> Ints:
         declared = self._asserted[v.TYPE].subjects(
             ints([v.OBJECT_PROPERTY, v.DATATYPE_PROPERTY, v.ANNOTATION_PROPERTY])
         )
-        return self._resolve(
-            list(names), "property", distinct(concat([ints(list(self._asserted.predicates)), declared]))
-        )
+        used = ints([v.TYPE, *self._asserted.predicates, *self._rejected.predicates])
+        return self._resolve(list(names), "property", distinct(concat([used, declared])))
 
     def individuals(self, names: Iterable[str]) -> Ints:
-        subjects, _, objects = (self._asserted | self._connection.dataset.rejected).columns()
-        ids = np.flatnonzero(self._terms.mask(concat([subjects, objects])) & (self._terms.kinds < Kind.LITERAL))
-        return self._resolve(list(names), "individual", ids)
+        return self._resolve(list(names), "individual", self._nodes())
 
-    def _resolve(self, names: Sequence[str], what: str, known: Ints) -> Ints:
-        """A name is an IRI, a prefixed name, or a bare local name that only one known term has."""
-        ids = self._terms.find(self._connection.expand(name) if ":" in name else "?" for name in names)
-        for place in np.flatnonzero(~np.isin(ids, known)).tolist():
+    def _nodes(self) -> Ints:
+        subjects, _, objects = (self._asserted | self._rejected).columns()
+        return np.flatnonzero(self._terms.mask(concat([subjects, objects])) & (self._terms.kinds < Kind.LITERAL))
+
+    def _resolve(self, names: Sequence[str], what: str, known: Ints, others: Ints = NONE) -> Ints:
+        """A name is an IRI or a prefixed name of a known term or one of the `others`, or else a bare local name that
+        only one known term has."""
+        ids = self._terms.find(self._snapshot.expand(name) if ":" in name else "?" for name in names)
+        for place in np.flatnonzero(~np.isin(ids, concat([known, others]))).tolist():
             name = names[place].strip()
             local = self._terms.decode(known).str.extract(r"([^/#:]*)>$").fill_null("")
             same = known[(local == name).to_numpy()]
@@ -65,14 +79,14 @@ class Names:
                 ids[place] = same[0]
                 continue
             if self._lenient:
-                ids[place] = self._terms.encode(
-                    [self._connection.expand(name if ":" in name else f"urn:{quote(name)}")]
-                )[0]
+                ids[place] = self._terms.encode([self._snapshot.expand(name if ":" in name else f"urn:{quote(name)}")])[
+                    0
+                ]
                 continue
             wanted = name.rstrip(">").replace("#", ":").replace("/", ":").rpartition(":")[2].lower()
             lower = local.str.to_lowercase()
             near = get_close_matches(wanted, lower.filter(lower.str.starts_with(wanted[:1]))[:20_000].to_list(), 3)
-            hints = sorted(map(self._connection.show, known[lower.is_in(near).to_numpy()].tolist()))[:4]
+            hints = sorted(map(self._snapshot.show, known[lower.is_in(near).to_numpy()].tolist()))[:4]
             problem = f"Several terms are named {name}." if len(same) else f"The store has no {what} {name}."
             raise InputError(problem + (f" Did you mean {' or '.join(hints)}?" if hints else ""))
         return ids
@@ -83,6 +97,10 @@ class Names:
     def short(self, ids: Ints) -> list[str]:
         return naming.names(self._asserted, self._terms, ids).to_list()
 
+    def of_text(self, text: str) -> str:
+        ids = self._terms.find([text])
+        return self.short(ids)[0] if ids[0] >= 0 else abbreviate(text, self._snapshot.prefixes)
+
     def described(self, ids: Ints) -> list[str]:
         """Prefixed names, each with its label."""
-        return list(map(described, map(self._connection.show, ids.tolist()), self.labels(ids)))
+        return list(map(described, map(self._snapshot.show, ids.tolist()), self.labels(ids)))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from kpreason.model.terms import abbreviate
 from kpreason.runs.names import Names
-from kpreason.store.connection import Connection
+from kpreason.store.snapshot import Snapshot
 
 _PHRASES = {  # forward, and backward where it differs
     "has": ("has some {step}", "something links to it by {step}"),
@@ -41,15 +41,15 @@ def as_read(kind: str, step: str, thing: str) -> tuple[str, str, str]:
 
 
 class Phrases:
-    def __init__(self, connection: Connection) -> None:
-        self._connection, self._names = connection, Names(connection)
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._names = snapshot, Names(snapshot)
 
     def names(self, texts: Iterable[str]) -> list[str]:
         """Of words, and of terms in N-Triples syntax."""
         texts = list(texts)
-        ids = self._connection.terms.find(text if text.startswith(("<", "_:")) else "?" for text in texts)
-        show, found = self._connection.show, ids[ids >= 0]
-        described = iter(map(show, found.tolist()) if self._connection.naming else self._names.described(found))
+        ids = self._snapshot.terms.find(text if text.startswith(("<", "_:")) else "?" for text in texts)
+        show, found = self._snapshot.show, ids[ids >= 0]
+        described = iter(map(show, found.tolist()) if self._snapshot.naming else self._names.described(found))
         plain = (text.partition("^^")[0] for text in texts)
         return [
             next(described) if known else text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
@@ -57,8 +57,8 @@ class Phrases:
         ]
 
     def _step(self, text: str) -> str:
-        naming = self._connection.naming
-        return naming(text) if naming and text else abbreviate(text, self._connection.prefixes)
+        naming = self._snapshot.naming
+        return naming(text) if naming and text else abbreviate(text, self._snapshot.prefixes)
 
     def __call__(self, kinds: Iterable[str], steps: Iterable[str], things: Iterable[str]) -> list[str]:
         found = []

@@ -41,10 +41,20 @@ class UpdateReport:
     removed: int
     elsewhere: int = 0
     """Triples that were to leave the default graph, and that queries still see because a named graph has them."""
+    deduced: int = 0
+    """Triples that were only deduced, and that the update has asserted."""
 
     def __str__(self) -> str:
-        hint = f" Named graphs still hold {self.elsewhere:,} of those to delete; name them with GRAPH or WITH."
-        return f"Added {count(self.added, 'triple')} and removed {self.removed:,}.{hint if self.elsewhere else ''}"
+        lines = [f"Added {count(self.added, 'triple')} and removed {self.removed:,}."]
+        if self.elsewhere:
+            lines.append(
+                f"Named graphs still hold {self.elsewhere:,} of those to delete; name them with GRAPH or WITH."
+            )
+        if self.deduced:
+            lines.append(
+                f"It asserted {self.deduced:,} that were only deduced; WITH, USING or GRAPH matches a graph alone."
+            )
+        return " ".join(lines)
 
 
 @dataclass(frozen=True)

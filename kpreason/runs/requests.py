@@ -15,8 +15,9 @@ from kpreason.labels.taxonomy import Taxonomy, spellings
 from kpreason.learn.workers import workers
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct, ints
+from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
-from kpreason.model.facts import Relation
+from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import Target
 from kpreason.model.settings import Predicting
 from kpreason.predict.materials import Sources
@@ -26,15 +27,18 @@ from kpreason.reasoning.reasoner import Reasoner
 from kpreason.runs.names import Names
 from kpreason.runs.targets import wanted
 from kpreason.store.cache import load_arrays, pack_texts, save_arrays, unpack_texts
-from kpreason.store.connection import Connection
+from kpreason.store.nquads import in_memory
+from kpreason.store.snapshot import Snapshot
 from kpreason.store.sparql.guards import refuse_network
+from kpreason.store.sparql.queries import Query
+from kpreason.store.sparql.scope import Scope
 
 
 @dataclass(frozen=True)
 class Request:
     """For one target."""
 
-    connection: Connection
+    snapshot: Snapshot
     settings: Predicting
     target: Target
     named: Ints
@@ -45,7 +49,9 @@ class Request:
 
     def knowledge(self, closure: Closure) -> Knowledge:
         taxonomy = Taxonomy.of(closure, self.target, self.named)
-        return Knowledge.of(taxonomy, self.connection.dataset.rejected, drawn(self.connection))
+        snapshot, p = self.snapshot, self.target.predicate
+        rejected = Facts({v.NOT_A: snapshot.dataset.rejected[p]})
+        return Knowledge.of(taxonomy, rejected, snapshot.meta.drawn_facts(snapshot.terms)[p])
 
     @contextmanager
     def predictor(
@@ -56,38 +62,30 @@ class Request:
         is_individual, ignored = knowledge.taxonomy.is_individual, set(self.ignored.tolist())
         evidence = Evidence.of(closure.stated, closure.terms, is_individual, knowledge.visible_types, ignored)
         sources = Sources(knowledge, evidence, self.settings, self.pairs, self.embedder, self.without, every_fold)
-        with workers(scheduler) as pool, _kept(self.embedder, self.connection):
+        with workers(scheduler) as pool, _kept(self.embedder, self.snapshot):
             yield Predictor(sources, pool, reasoner, self.named)
 
 
-def requests(connection: Connection, closure: Closure, settings: Predicting, *, lenient: bool) -> list[Request]:
+def requests(snapshot: Snapshot, closure: Closure, settings: Predicting, *, lenient: bool) -> list[Request]:
     """`lenient` is for the settings of an earlier run: their names may have left the store, and nothing is fetched."""
-    names, same, facts = Names(connection, lenient=lenient), closure.aliases.representative, closure.facts
-    weights = {_relation(name, names, connection, settings): weight for name, weight in settings.weights.items()}
-    pairs = [Relation.of(*map(same, _pairs(connection, query))) for query in settings.pairs]
+    names, same, facts = Names(snapshot, lenient=lenient), closure.aliases.representative, closure.facts
+    weights = {_relation(name, names, snapshot, settings): weight for name, weight in settings.weights.items()}
+    pairs = [Relation.of(*map(same, _pairs(snapshot, query))) for query in settings.pairs]
     embedder = Embedder(model_folder(settings.embeddings, download=False)) if settings.embeddings else None
     found = []
-    for own in wanted(connection, settings, lenient=lenient):
+    for own in wanted(snapshot, settings, lenient=lenient):
         ignored = concat([same(names.properties(settings.ignore)), ints([own.target.hierarchy])])
         ignored = concat([ignored, facts[v.SUBPROPERTY_OF].subjects(ignored), spellings(closure, own.target)])
         ignored = concat([ignored, (facts[v.INVERSE_OF] | facts[v.INVERSE_OF].flipped()).objects(ignored)])
         named = distinct(same(own.classes))
-        found.append(
-            Request(connection, replace(settings, weights=weights), own.target, named, ignored, pairs, embedder)
-        )
+        found.append(Request(snapshot, replace(settings, weights=weights), own.target, named, ignored, pairs, embedder))
     return found
 
 
-def drawn(connection: Connection) -> Relation:
-    return Relation.of(
-        *connection.terms.encode(text for pair in connection.meta.drawn for text in pair).reshape(-1, 2).T
-    )
-
-
 @contextmanager
-def _kept(embedder: Embedder | None, connection: Connection) -> Iterator[None]:
+def _kept(embedder: Embedder | None, snapshot: Snapshot) -> Iterator[None]:
     """Vectors are kept beside the store, a file for each model."""
-    if embedder is None or not (folder := connection.backend.workspace):
+    if embedder is None or not (folder := snapshot.place.workspace):
         yield
         return
     path = folder / f"vectors-{sha256(embedder.model.encode()).hexdigest()[:16]}.npz"
@@ -100,21 +98,22 @@ def _kept(embedder: Embedder | None, connection: Connection) -> Iterator[None]:
             save_arrays(path, {"texts": pack_texts(embedder.texts), "vectors": embedder.vectors})
 
 
-def _relation(name: str, names: Names, connection: Connection, settings: Predicting) -> str:
+def _relation(name: str, names: Names, snapshot: Snapshot, settings: Predicting) -> str:
     made = [f"kernel:{kernel}" for kernel in settings.kernels] + [f"pairs:{i + 1}" for i in range(len(settings.pairs))]
     if name.startswith(("kernel:", "pairs:")):
         if name not in made:
             raise InputError(f"A weight is given for {name}, but no --kernel or --pairs makes that relation.")
         return name
     _, way, term = ["", "", name] if len(parts := re.split(r"^(\^|link:|words:)", name)) == 1 else parts
-    return way + connection.terms[int(names.properties([term])[0])]
+    return way + snapshot.terms[int(names.properties([term])[0])]
 
 
-def _pairs(connection: Connection, query: str) -> tuple[Ints, Ints]:
-    refuse_network(query, connection.prefixes, is_update=False)  # the query may have come with a loaded export
-    answer = connection.peek(query)
+def _pairs(snapshot: Snapshot, query: str) -> tuple[Ints, Ints]:
+    refuse_network(query, snapshot.prefixes, is_update=False)  # the query may have come with a loaded export
+    facts = Dataset({v.DEFAULT_GRAPH: snapshot.dataset.asserted | snapshot.dataset[v.INFERRED]})
+    answer = Query(query, snapshot.prefixes, Scope([""])).answer(in_memory(facts, snapshot.terms))
     if len(answer.variables) != 2:
         raise InputError("A query for --pairs must be a SELECT of exactly two variables.")
-    ids = connection.terms.find(str(row[name]) for row in answer if len(row) == 2 for name in answer.variables)
+    ids = snapshot.terms.find(str(row[name]) for row in answer if len(row) == 2 for name in answer.variables)
     left, right = ids.reshape(-1, 2)[(ids.reshape(-1, 2) >= 0).all(axis=1)].T
     return left, right

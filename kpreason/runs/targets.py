@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat, distinct
-from kpreason.model.facts import Facts, Relation
+from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct
+from kpreason.model.errors import InputError
+from kpreason.model.facts import Facts
 from kpreason.model.individuals import describes, find_individuals
 from kpreason.model.membership import Target
 from kpreason.model.settings import Predicting
 from kpreason.model.terms import Kind
 from kpreason.runs.names import Names
-from kpreason.runs.records import Records
-from kpreason.store.connection import Connection
+from kpreason.store.snapshot import Snapshot
 
 _WIKIDATA = ("<http://www.wikidata.org/prop/direct/P31>", "<http://www.wikidata.org/prop/direct/P279>")
 _ORDERING = r"(?i)broader|subclass|parent|P279|P127"
@@ -30,55 +31,74 @@ class Wanted:
     """Those named with `--class`."""
 
 
-def wanted(connection: Connection, settings: Predicting, *, lenient: bool = True) -> list[Wanted]:
+def wanted(snapshot: Snapshot, settings: Predicting, *, lenient: bool = True) -> list[Wanted]:
     """The settings' own property first, then those of earlier runs."""
     found: dict[int, Wanted] = {}
     own = {settings.property: (settings.hierarchy, *settings.classes)}
     for place, (name, (hierarchy, *classes)) in enumerate([*own.items(), *settings.earlier.items()]):
-        names = Names(connection, lenient=lenient or place > 0)
-        targets = _usual(connection) if not name else [Target(int(names.properties([name])[0]))]
+        names = Names(snapshot, lenient=lenient or place > 0)
+        targets = _usual(snapshot) if not name else [Target(int(names.properties([name])[0]))]
         for target in targets:
-            order = int(names.properties([hierarchy])[0]) if hierarchy else _usual_order(connection, target.predicate)
+            order = int(names.properties([hierarchy])[0]) if hierarchy else _usual_order(snapshot, target.predicate)
             named = names.classes(classes, [*targets, Target(target.predicate, order)]) if classes else NONE
             found.setdefault(target.predicate, Wanted(Target(target.predicate, order), named))
     return list(found.values())
 
 
-def last_targets(connection: Connection) -> list[Target]:
-    return [own.target for own in wanted(connection, Records(connection).predicting)]
+def _usual(snapshot: Snapshot) -> list[Target]:
+    instance_of = int(snapshot.terms.find(_WIKIDATA[:1])[0])
+    return [Target(instance_of), Target()] if len(snapshot.dataset.asserted[instance_of]) else [Target()]
 
 
-def _usual(connection: Connection) -> list[Target]:
-    instance_of = int(connection.terms.find(_WIKIDATA[:1])[0])
-    return [Target(instance_of), Target()] if len(connection.dataset.asserted[instance_of]) else [Target()]
+def _usual_order(snapshot: Snapshot, predicate: int) -> int:
+    is_wikidata = snapshot.terms[predicate] == _WIKIDATA[0]
+    return int(snapshot.terms.encode(_WIKIDATA[1:])[0]) if is_wikidata else v.SUBCLASS_OF
 
 
-def _usual_order(connection: Connection, predicate: int) -> int:
-    is_wikidata = connection.terms[predicate] == _WIKIDATA[0]
-    return int(connection.terms.encode(_WIKIDATA[1:])[0]) if is_wikidata else v.SUBCLASS_OF
+def properties_of(
+    snapshot: Snapshot, targets: Sequence[Target], individuals: Ints, values: Ints, evidence: Sequence[Facts]
+) -> Ints:
+    """The property that a user means by each (individual, value). Where that is not settled, it asks.
+
+    The first of these that fits any property must fit only one: each of `evidence`, by having the very triple; the
+    properties that have such values; those in whose hierarchy the value is; being a target.
+    """
+    dataset, terms = snapshot.dataset, snapshot.terms
+    hierarchies = {v.TYPE: v.SUBCLASS_OF} | {target.predicate: target.hierarchy for target in targets}
+
+    def clues() -> Iterator[dict[int, Mask]]:
+        for facts in evidence:
+            yield {p: relation.holds(individuals, values) for p, relation in facts.relations.items()}
+        parts = dataset.asserted, dataset[v.INFERRED], dataset.rejected
+        used = {p: terms.mask(concat([facts[p].columns[1] for facts in parts])) for p in hierarchies}
+        yield {p: is_used[values] for p, is_used in used.items()}
+        ordered = {p: concat(list(dataset.asserted[order].columns)) for p, order in hierarchies.items()}
+        ordered[v.TYPE] = Names(snapshot).all_classes()
+        yield {p: np.isin(values, nodes) for p, nodes in ordered.items() if p == v.TYPE or used[p][nodes].any()}
+        yield {t.predicate: (terms.kinds[values] != Kind.LITERAL) | (t.predicate != v.TYPE) for t in targets}
+
+    found, stages = np.full(len(values), -1), clues()
+    while (found < 0).any() and (fits := next(stages, None)) is not None:
+        is_open = found < 0
+        for p, fit in fits.items():
+            for row in np.flatnonzero(fit & is_open & (found >= 0))[:1].tolist():
+                pair = " and ".join(snapshot.show(column[row]) for column in (individuals, values))
+                choices = " or ".join(sorted(snapshot.show(q) for q in fits if fits[q][row]))
+                raise InputError(f"{pair} may be linked by {choices}. Say which with --property.")
+            found[fit & is_open] = p
+    for value in values[found < 0].tolist():
+        raise InputError(f"Say with --property which property has the value {snapshot.show(value)}.")
+    return found
 
 
-def as_triples(connection: Connection, targets: list[Target], pairs: Relation) -> Facts:
-    """Each (individual, class) with the predicate that it is published or decided with, or else its class has."""
-    dataset, (individuals, classes) = connection.dataset, pairs.columns
-    predicates = np.full(len(pairs), targets[0].predicate)
-    for target in reversed(targets):
-        known = concat([dataset.asserted[target.predicate].columns[1], *dataset.asserted[target.hierarchy].columns])
-        predicates[np.isin(classes, known)] = target.predicate
-    for graph in (v.PREDICTED, v.DECISIONS):
-        for target in reversed(targets):
-            predicates[dataset[graph][target.predicate].holds(individuals, classes)] = target.predicate
-    return Facts.of(individuals, predicates, classes)
-
-
-def like_typing(connection: Connection) -> list[str]:
+def like_typing(snapshot: Snapshot) -> list[str]:
     """Properties that give many individuals few IRIs as values. Those whose values have a hierarchy come first."""
-    asserted, terms = connection.dataset.asserted, connection.terms
+    asserted, terms = snapshot.dataset.asserted, snapshot.terms
     is_individual = find_individuals(asserted, terms, NONE)
     orders = (p for p in asserted.predicates if re.search(_ORDERING, terms[p]))
     is_ordered, found = terms.mask(concat([asserted[p].columns[0] for p in orders])), []
     for p, relation in asserted.relations.items():
         members, values = (distinct(column[is_individual[relation.columns[0]]]) for column in relation.columns)
         if describes(p, terms) and (terms.kinds[values] == Kind.IRI).all() and 2 <= len(values) <= len(members) / 2:
-            found.append((not is_ordered[values].any(), -len(members), len(values), connection.show(p)))
+            found.append((not is_ordered[values].any(), -len(members), len(values), snapshot.show(p)))
     return [name for *_, name in sorted(found)[:_MOST_HINTS]]

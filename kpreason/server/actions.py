@@ -1,42 +1,42 @@
-"""From what the page sends to an action in the logbook."""
+"""From what the page sends to an action of the history."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
-import pyoxigraph as ox
-
-from kpreason.curation.verdicts import Verdicts
+from kpreason.curation.verdicts import Decision, NewClass, Row, undone
+from kpreason.curator import decided
 from kpreason.model.errors import InputError
-from kpreason.store.logbook import Action, Logbook
+from kpreason.model.terms import as_term
+from kpreason.runs.service import Service
+from kpreason.store.history import Action
 
-_PLAIN = ("accept", "reject", "remove", "retract")
+_VERDICTS = ("accept", "reject", "remove", "retract", "correct")
 _MOST_VERDICTS = 1_000_000
-_USAGE = f"An action needs a key, an author, seen, individuals, classes and a verdict: {', '.join(_PLAIN)} or correct."
+_USAGE = f"An action needs a key, an author, seen, individuals, classes and a verdict: {', '.join(_VERDICTS)}."
 
 
-def submit(logbook: Logbook, given: Any) -> Action:
-    """It is on the disk when this returns. Whether it fits the ontology is found when it is carried out."""
+def submit(service: Service, given: Any) -> Action:
+    """It is refused, or else it is on the disk when this returns, and stands."""
     try:
         key, author = _text(given["key"]), _text(given["author"])
-        if known := logbook.with_key(key):
+        if known := service.history.with_key(key):
             return known
-        if given.get("undo") == "last":
-            if (last := logbook.undoable(_text(given["tab"]))) is None:
-                raise InputError("This tab has nothing to undo. History has every verdict.")
-            return logbook.undo(last.number, key=key, author=author)
         if "undo" in given:
-            return logbook.undo(int(given["undo"]), key=key, author=author)
-        verdicts, place = _verdicts(given), str(given.get("place", ""))
-        action = Action(
-            _text(given.get("title", given["verdict"])),
-            key=key,
-            author=author,
-            seen=int(given["seen"]),
-            place=place if place.startswith("#/") else "",
-        )
-        return logbook.submit(action, verdicts.subjects, vars(verdicts))
+            last = given["undo"] == "last"
+            target = service.history.undoable(_text(given["tab"])) if last else service.history.find(int(given["undo"]))
+        else:
+            decision, place, seen = _decision(given), str(given.get("place", "")), min(int(given["seen"]), 1 << 62)
+            title = _text(given.get("title", given["verdict"]))
+            action = Action(title, key=key, author=author, seen=max(seen, 0), place=place * place.startswith("#/"))
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         raise InputError(_USAGE) from None
+    if "undo" not in given:
+        return service.queue.submit(action, lambda run: decided(run, decision)[0])
+    if target is None:
+        raise InputError("This tab has nothing to undo. History has every verdict.")
+    effect = service.history.effect(target.number)
+    return service.queue.submit(replace(target.undoing(), key=key, author=author), lambda run: undone(run, effect))
 
 
 def _text(value: Any) -> str:
@@ -45,20 +45,21 @@ def _text(value: Any) -> str:
     return value.encode(errors="replace").decode()
 
 
-def _term(name: str) -> str:
-    """In N-Triples syntax."""
-    return str(ox.BlankNode(name[2:]) if name.startswith("_:") else ox.NamedNode(name))
-
-
-def _verdicts(given: Any) -> Verdicts:
+def _decision(given: Any) -> Decision:
     if not 0 < len(given["individuals"]) * len(given["classes"]) <= _MOST_VERDICTS:
         raise InputError(f"An action holds from 1 to {_MOST_VERDICTS:,} verdicts.")
-    pairs = list(product(map(_term, given["individuals"]), map(_term, given["classes"])))
-    define = []
+    individuals, classes, property = (
+        map(_term, given["individuals"]),
+        map(_term, given["classes"]),
+        given.get("property"),
+    )
+    rows = [Row(*triple) for triple in product(individuals, [_term(property) if property else ""], classes)]
+    parts: Any = {_VERDICTS[_VERDICTS.index(given["verdict"])]: rows}
     if given.get("define"):
         iri, label, parent = given["define"]
-        define = [(_term(iri), _text(label), parent and _term(parent))]
-    if given["verdict"] == "correct":
-        return Verdicts(correct=[(*pair, _term(given["to"])) for pair in pairs], define=define)
-    rows: Any = {_PLAIN[_PLAIN.index(given["verdict"])]: pairs}
-    return Verdicts(**rows, define=define)
+        parts["define"] = NewClass(_term(iri), _text(label), _term(parent) if parent else "")
+    return Decision(**parts, to=_term(given["to"]) if given["verdict"] == "correct" else "")
+
+
+def _term(value: Any) -> str:
+    return as_term(_text(value))

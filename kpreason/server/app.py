@@ -1,5 +1,6 @@
 """The routes, and the one place where an error becomes an HTTP status."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from mimetypes import add_type
 from pathlib import Path
@@ -14,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 
 from kpreason.model import errors
 from kpreason.plugin import Plugin
-from kpreason.server.clerk import Clerk
+from kpreason.runs.service import Service
 from kpreason.server.review import Review
 from kpreason.server.sparql import Sparql
 from kpreason.watch.watcher import Watcher
@@ -40,27 +41,27 @@ async def _page(request: Request) -> Response:
     return FileResponse(_PAGE / "index.html")
 
 
-def application(plugin: Plugin, watcher: Watcher, clerk: Clerk, sparql: Sparql) -> Starlette:
+def application(plugin: Plugin, watcher: Watcher, service: Service, sparql: Sparql) -> Starlette:
     def state() -> dict[str, Any]:
-        pending = sum(plugin.connection.logbook.waiting())
-        problems = [*watcher.problems, *filter(None, [clerk.problem])]
+        pending = service.history.waiting()
+        problems = [*watcher.problems, *filter(None, [service.queue.problem])]
         return {"current": not pending and watcher.is_current, "pending": pending, "problems": problems}
 
     async def health(request: Request) -> Response:
         if request.query_params.get("wait") in ("true", "1"):
-            await to_thread.run_sync(watcher.wait, 60)
+            with suppress(errors.KpreasonError):  # it is among the problems
+                await to_thread.run_sync(watcher.wait, 60)
         return JSONResponse({"status": "ok", **await to_thread.run_sync(state)})
 
     def status(request: Request) -> Response:
-        with plugin.connection.session(trust=True):
-            return JSONResponse({**asdict(plugin.status()), **state()})
+        return JSONResponse({**asdict(plugin.status()), **state()})
 
     add_type("text/javascript", ".js")  # some systems say text/plain, which no browser runs
     routes = [
         Route("/sparql", sparql.respond, methods=["GET", "POST"]),
         Route("/health", health),
         Route("/status", status),
-        *Review(plugin, clerk, state).routes(),
+        *Review(plugin, service, state).routes(),
         Route("/", _page),
         Mount("/page", StaticFiles(directory=_PAGE)),
     ]

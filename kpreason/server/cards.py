@@ -7,97 +7,99 @@ import numpy as np
 
 from kpreason.curation import likeness
 from kpreason.curation.groups import SHOWN
-from kpreason.curation.overview import examples_of, facts_of, named
+from kpreason.curation.overview import examples_of, facts_of
+from kpreason.curation.verdicts import Row, in_question
 from kpreason.explain.explainer import Explainer
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Floats, Ints, concat, ints
+from kpreason.model.arrays import Floats, Ints, ints
 from kpreason.model.errors import RequestError
+from kpreason.model.facts import Triple
 from kpreason.model.tables import count
-from kpreason.predict.reification import published
-from kpreason.runs.names import Names
+from kpreason.model.terms import as_term
+from kpreason.predict.guesses import Guesses
 from kpreason.runs.phrases import Phrases
-from kpreason.runs.pipeline import Pipeline
-from kpreason.server.editions import Edition, Editions
-from kpreason.server.queues import Case, cases
+from kpreason.runs.run import Run
+from kpreason.server.queues import Case, Cases, terms_of
 
 _FACTS = 12
 _OPEN = ("predicted", "not predicted")
 
 
-def card(editions: Editions, edition: Edition, view: str, key: str) -> dict[str, Any]:
-    """The key is an individual and a class. For a group or a gap, any member will do."""
-    pipeline, names = edition.pipeline, Names(edition.pipeline.connection)
-    individual, _, cls = key.partition(" ")
-    if not cls:
-        raise RequestError("The item must be an individual and a class, with a space between them.", 400)
-    x = names.individuals([individual])
-    c = int(pipeline.connection.terms.find([pipeline.connection.expand(cls)])[0])
+def card(cases: Cases, run: Run, view: str, key: str) -> dict[str, Any]:
+    """The key is an individual, a property and a value. For a group or a gap, any member will do."""
+    if len(parts := key.split(" ", 2)) != 3:
+        raise RequestError("The item must be an individual, a property and a value, with spaces between them.", 400)
+    x = int(run.names.individuals([as_term(parts[0])])[0])
+    p, c = run.terms.find(map(as_term, parts[1:])).tolist()
     if view in ("predictions", "audit"):
-        return _prediction(pipeline, individual, cls, x, c)
-    found = (case for case in cases(editions, edition, view, renew=False) if case.cls == c and x[0] in case.members)
+        return _prediction(run, in_question(run, Row(*map(as_term, parts))))
+    found = (
+        case for case in cases.of(run, view, renew=False) if (case.predicate, case.cls) == (p, c) and x in case.members
+    )
     if (case := next(found, None)) is None:
         return {"closed": "This is not in the queue now: it has a verdict, or the model has changed its view."}
     if view == "suspects":
-        return _suspect(pipeline, case)
+        return _suspect(run, case)
     if view == "groups" and len(case.members) == 1:
-        return _prediction(pipeline, individual, cls, x, c)
-    return _group(pipeline, case, is_gap=view == "gaps")
+        return _prediction(run, (x, p, c))
+    return _group(run, case, is_gap=view == "gaps")
 
 
-def _weighed(pipeline: Pipeline, ids: Ints, confidences: Floats) -> list[dict[str, Any]]:
-    rows = zip(named(pipeline, ids), confidences.tolist(), strict=True)
-    return [{"iri": one.iri, "name": one.name, "confidence": round(p, 3)} for one, p in rows]
+def _weighed(run: Run, ids: Ints, confidences: Floats) -> list[dict[str, Any]]:
+    return [one | {"confidence": round(p, 3)} for one, p in zip(terms_of(run, ids), confidences.tolist(), strict=True)]
 
 
-def _single(pipeline: Pipeline, x: Ints, c: int, others: Ints, confidences: Floats) -> dict[str, Any]:
-    facts, total = facts_of(pipeline, int(x[0]), _FACTS)
-    member, cls, *alternatives = _weighed(pipeline, concat([x, ints([c]), others]), np.r_[0, 0, confidences])
+def _single(run: Run, triple: Triple, others: Ints, confidences: Floats) -> dict[str, Any]:
+    (facts, total), (member, property, cls) = facts_of(run, triple[0], _FACTS), terms_of(run, ints(triple))
     return {
         "members": [member],
+        "property": property,
         "class": cls,
-        "alternatives": alternatives,
+        "alternatives": _weighed(run, others, confidences),
         "facts": list(map(asdict, facts)),
         "total": total,
-        "examples": list(map(asdict, examples_of(pipeline, int(x[0]), c))),
+        "examples": list(map(asdict, examples_of(run, *triple))),
     }
 
 
-def _prediction(pipeline: Pipeline, individual: str, cls: str, x: Ints, c: int) -> dict[str, Any]:
-    explanation = Explainer(pipeline).explain(individual, cls)
-    same = pipeline.closure().aliases.representative(x)
-    content = _single(pipeline, x, c, *likeness.rivals(likeness.dossier_of(pipeline.dossiers(), same, c), same, c))
+def _prediction(run: Run, triple: Triple) -> dict[str, Any]:
+    explanation, (x, p, c) = Explainer(run).explain(triple), triple
+    same = run.closure.aliases.representative(ints([x]))
+    content = _single(run, triple, *likeness.rivals(likeness.dossier_of(run.dossiers(p), same, c), same, c))
     content |= {"summary" if explanation.status in _OPEN else "closed": explanation.summary}
     return content | {"clues": list(map(asdict, explanation.clues))}
 
 
-def _suspect(pipeline: Pipeline, case: Case) -> dict[str, Any]:
-    assert case.instead is not None
-    content = _single(pipeline, case.members, case.cls, ints([case.instead]), np.array([case.instead_confidence]))
+def _suspect(run: Run, case: Case) -> dict[str, Any]:
+    triple = int(case.members[0]), case.predicate, case.cls
+    content = _single(run, triple, ints([case.instead]), np.array([case.instead_confidence]))
     doubt, instead = min(case.confidence, 0.99), content["alternatives"][0]["name"]
     return content | {
         "summary": f"The data says so, but that is wrong with a chance of {doubt:.0%}. It looks like a {instead}."
     }
 
 
-def _group(pipeline: Pipeline, case: Case, *, is_gap: bool) -> dict[str, Any]:
-    connection, dossier = pipeline.connection, likeness.dossier_of(pipeline.dossiers(), case.members, case.cls)
+def _group(run: Run, case: Case, *, is_gap: bool) -> dict[str, Any]:
+    dossier = likeness.dossier_of(run.dossiers(case.predicate), case.members, case.cls)
     members = likeness.least_typical_first(dossier, case.members, SHOWN)
-    (cls,) = _weighed(pipeline, ints([case.cls]), np.zeros(1))
+    property, cls = terms_of(run, ints([case.predicate, case.cls]))
     if is_gap:
         kind = "individual" if case.cls == v.THING else f"{cls['name']} individual"
         return {
-            "members": _weighed(pipeline, members, np.zeros(len(members))),
+            "members": terms_of(run, members),
+            "property": property,
             "parent": cls,
             "shared": case.shared,
             "summary": f"{count(len(members), kind)} that are alike, and fit none of the classes that have members.",
         }
-    confidences = published(connection.dataset[v.PREDICTED], connection.terms).value_of(members, case.cls)
+    confidences = run.published.get(case.predicate, Guesses()).value_of(members, case.cls)
     wrong = f"about {expected}" if (expected := round(float((1 - confidences).sum()))) else "less than one"
     return {
-        "members": _weighed(pipeline, members, confidences),
+        "members": _weighed(run, members, confidences),
+        "property": property,
         "class": cls,
-        "alternatives": _weighed(pipeline, *likeness.rivals(dossier, members, case.cls)),
-        "shared": likeness.shared(dossier, members, Phrases(connection)),
+        "alternatives": _weighed(run, *likeness.rivals(dossier, members, case.cls)),
+        "shared": likeness.shared(dossier, members, Phrases(run)),
         "summary": f"One verdict covers all that are ticked. The model expects {wrong} of them to be wrong.",
-        "examples": list(map(asdict, examples_of(pipeline, int(members[-1]), case.cls))),
+        "examples": list(map(asdict, examples_of(run, int(members[-1]), case.predicate, case.cls))),
     }

@@ -12,14 +12,12 @@ import uvicorn
 
 from kpreason.model.errors import InputError
 from kpreason.model.progress import log
-from kpreason.plugin import Plugin
+from kpreason.plugin import Plugin, service_of
 from kpreason.runs.reports import Report
 from kpreason.server.app import application
-from kpreason.server.clerk import Clerk
-from kpreason.server.guards import SAFE_HEADERS, Guard, is_loopback
+from kpreason.server.guards import SAFE_HEADERS, guarded, is_loopback, origin_of
 from kpreason.server.pool import Pool
 from kpreason.server.sparql import Sparql
-from kpreason.store.sparql.snapshots import Snapshots
 
 MOST_CONNECTIONS = 256
 _GRACE = 2.0
@@ -47,11 +45,13 @@ def serve(
     host: str = "127.0.0.1",
     token: str | None = None,
     allowed_hosts: Sequence[str] = (),
+    allowed_origins: Sequence[str] = (),
     query_timeout: float = 30.0,
 ) -> None:
     """Watch the store and serve it, until SIGINT or SIGTERM."""
     if not token and not is_loopback(host):
         raise InputError(f"Serving on {host} needs a token, or anyone could change the store. Set KPREASON_TOKEN.")
+    origins = [origin_of(given, token) for given in allowed_origins]
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -65,14 +65,12 @@ def serve(
         with (
             listener,
             Pool(query_timeout) as pool,
-            Snapshots(plugin.connection, plugin.pipeline.settle) as snapshots,
+            service_of(plugin).open() as service,
             plugin.watch(*sources, on_change=on_change) as watcher,
-            plugin.connection.logbook.kept_open(),
-            Clerk(plugin.connection) as clerk,
         ):
-            app = application(plugin, watcher, clerk, Sparql(plugin.pipeline, snapshots, pool, clerk))
+            app = application(plugin, watcher, service, Sparql(service, pool))
             config = uvicorn.Config(
-                Guard(app, {name.lower() for name in (host, *allowed_hosts)}, token),
+                guarded(app, {name.lower() for name in (host, *allowed_hosts)}, origins, token),
                 log_level="error",
                 lifespan="off",
                 ws="none",

@@ -1,6 +1,7 @@
 """The lists that a curator works through. A page of one starts after a cursor, so deciding rows skips none."""
 
 import json
+import threading
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -9,23 +10,17 @@ import numpy as np
 import polars as pl
 
 from kpreason.curation import audit, groups, listing
-from kpreason.curation.asking import worth_asking
 from kpreason.curation.gaps import find_gaps
-from kpreason.curation.overview import named
 from kpreason.curation.suspects import find_suspects
 from kpreason.curation.verdicts import not_kept
 from kpreason.curator import SUSPICION
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, among, concat, ints
+from kpreason.model.arrays import Ints, concat, ints, numbered
 from kpreason.model.errors import RequestError
-from kpreason.model.settings import ORDERS, require_choice
+from kpreason.model.facts import Facts
 from kpreason.model.tables import count
-from kpreason.model.terms import checksums
-from kpreason.predict.guesses import Guesses
-from kpreason.predict.reification import published
-from kpreason.runs.pipeline import Pipeline
-from kpreason.runs.requests import drawn
-from kpreason.server.editions import Edition, Editions
+from kpreason.model.terms import Terms, checksums
+from kpreason.runs.run import Run
 
 VIEWS = ("groups", "predictions", "gaps", "suspects", "audit")
 
@@ -39,43 +34,56 @@ class Case(groups.Crowd):
     instead_confidence: float = 0.0
 
 
-def _groups(pipeline: Pipeline) -> list[Case]:
-    return [Case(crowd.cls, crowd.members, crowd.confidence) for crowd in groups.crowds(pipeline)]
+def _groups(run: Run) -> list[Case]:
+    return [Case(**vars(crowd)) for crowd in groups.crowds(run)]
 
 
-def _gaps(pipeline: Pipeline) -> list[Case]:
-    found = find_gaps(pipeline) if pipeline.has_model and pipeline.connection.dataset.asserted else []
-    return [Case(int(ids_of(pipeline, g.parent)[0]), ids_of(pipeline, *g.members), 0, tuple(g.evidence)) for g in found]
+def _gaps(run: Run) -> list[Case]:
+    found, ids = find_gaps(run) if run.model is not None and run.dataset.asserted else [], run.terms.of_values
+    return [Case(*ids([gap.property, gap.parent]).tolist(), ids(gap.members), 0, tuple(gap.evidence)) for gap in found]  # type: ignore[call-arg]
 
 
-def _suspects(pipeline: Pipeline) -> list[Case]:
-    has_data = pipeline.connection.dataset.asserted
-    found = not_kept(pipeline, find_suspects(pipeline, pipeline.records.predicting, SUSPICION)) if has_data else []
-    ids = ids_of(pipeline, *(term for s in found for term in (s.individual, s.asserted, s.instead))).reshape(-1, 3)
+def _suspects(run: Run) -> list[Case]:
+    found = not_kept(run, find_suspects(run, run.predicting, SUSPICION)) if run.dataset.asserted else []
+    ids = run.terms.of_values(term for s in found for term in (s.property, s.asserted, s.individual, s.instead))
     return [
-        Case(int(own[1]), own[:1], 1 - s.confidence, (), int(own[2]), s.instead_confidence)
-        for s, own in zip(found, ids, strict=True)
+        Case(p, cls, ints([x]), 1 - s.confidence, (), instead, s.instead_confidence)
+        for s, (p, cls, x, instead) in zip(found, ids.reshape(-1, 4).tolist(), strict=True)
     ]
 
 
 _WORK = {"groups": _groups, "gaps": _gaps, "suspects": _suspects}
 
 
-def ids_of(pipeline: Pipeline, *names: str) -> Ints:
-    return pipeline.connection.terms.find(map(pipeline.connection.expand, names))
+class Cases:
+    """They are costly, and so are kept for as long as their model."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[Terms, str, Facts, list[Case]]] = {}
+        self._working = {view: threading.Lock() for view in _WORK}
+
+    def of(self, run: Run, view: str, *, renew: bool = True) -> list[Case]:
+        """Less those that have had a verdict since. With `renew`, they are found again for a new model."""
+        decided = run.dataset.verdicts.triples
+        if renew or view not in self._kept or self._kept[view][0] is not run.terms:
+            with self._working[view]:
+                kept = self._kept.get(view)
+                if kept is None or kept[:2] != (run.terms, run.model_key) or kept[2] - decided:
+                    self._kept[view] = run.terms, run.model_key, decided, _WORK[view](run)
+        _, _, then, found = self._kept[view]
+        run.terms.catch_up()
+        return _undecided(found, decided - then)
 
 
-def cases(editions: Editions, edition: Edition, view: str, *, renew: bool = True) -> list[Case]:
-    """Without the individuals that have had a verdict since the model was made."""
-    found, since = editions.of_model(edition, _WORK[view], renew=renew)
+def _undecided(found: list[Case], since: Facts) -> list[Case]:
     if not since or not found:
         return found
     sizes = [len(case.members) for case in found]
     is_decided = np.isin(concat([case.members for case in found]), since.columns()[0])
     found = list(found)
     for place in np.unique(np.repeat(np.arange(len(found)), sizes)[is_decided]).tolist():
-        members = found[place].members
-        found[place] = replace(found[place], members=members[~np.isin(members, since.columns()[0])])
+        case = found[place]
+        found[place] = replace(case, members=case.members[~np.isin(case.members, since[case.predicate].columns[0])])
     return [case for case in found if len(case.members)]
 
 
@@ -103,63 +111,59 @@ def page(frame: pl.DataFrame, given: Mapping[str, str]) -> tuple[pl.DataFrame, s
     return shown, json.dumps([shown["worth"][-1], shown["key"][-1]]) if len(frame) > len(shown) else None
 
 
-def queue(editions: Editions, edition: Edition, view: str, given: Mapping[str, str]) -> dict[str, Any]:
-    pipeline, terms = edition.pipeline, edition.pipeline.connection.terms
+def queue(cases: Cases, run: Run, view: str, given: Mapping[str, str]) -> dict[str, Any]:
     classes, least = [given["class"]] if given.get("class") else [], number(given, "min", 0)
     found: list[Case] = []
-    if view in ("predictions", "audit"):
-        guesses = _guesses(pipeline, view, classes, least)
-        firsts, kinds, confidences = guesses.individuals, guesses.classes, guesses.values
-        worth = _worth(pipeline, guesses, given.get("order") or "confidence")
-    else:
-        found = cases(editions, edition, view)
-        found = groups.chosen(pipeline, found, classes, least) if view == "groups" else found
-        firsts, kinds = ints([case.members[0] for case in found]), ints([case.cls for case in found])
-        confidences = np.array([case.confidence for case in found], float)
-        worth = confidences + [len(case.members) for case in found]
-    keys = terms.values(firsts) + " " + terms.values(kinds)
     if view == "audit":  # in no order, or the estimate would be biased until the last verdict
-        worth = checksums(keys).astype(float)
-    shown, cursor = page(pl.DataFrame({"worth": worth, "key": keys}).with_row_index("row"), given)
+        triples = listing.Listing.of(run.published)
+        triples = triples[audit.is_drawn(run, triples)]
+        worth = checksums(triples.keys(run)).astype(float)
+    elif view == "predictions":
+        triples = listing.select(run, classes, min_confidence=least).in_text_order(run)
+        worth = listing.worth(run, triples, given.get("order") or "confidence")
+    else:
+        found = groups.chosen(run, cases.of(run, view), classes, least) if view == "groups" else cases.of(run, view)
+        firsts, properties, kinds = (
+            ints([(case.members[0], case.predicate, case.cls) for case in found]).reshape(-1, 3).T
+        )
+        triples = listing.Listing(firsts, properties, kinds, np.array([case.confidence for case in found], float))
+        worth = triples.confidences + [len(case.members) for case in found]
+    shown, cursor = page(pl.DataFrame({"worth": worth, "key": triples.keys(run)}).with_row_index("row"), given)
     rows, items = ints(shown["row"]), []
-    names = named(pipeline, concat([firsts[rows], kinds[rows]]))
-    for row, key, first, cls in zip(rows.tolist(), shown["key"], names, names[len(rows) :], strict=False):
-        item = {"key": key, "title": first.name, "note": cls.name, "confidence": float(confidences[row])}
+    columns = (terms_of(run, ids[rows]) for ids in (triples.individuals, triples.properties, triples.classes))
+    for row, key, first, property, cls in zip(rows.tolist(), shown["key"], *columns, strict=True):
+        what = cls["name"] if property["iri"] == v.RDF + "type" else f"{property['name']} {cls['name']}"
+        item = {"key": key, "title": first["name"], "note": what, "confidence": float(triples.confidences[row])}
+        item["property"] = property
         if view == "gaps":
-            item |= {"title": f"{count(len(found[row].members), 'individual')} like {first.name}"}
+            item |= {"title": f"{count(len(found[row].members), 'individual')} like {first['name']}"}
             item |= {"note": "; ".join(found[row].shared)}
         elif view == "groups" and len(found[row].members) > 1:
-            item |= {"title": f"{len(found[row].members):,} × {cls.name}", "note": f"like {first.name}"}
+            item |= {"title": f"{len(found[row].members):,} × {what}", "note": f"like {first['name']}"}
         elif view != "groups":
-            item |= {"note": f"not a {cls.name}?"} if view == "suspects" else {}
-            item |= {"members": [asdict(first)], "class": asdict(cls)}
+            item |= {"note": f"not {'a ' * (what == cls['name'])}{what}?"} if view == "suspects" else {}
+            item |= {"members": [first], "class": cls}
         items.append(item)
-    content: dict[str, Any] = {"items": items, "next": cursor, "total": len(keys)}
+    content: dict[str, Any] = {"items": items, "next": cursor, "total": len(triples)}
     if view == "audit":
-        content["audit"] = asdict(audit.measure(pipeline))
+        content["audit"] = asdict(audit.measure(run))
     elif view in ("groups", "predictions"):
-        content["classes"] = _classes(pipeline, least)
+        content["classes"] = _classes(run, least)
     return content
 
 
-def _guesses(pipeline: Pipeline, view: str, classes: list[str], least: float) -> Guesses:
-    connection = pipeline.connection
-    if view == "predictions":
-        return listing.select(connection, classes, min_confidence=least)
-    guesses = published(connection.dataset[v.PREDICTED], connection.terms)
-    return guesses[among(guesses.pairs, drawn(connection).pairs)]
+def terms_of(run: Run, ids: Ints) -> list[dict[str, Any]]:
+    """As the page shows them, and sends them back. The `iri` of a literal is its N-Triples form."""
+    return [{"iri": iri, "name": name} for iri, name in zip(run.terms.values(ids), run.names.short(ids), strict=True)]
 
 
-def _worth(pipeline: Pipeline, guesses: Guesses, order: str) -> Any:
-    require_choice("order", order, ORDERS)
-    if order == "ask":
-        return worth_asking(guesses, listing.by_text(pipeline.connection, guesses), pipeline.dossiers())
-    return guesses.values
-
-
-def _classes(pipeline: Pipeline, least: float) -> list[dict[str, Any]]:
+def _classes(run: Run, least: float) -> list[dict[str, Any]]:
     """Each with what `kpreason predictions --class` lists."""
-    classes, counts, means = listing.select(pipeline.connection, min_confidence=least, all_classes=True).by_class()
-    rows = zip(named(pipeline, classes), counts.tolist(), means.tolist(), strict=True)
-    found = [{"iri": cls.iri, "name": cls.name, "predictions": n, "precision": p} for cls, n, p in rows]
-    return sorted(found, key=lambda row: (-row["predictions"], row["name"]))
+    found = listing.select(run, min_confidence=least, all_classes=True)
+    classes, number = numbered(found.classes)
+    counts = np.bincount(number)
+    rows = zip(
+        terms_of(run, classes), counts.tolist(), (np.bincount(number, found.confidences) / counts).tolist(), strict=True
+    )
+    listed = [cls | {"predictions": n, "precision": p} for cls, n, p in rows]
+    return sorted(listed, key=lambda row: (-row["predictions"], row["name"]))

@@ -24,8 +24,8 @@ MAX_ANSWER = 1 << 28
 
 
 @lru_cache(1)
-def _opened(snapshot: Path) -> ox.Store:
-    return ox.Store.read_only(str(snapshot))
+def _opened(checkpoint: Path) -> ox.Store:
+    return ox.Store.read_only(str(checkpoint))
 
 
 class _Bounded(io.BytesIO):
@@ -37,7 +37,7 @@ class _Bounded(io.BytesIO):
 
 @dataclass(frozen=True)
 class Ask:
-    snapshot: Path
+    checkpoint: Path
     query: Query
     formats: Sequence[str]
 
@@ -46,7 +46,7 @@ class Ask:
         parse_query(self.query.text, {})  # refuses deep nesting
         refuse_network(self.query.text, self.query.prefixes, is_update=False)
         output = _Bounded()
-        return self.query.write(_opened(self.snapshot), output, self.formats), output.getvalue()
+        return self.query.write(_opened(self.checkpoint), output, self.formats), output.getvalue()
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,12 @@ class Plan:
 
 @dataclass(frozen=True)
 class Match:
-    snapshot: Path
+    checkpoint: Path
     operation: Modify
     scope: Scope
 
     def __call__(self) -> Effect:
-        return self.operation.effect(_opened(self.snapshot), self.scope)
+        return self.operation.effect(_opened(self.checkpoint), self.scope)
 
 
 def work() -> None:

@@ -1,5 +1,8 @@
 """Names for blank nodes that follow from their content, so that loading a file again adds nothing."""
 
+from collections.abc import Collection
+from itertools import count
+
 import numpy as np
 
 from kpreason.model.arrays import Hashes, Ints, Mask, components, distinct, mix, rank_within
@@ -10,12 +13,14 @@ from kpreason.store.nquads import QuadTable
 _ROUNDS = 4
 
 
-def name_blank_nodes(table: QuadTable, salt: int | None, unchanged: Mask) -> tuple[QuadTable, int | None]:
+def name_blank_nodes(
+    table: QuadTable, salt: str, in_use: Collection[str | None], unchanged: Mask
+) -> tuple[QuadTable, str]:
     """Rename each blank node after the connected group of blank nodes that it belongs to, and its place there.
 
     Nodes of one file never merge: equal groups are numbered. `salt` keeps different files apart. Without one it is
-    made from the file's content, whatever the order of its lines. The `unchanged` terms keep their labels.
-    Returns the table and the salt that was used.
+    made from the file's content, whatever the order of its lines, and differs from those `in_use`, which a copy of the
+    file may have. The `unchanged` terms keep their labels. Returns the table and the salt that was used.
     """
     blank = table.texts.str.starts_with("_").to_numpy()
     if not blank.any():
@@ -24,10 +29,11 @@ def name_blank_nodes(table: QuadTable, salt: int | None, unchanged: Mask) -> tup
     touched = np.any([blank[column] for column in table.columns], axis=0)
     columns = [column[touched] for column in table.columns]
     colours = np.zeros(len(blank), np.uint64)
-    named = np.flatnonzero(~blank) if salt is None else distinct(np.concatenate([c[~blank[c]] for c in columns]))
+    named = np.flatnonzero(~blank) if not salt else distinct(np.concatenate([c[~blank[c]] for c in columns]))
     colours[named] = checksums(table.texts.gather(named))
-    if salt is None:
-        salt = int(mix(*(colours[column] for column in table.columns)).sum())
+    if not salt:
+        first = int(mix(*(colours[column] for column in table.columns)).sum())
+        salt = next(text for number in count(first) if (text := f"{number % 2**64:x}") not in in_use)
 
     for _ in range(_ROUNDS):
         colours[nodes] = _surroundings(colours, columns)[nodes]
@@ -39,7 +45,7 @@ def name_blank_nodes(table: QuadTable, salt: int | None, unchanged: Mask) -> tup
     present = distinct(group)
     copy = np.zeros(len(blank), np.int64)
     copy[present] = rank_within(content[present], present)
-    names = mix(np.uint64(salt), content[group], copy[group], place)
+    names = mix(np.uint64(int(salt, 16)), content[group], copy[group], place)
     renamed = ~unchanged[nodes]
     return table.with_texts(nodes[renamed], [f"_:b{name:016x}" for name in names[renamed].tolist()]), salt
 

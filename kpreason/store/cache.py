@@ -2,30 +2,33 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import concat, distinct, ints
+from kpreason.model.arrays import concat, ints, pack, unpack
 from kpreason.model.dataset import Dataset
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
+from kpreason.model.vocabulary import FIXED_TERMS
 from kpreason.store.disk import replacing
 
+Arrays = Mapping[str, Any]
 
-def save_arrays(path: Path, arrays: Mapping[str, Any], *, durable: bool = False) -> None:
+
+def save_arrays(path: Path, arrays: Arrays, *, durable: bool = False) -> None:
     with replacing(path, durable=durable) as file:
         np.savez(file, **arrays)
 
 
-def load_arrays(path: Path) -> dict[str, Any] | None:
-    """None if the file is missing or damaged; the archive's checksums tell."""
+def load_arrays(source: Path | IO[bytes], label: str | None = None) -> Arrays | None:
+    """None if the file is missing, has another label, or is damaged; the archive's checksums tell."""
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            return dict(archive)
+        with source.open("rb") if isinstance(source, Path) else source as file, np.load(file) as archive:
+            return dict(archive) if label in (None, str(archive.get("label"))) else None
     except (OSError, ValueError, EOFError, KeyError, TypeError, RuntimeError, zipfile.BadZipFile):
         return None
 
@@ -40,43 +43,48 @@ def unpack_texts(packed: Any) -> pl.Series:
     return pl.read_ipc(packed.tobytes())["text"]
 
 
-def save_datasets(
-    path: Path, datasets: Mapping[str, Dataset], terms: Terms, label: str = "", *, durable: bool = False
-) -> None:
+def pack_datasets(datasets: Mapping[str, Dataset], terms: Terms, label: str = "") -> Arrays:
+    """With the terms that they use and no others, so that nothing which was deleted is kept."""
     relations = [
         (number, graph, p, relation.pairs)
         for number, dataset in enumerate(datasets.values())
         for graph, facts in dataset.graphs.items()
         for p, relation in facts.relations.items()
     ]
-    arrays = {
+    index = ints([(*key, len(pairs)) for *key, pairs in relations]).reshape(-1, 4)
+    subjects, objects = unpack(concat([pairs for *_, pairs in relations]))
+    used = terms.mask(index[:, 1:3].ravel())
+    used[: len(FIXED_TERMS)] = used[subjects] = used[objects] = True
+    kept, names = np.flatnonzero(used), np.empty(len(used), np.int64)
+    names[kept] = np.arange(len(kept))  # in the same order, so sorted pairs stay sorted
+    index[:, 1:3] = names[index[:, 1:3]]
+    return {
         "label": np.array(label),
         "names": np.array(list(datasets), dtype=np.str_),
-        "terms": pack_texts(terms.text),
-        "index": ints([(*key, len(pairs)) for *key, pairs in relations]).reshape(-1, 4),
-        "pairs": concat([pairs for *_, pairs in relations]),
+        "terms": pack_texts(terms.decode(kept)),
+        "index": index,
+        "pairs": pack(names[subjects], names[objects]),
     }
-    save_arrays(path, arrays, durable=durable)
+
+
+def unpack_datasets(archives: Sequence[Arrays], terms: Terms) -> list[dict[str, Dataset]]:
+    """Many at once, since each look into the dictionary costs as much as it is large."""
+    texts, found = [unpack_texts(arrays["terms"]) for arrays in archives], []
+    ids = None if not texts or (len(texts) == 1 and terms.adopt(texts[0])) else terms.encode(pl.concat(texts))
+    for arrays, own in zip(archives, texts, strict=True):
+        datasets: list[dict[int, dict[int, Relation]]] = [{} for _ in arrays["names"]]
+        start = 0
+        for number, graph, p, size in arrays["index"].tolist():
+            relation, start = Relation(arrays["pairs"][start : start + size]), start + size
+            if ids is not None:
+                graph, p, relation = int(ids[graph]), int(ids[p]), Relation.of(*(ids[x] for x in relation.columns))
+            datasets[number].setdefault(graph, {})[p] = relation
+        ids = None if ids is None else ids[len(own) :]
+        whole = (Dataset({graph: Facts(relations) for graph, relations in graphs.items()}) for graphs in datasets)
+        found.append(dict(zip(arrays["names"].tolist(), whole, strict=True)))
+    return found
 
 
 def load_datasets(path: Path, terms: Terms, label: str = "") -> dict[str, Dataset] | None:
-    arrays = load_arrays(path)
-    if arrays is None or str(arrays.get("label")) != label:
-        return None
-    found: list[dict[int, dict[int, Relation]]] = [{} for _ in arrays["names"]]
-    start = 0
-    for number, graph, p, size in arrays["index"].tolist():
-        found[number].setdefault(graph, {})[p] = Relation(arrays["pairs"][start : start + size])
-        start += size
-    datasets = [Dataset({graph: Facts(relations) for graph, relations in graphs.items()}) for graphs in found]
-
-    # Terms that only deleted quads used are left behind, or the dictionary would grow for ever.
-    texts = unpack_texts(arrays["terms"])
-    used = np.zeros(len(texts), np.bool_)
-    for column in (arrays["pairs"] >> 32, arrays["pairs"] & 0xFFFFFFFF, distinct(arrays["index"][:, 1:3].ravel())):
-        used[column] = True
-    if not (used.mean() > 0.7 and terms.adopt(texts)):
-        names = np.arange(len(texts))
-        names[used] = terms.encode(texts.filter(used))
-        datasets = [dataset.renamed(names) for dataset in datasets]
-    return dict(zip(arrays["names"].tolist(), datasets, strict=True))
+    arrays = load_arrays(path, label)
+    return None if arrays is None else unpack_datasets([arrays], terms)[0]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -18,12 +20,20 @@ from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import KP, PROV, RDF, XSD
 from kpreason.store.nquads import quads
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STAGES = ("reasoning", "predicting")
+_DRAWN = ("individual", "property", "class")
+
+
+def short_hash(text: str) -> str:
+    """Paths are kept as such, so that an export does not tell where its files were."""
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:20]
 
 
 @dataclass(frozen=True)
-class Run:
+class Record:
+    """Of a stage's last run."""
+
     settings: Mapping[str, Any]
     report: Mapping[str, Any]
     input: str
@@ -36,14 +46,15 @@ class Run:
 class Meta:
     prefixes: Mapping[str, str] = field(default_factory=dict)
     salts: Mapping[str, str] = field(default_factory=dict)
-    """For a hash of each loaded path and of each loaded content, the salt of its blank nodes."""
+    """For a hash of the path of each file with blank nodes, their salt."""
     writer: str = ""
-    """On a server: the name of the ledger that knows the sources of its triples."""
-    runs: Mapping[str, Run] = field(default_factory=dict)
+    """On a server: the name of the logbook that knows the sources of its triples."""
+    records: Mapping[str, Record] = field(default_factory=dict)
     interrupted: bool = False
     """A write to an endpoint, which takes several requests, began and did not end."""
-    drawn: tuple[tuple[str, str], ...] = ()
-    """The (individual, class) pairs of the audit's random sample."""
+    drawn: tuple[tuple[str, ...], ...] = ()
+    """The triples of the audit's random sample, in N-Triples syntax."""
+    version: int = FORMAT_VERSION
 
     @staticmethod
     def read(facts: Facts, terms: Terms, place: str) -> Meta:
@@ -53,25 +64,26 @@ class Meta:
             nodes[subject.removeprefix(KP)][predicate.removeprefix(KP).removeprefix(PROV)] = value
         store = nodes["store"]
         version = store.get("formatVersion", str(FORMAT_VERSION))
-        if version != str(FORMAT_VERSION):
+        if version not in map(str, range(1, FORMAT_VERSION + 1)):
             raise StoreError(
                 f"{place} is in store format {version}, and this release knows format {FORMAT_VERSION}. "
                 "Upgrade kpreason to use it."
             )
-        runs = {}
+        records = {}
         for stage in STAGES:
             try:
                 run = nodes[stage]
                 settings, report = json.loads(run["settings"]), json.loads(run["report"])
-                runs[stage] = Run(settings, report, run["input"], run["output"], run["endedAtTime"])
+                records[stage] = Record(settings, report, run["input"], run["output"], run["endedAtTime"])
             except (KeyError, ValueError):
                 continue  # a damaged record counts as no run
         prefixes = {n["prefix"]: n["namespace"] for n in nodes.values() if {"prefix", "namespace"} <= n.keys()}
         salts = {key.removeprefix("source:"): node["salt"] for key, node in nodes.items() if "salt" in node}
-        drawn = tuple(
-            sorted((n["individual"], n["class"]) for n in nodes.values() if {"individual", "class"} <= n.keys())
-        )
-        return Meta(prefixes, salts, store.get("writer", ""), runs, "writing" in store, drawn)
+        drawn = sorted(tuple(n.get(part, "") for part in _DRAWN) for n in nodes.values() if "individual" in n)
+        return Meta(prefixes, salts, store.get("writer", ""), records, "writing" in store, tuple(drawn), int(version))
+
+    def drawn_facts(self, terms: Terms) -> Facts:
+        return Facts.of(*terms.encode(term for triple in self.drawn for term in triple).reshape(-1, 3).T)
 
     def facts(self, terms: Terms) -> Facts:
         ids = terms.encode(text for s, p, o in self._triples() for text in (f"<{KP}{s}>", f"<{p}>", str(o)))
@@ -86,10 +98,10 @@ class Meta:
             yield f"prefix:{quote(prefix)}", KP + "namespace", ox.Literal(namespace)
         for key, salt in self.salts.items():
             yield f"source:{key}", KP + "salt", ox.Literal(salt)
-        for number, (individual, cls) in enumerate(self.drawn):
-            yield f"audit:{number}", KP + "individual", ox.Literal(individual)
-            yield f"audit:{number}", KP + "class", ox.Literal(cls)
-        for stage, run in self.runs.items():
+        for number, triple in enumerate(self.drawn):
+            for part, term in zip(_DRAWN, triple, strict=True):
+                yield f"audit:{number}", KP + part, ox.Literal(term)
+        for stage, run in self.records.items():
             yield stage, RDF + "type", ox.NamedNode(PROV + "Activity")
             yield stage, PROV + "endedAtTime", ox.Literal(run.ended, datatype=ox.NamedNode(XSD + "dateTime"))
             yield stage, PROV + "generated", ox.NamedNode(KP + ("inferred" if stage == "reasoning" else "predicted"))

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from kpreason.model.arrays import Ints, concat, mix, numbered
+from kpreason.model.arrays import NONE, Ints, concat, mix, numbered
 from kpreason.model.dataset import Dataset
 from kpreason.model.progress import progress
 from kpreason.model.terms import Terms, factorize
@@ -47,6 +47,8 @@ class QuadTable:
 
     @staticmethod
     def of_lines(data: bytes) -> QuadTable:
+        if not data:
+            return QuadTable(pl.Series("text", [""]), (NONE,) * 4)
         return QuadTable.written_by(lambda sink: sink.write(data))
 
     @staticmethod
@@ -182,6 +184,10 @@ def lines(columns: tuple[Ints, ...], terms: Terms, pattern: str = "{} {} {} {} .
     for batch in batches(columns, _CHUNK_QUADS):
         texts = {str(i): terms.decode(column) for i, column in enumerate(batch)}
         yield pl.DataFrame(texts).select(pl.format(pattern, *texts).str.join("")).item()
+
+
+def as_lines(dataset: Dataset, terms: Terms) -> bytes:
+    return "".join(lines(dataset.columns(), terms)).encode()
 
 
 def quads(columns: tuple[Ints, ...], terms: Terms) -> Iterator[ox.Quad]:

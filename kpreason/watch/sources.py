@@ -1,14 +1,15 @@
 """Following source files: what a file no longer says leaves the store."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from kpreason.model.errors import InputError, KpreasonError
 from kpreason.model.progress import log
 from kpreason.runs.intake import Intake, located
-from kpreason.store.connection import Connection
+from kpreason.runs.upkeep import Follow
 from kpreason.store.formats.files import STANDARD_INPUT, rdf_files_below
 from kpreason.store.formats.parsing import Document, parse_file
 
@@ -16,20 +17,18 @@ Listing = dict[Path, tuple[int, int, int]]
 
 
 class Sources:
-    def __init__(self, connection: Connection, paths: Sequence[str | os.PathLike[str]]) -> None:
-        self._connection = connection
+    def __init__(self, paths: Sequence[str | os.PathLike[str]]) -> None:
         for path in map(Path, paths):
             if path == STANDARD_INPUT or not path.exists():
                 raise InputError(f"{path}: no such file or folder to watch.")
-        roots = [located(Path(path)) for path in paths]
-        self._folders = {root: root if root.is_dir() else root.parent for root in roots}
-        self._seen: Listing | None = None if roots else {}
+        self._roots = [located(Path(path)) for path in paths]
+        self._seen: Listing | None = None if paths else {}
         self.errors: dict[Path, str] = {}
         """Why each broken file could not be read."""
 
     def listing(self) -> Listing:
         found = {}
-        for root in self._folders:
+        for root in self._roots:
             for path in rdf_files_below(root) if root.is_dir() else [root]:
                 with suppress(OSError):
                     stat = path.stat()
@@ -39,11 +38,15 @@ class Sources:
     def have_changed(self) -> bool:
         return self.listing() != self._seen
 
-    def follow(self) -> None:
-        """Within a session: bring the store in line with the files, and commit."""
-        if (listing := self.listing()) == self._seen:
-            return
-        intake, seen = Intake(self._connection), self._seen or {}
+    @contextmanager
+    def changes(self) -> Iterator[Follow | None]:
+        """What takes the changed files in, if there are any. They count as seen unless the block fails."""
+        listing = self.listing()
+        yield None if listing == self._seen else partial(self._follow, listing)
+        self._seen = listing
+
+    def _follow(self, listing: Listing, intake: Intake) -> None:
+        seen = self._seen or {}
         self.errors = {path: error for path, error in self.errors.items() if path in listing}
         for path in (path for path, stamp in listing.items() if seen.get(path) != stamp):
             try:
@@ -51,13 +54,8 @@ class Sources:
                 self.errors.pop(path, None)
             except KpreasonError as error:
                 self._complain(path, str(error))
-        present = [root for root, folder in self._folders.items() if folder.is_dir()]
-        for root in self._folders.keys() - present:  # moved or unmounted, which is not deleting its files
-            self._complain(root, f"The folder {self._folders[root]} is gone")
-        intake.miss(present)
-        intake.finish(replacing=True, verdicts=False)
-        self._connection.commit()
-        self._seen = listing
+        for folder in intake.miss(self._roots, listing):
+            self._complain(folder, f"The folder {folder} is gone, or is not mounted")
 
     def _complain(self, path: Path, problem: str) -> None:
         self.errors[path] = problem

@@ -7,13 +7,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from types import TracebackType
 
-from kpreason.model.errors import KpreasonError, LockedError, StoreError
+from kpreason.model.errors import KpreasonError, LimitError, LockedError, StoreError
 from kpreason.model.progress import log
-from kpreason.runs.pipeline import Pipeline
 from kpreason.runs.reports import Report
+from kpreason.runs.upkeep import Upkeep
 from kpreason.watch.sources import Sources
 
 _IDLE_SHARE = 0.002
@@ -31,26 +30,22 @@ class Watcher:
 
     def __init__(
         self,
-        pipeline: Pipeline,
+        store: Upkeep,
         sources: Sequence[str | os.PathLike[str]],
         on_change: Callable[[Report], object] | None,
     ) -> None:
-        self._pipeline, self._connection, self._on_change = pipeline, pipeline.connection, on_change
-        self._sources = Sources(self._connection, sources)
-        self._creates = bool(sources)
+        self._store, self._sources, self._on_change = store, Sources(sources), on_change
         self._state = threading.Condition()
         self._asked, self._served = 0, 0  # requests for an update, and how many of them are answered
         self._reread, self._stopping, self._wrote = True, False, False
         self._is_overtaken, self._waiters, self._asked_at = False, 0, 0.0
-        self._read_cost, self._read_at, self._update_cost = 0.0, 0.0, 0.0
+        self._update_cost = 0.0
         self._failure: Exception | None = None
-        self._data: object = None
         self._thread = threading.Thread(target=self._run, name="kpreason-watcher", daemon=True)
 
     def start(self) -> Watcher:
-        with self._connection.session(create=self._creates):
-            self._sources.follow()  # here, so that a store that cannot be opened is the caller's error
-        self._connection.listeners.append(self._noticed)
+        with self._sources.changes() as follow:  # here, so that a store that cannot be opened is the caller's error
+            self._store.begin(follow, self._noticed)
         self._ask()
         self._thread.start()
         return self
@@ -72,7 +67,7 @@ class Watcher:
         a write behind its back that leaves the size unchanged is left to the next periodic check.
         """
         with self._state:
-            self._reread |= not self._wrote or self._read_cost < _CHEAP_READ
+            self._reread |= not self._wrote or self._store.read_cost < _CHEAP_READ
             self._wrote = False
             wanted = self._ask()
             self._waiters += 1
@@ -92,8 +87,6 @@ class Watcher:
             self._state.notify_all()
         if self._thread.is_alive() and threading.current_thread() is not self._thread:
             self._thread.join(timeout)
-        if self._noticed in self._connection.listeners:
-            self._connection.listeners.remove(self._noticed)
 
     def __enter__(self) -> Watcher:
         return self
@@ -110,14 +103,13 @@ class Watcher:
             return self._asked
 
     def _noticed(self) -> None:
-        """Another thread has used the plugin. The watcher's own writes never count."""
-        if threading.current_thread() is not self._thread and self._connection.dataset is not self._data:
-            self._data, self._wrote = self._connection.dataset, True
+        """Another thread has changed the store. The watcher's own writes never count."""
+        if threading.current_thread() is not self._thread:
+            self._wrote = True
             self._ask()
 
     def _run(self) -> None:
-        backend, pause = self._connection.backend, 0.0
-        backend.is_watched = True
+        store, pause = self._store, 0.0
         while True:
             with self._state:
                 self._state.wait_for(lambda: self._asked > self._served or self._stopping, pause)
@@ -126,28 +118,20 @@ class Watcher:
             began = time.monotonic()
             if self._asked > self._served or self._look():
                 self._update()
-                pause = backend.least_interval
+                pause = store.least_interval
             else:
-                pause = max(backend.least_interval, min((time.monotonic() - began) / _IDLE_SHARE, 2 * pause + 0.1))
-                self._save_cache(idle_for=2)
-        self._save_cache(idle_for=0)
-        backend.is_watched = False
-
-    def _save_cache(self, idle_for: float) -> None:
-        with self._connection.lock, suppress(KpreasonError):
-            self._connection.backend.save_cache(idle_for)
-            if time.monotonic() >= self._asked_at + idle_for:
-                self._pipeline.keep_dossiers()
+                pause = max(store.least_interval, min((time.monotonic() - began) / _IDLE_SHARE, 2 * pause + 0.1))
+                store.save(idle_for=2)
+        store.end(self._noticed)
 
     def _look(self) -> bool:
-        backend = self._connection.backend
-        if not backend.sees_every_write and time.monotonic() > self._read_at + max(self._read_cost / _IDLE_SHARE, 1):
+        store = self._store
+        if not store.sees_every_write and time.monotonic() > store.read_at + max(store.read_cost / _IDLE_SHARE, 1):
             self._reread = True
-        with self._connection.lock:
-            try:
-                return self._reread or backend.has_changed() or self._sources.have_changed()
-            except KpreasonError:
-                return True
+        try:
+            return self._reread or store.has_changed() or self._sources.have_changed()
+        except KpreasonError:
+            return True
 
     def _settle(self) -> int:
         """Let a burst of writes pass. Returns the number of requests that the coming update answers."""
@@ -159,9 +143,9 @@ class Watcher:
         while True:
             state = self._asked, self._sources.listing()
             time.sleep(_QUIET * (5 if self._sources.have_changed() else 1))
-            with self._connection.lock:  # a write that is under way belongs to the burst
-                if state == (self._asked, self._sources.listing()) or time.monotonic() > deadline:
-                    return self._asked
+            self._store.let_writers_finish()  # a write that is under way belongs to the burst
+            if state == (self._asked, self._sources.listing()) or time.monotonic() > deadline:
+                return self._asked
 
     def _update(self) -> None:
         asked, failure, began = self._settle(), None, time.monotonic()
@@ -193,30 +177,14 @@ class Watcher:
 
     def _refresh(self) -> Report | None:
         """Reason while holding the store, then predict without it, so that nobody waits for the model."""
-        connection, pipeline, records = self._connection, self._pipeline, self._pipeline.records
-        with connection.lock:
-            backend, began = connection.backend, time.monotonic()
-            reread, self._reread = self._reread or backend.has_changed(), False
-            with connection.session(create=self._creates, trust=not reread):
-                if reread:
-                    self._read_cost, self._read_at = time.monotonic() - began, time.monotonic()
-                self._sources.follow()
-                if records.current("reasoning") and records.current("predicting"):
-                    pipeline.closure()  # the next change starts from it
-                    self._data = connection.dataset
-                    return None
-                reasoned = pipeline.reason(records.reasoning)
-                pipeline.closure()
-                pipeline.withdraw_settled()
-                aside = pipeline.aside()
-            self._data = connection.dataset
-        with connection.terms.steady():
-            predicted = aside.predict(aside.records.predicting, lenient=True)
-        with connection.lock:
-            with connection.session(trust=True):
-                pipeline.adopt(aside)
-                self._is_overtaken = not records.current("predicting")
-            self._data = connection.dataset
+        reread, self._reread = self._reread, False
+        with self._sources.changes() as follow:
+            run = self._store.reason(follow, reread=reread)
+        if run.shortfall:
+            raise LimitError(run.shortfall)
+        if run.current("predicting"):
+            return None
+        report, self._is_overtaken = self._store.predict(run)
         if self._is_overtaken:
             self._ask()
-        return Report(None, reasoned, predicted)
+        return report

@@ -1,6 +1,5 @@
 """Groups, corrections, removals, named gaps, the patch and the history."""
 
-import io
 import json
 import shutil
 
@@ -10,7 +9,7 @@ from click.testing import CliRunner
 
 from kpreason import InputError, Plugin
 from kpreason.cli import main
-from tests.support.graphs import EX, HEADER, loaded, reasoned, triples, with_faults
+from tests.support.graphs import EX, HEADER, exported, loaded, reasoned, triples, with_faults
 
 
 @pytest.fixture(scope="module")
@@ -29,11 +28,6 @@ def folder(original, tmp_path):
 @pytest.fixture
 def plugin(folder):
     return Plugin(folder / "store")
-
-
-def exported(plugin, format, **options):
-    plugin.export(output := io.BytesIO(), format, **options)
-    return output.getvalue().decode()
 
 
 def test_groups_cover_each_prediction_once(plugin):
@@ -84,6 +78,15 @@ def test_a_removal_takes_its_deductions_along_and_cannot_beat_one():
             plugin.remove(individual, cls)
     plugin.accept("a", "Duck")
     assert plugin.query("ASK { :a a :Bird }") and triples(plugin, "kp:decisions") == {":a a :Duck"}
+
+
+@pytest.mark.parametrize("verdict", ["remove", "reject"])
+def test_a_denied_type_that_comes_back_by_deduction_is_reported(verdict, caplog):
+    plugin = reasoned(":a a :Duck . :b :knows :a . :quacks rdfs:domain :Duck .")
+    getattr(plugin, verdict)(individual := {"remove": ":a", "reject": ":b"}[verdict], "Duck")
+    plugin.update(f"INSERT DATA {{ {individual} :quacks true }}")
+    assert plugin.query(f"ASK {{ {individual} a :Duck }}") and f"a verdict denies: {individual} a :Duck" in caplog.text
+    assert plugin.status().overruled == 1
 
 
 def test_a_removal_under_another_property_spares_other_links():

@@ -30,6 +30,43 @@ def test_the_token_as_bearer_or_as_password(store):
         assert [client.get("status", **way).status_code for way in ways] == [401, 401, 200, 200]
 
 
+def test_only_pages_of_an_allowed_origin_may_query(store):
+    page, query = "https://yasgui.example", {"query": "ASK {}"}
+    headers = {"Origin": page, "Sec-Fetch-Site": "cross-site", "Authorization": "Bearer s3cret"}
+    with serving(store, "--allow-origin", "https://YASGUI.example/", "--token", "s3cret") as client:
+        asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization"}
+        allowed = [
+            client.options("sparql", headers={"Origin": page, **asking}),
+            client.post("sparql", data=query, headers=headers),
+            client.post("sparql", data={"query": "oops"}, headers=headers),
+            client.post("sparql", data=query, headers={"Origin": page}),
+        ]
+        assert [response.status_code for response in allowed] == [200, 200, 400, 401]
+        assert {response.headers["Access-Control-Allow-Origin"] for response in allowed} == {page}
+        for path, origin in (("sparql", "https://other.example"), ("api/state", page)):
+            response = client.get(path, params=query, headers=headers | {"Origin": origin})
+            assert response.status_code == 403 and "Access-Control-Allow-Origin" not in response.headers
+
+
+@pytest.mark.parametrize(("origin", "words"), [("*", "needs a token"), ("yasgui.example", "no origin")])
+def test_an_unsafe_or_malformed_origin_is_refused(reserve, origin, words):
+    with pytest.raises(InputError, match=words):
+        serve(reserve, allowed_origins=[origin])
+
+
+def test_a_write_past_a_limit_leaves_it_answering_and_can_be_deleted(store):
+    twins = " ".join(f"ex:u{i} ex:mail '' ." for i in range(600))
+    with serving(store) as client:
+        for update, is_short in (
+            (f"INSERT DATA {{ ex:mail a owl:InverseFunctionalProperty . {twins} }}", True),
+            ("DELETE WHERE { ?x ex:mail '' }", False),
+        ):
+            assert client.post("sparql", data={"update": update}).status_code == 204
+            answer = client.post("sparql", data={"query": "ASK { ex:splash a ex:Animal }"})
+            health = client.get("health?wait=true").json()
+            assert answer.json()["boolean"] and ("Warning" in answer.headers) == bool(health["problems"]) == is_short
+
+
 def test_a_runaway_blocks_nobody_and_is_ended(store):
     with serving(store, "--query-timeout", 3) as client, ThreadPoolExecutor() as pool:
         runaway = pool.submit(client.post, "sparql", data=RUNAWAY)

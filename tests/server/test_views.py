@@ -6,7 +6,7 @@ import pytest
 
 from kpreason import Plugin
 from tests.support.browsing import expect, settled, shown, tabs
-from tests.support.graphs import EX, loaded, triples, with_faults
+from tests.support.graphs import EX, lives, loaded, triples, verdicts, with_faults
 from tests.support.processes import serving
 
 HOSTILE = "<img src=x><b>bold</b> " + "長い名前のついた個体" * 12
@@ -111,6 +111,22 @@ def test_a_verdict_that_logic_forbids_is_reported_and_class_counts_are_those_of_
         assert not triples(Plugin(store), "kp:decisions")
         for cls in client.get("api/predictions").json()["classes"]:
             assert cls["predictions"] == len(Plugin(store).predictions(classes=[cls["iri"]]))
+
+
+def test_the_page_shows_and_decides_the_whole_triple(browser, tmp_path):
+    with serving(lives(tmp_path / "store")) as client, tabs(browser, client) as tab:
+        page = tab(f"predictions?item={EX}new {EX}diedIn {EX}city0")
+        expect(page.locator("#card[aria-busy=false] h2")).to_have_text("Does new have diedIn city0?")
+        page.keyboard.press("r")
+        settled(page)
+        literal = {"individuals": [EX + "new"], "property": EX + "club", "classes": ['"Rowing club"@en']}
+        client.post("api/actions", json=[{"key": "k", "author": "a", "seen": 9, "verdict": "accept", **literal}])
+        plugin = Plugin(tmp_path / "store")
+        assert verdicts(plugin) == {"rejected :new :diedIn :city0", 'accepted :new :club "Rowing club"@en'}
+        page = tab(f"individual?iri={EX}new")
+        page.locator("#types li", has_text="club Rowing club").get_by_role("button").click()
+        settled(page)
+        assert verdicts(plugin) == {"rejected :new :diedIn :city0"}
 
 
 def test_with_an_empty_store(browser, tmp_path):

@@ -6,7 +6,7 @@ import pyoxigraph as ox
 import pytest
 
 from kpreason import LimitError, Plugin
-from tests.support.graphs import EX, loaded, reasoned
+from tests.support.graphs import EX, loaded, reasoned, triples
 
 ZOO = ":Cat rdfs:subClassOf :Pet . :tom a :Cat ; :age 3 . :g { :rex a :Pet ; :age 4 }"
 IS_PET = "ASK { :tom a :Pet }"
@@ -46,13 +46,50 @@ def test_deductions_follow_another_programs_write(tmp_path, in_folder):
     assert b"kit" in output.getvalue() and b"tom" not in output.getvalue() and not plugin.query(IS_PET)
 
 
-def test_deductions_that_cannot_be_renewed_are_not_used():
+def test_deductions_that_cannot_be_renewed_are_not_used(caplog):
     plugin = reasoned(ZOO, reasoner="rdfs", budget=100)
-    plugin.update(f"INSERT DATA {{ {' '.join(f':c{i} a :Cat .' for i in range(300))} }}")
-    with pytest.raises(LimitError, match="kpreason clear"):
-        plugin.query(IS_PET)
+    plugin.update(
+        f"DELETE DATA {{ :tom a :Cat }} ; INSERT DATA {{ {' '.join(f':c{i} a :Cat .' for i in range(300))} }}"
+    )
+    assert not plugin.query(IS_PET) and "--budget" in caplog.text
     plugin.export(output := io.BytesIO(), "nquads")
     assert b"c299" in output.getvalue() and b"<urn:kpreason:inferred> .\n" not in output.getvalue()
+
+
+def test_a_write_past_a_limit_neither_stops_queries_nor_blocks_its_repair():
+    plugin = reasoned(ZOO + ":mail a owl:InverseFunctionalProperty . :a :mail 1 . :b :mail 1 .")
+    plugin.update(f"INSERT DATA {{ {' '.join(f':u{i} :mail 0 .' for i in range(600))} }}")
+    assert plugin.query(IS_PET) and "--max-aliases" in plugin.status().shortfall and plugin.status().stale
+    absent = "{ ?x :age ?n FILTER NOT EXISTS { ?x a :Pet } }"
+    for call, text in ((plugin.query, f"ASK {absent}"), (plugin.update, f"DELETE {{ ?x :age ?n }} WHERE {absent}")):
+        with pytest.raises(LimitError, match="said to be absent"):
+            call(text)
+    assert plugin.update("DELETE WHERE { ?x :mail 0 }").removed == 600
+    assert plugin.query("ASK { :a owl:sameAs :b }") and not plugin.status().shortfall
+
+
+@pytest.mark.parametrize(
+    ("update", "stays"),
+    [
+        ("DELETE WHERE { GRAPH ?g { :kit ?p ?o } }", True),
+        ("DELETE { GRAPH ?g { ?x ?p ?o } } WHERE { GRAPH kp:decisions { ?x a :Cat } GRAPH ?g { ?x ?p ?o } }", True),
+        ("DROP NAMED", True),
+        ("CLEAR NAMED", True),
+        ("DELETE { GRAPH ?g { ?x ?p ?o } } WHERE { VALUES ?g { kp:decisions } GRAPH ?g { ?x ?p ?o } }", False),
+        ("DELETE WHERE { GRAPH kp:decisions { :kit ?p ?o } }", False),
+        ("DROP ALL", False),
+    ],
+)
+def test_verdicts_go_only_when_they_are_meant(update, stays):
+    plugin = loaded(ZOO + ":g { :kit :age 1 }")
+    plugin.accept(":kit", ":Cat")
+    plugin.update(update)
+    assert triples(plugin, "kp:decisions") == ({":kit a :Cat"} if stays else set())
+
+
+def test_an_update_that_asserts_what_was_deduced_says_so():
+    report = reasoned(ZOO).update("DELETE { :tom ?p ?o } INSERT { GRAPH :old { :tom ?p ?o } } WHERE { :tom ?p ?o }")
+    assert (report.added, report.removed, report.deduced) == (3, 2, 1) and "1 that were only deduced" in str(report)
 
 
 @pytest.mark.parametrize("graphs", [2, 5, 100])

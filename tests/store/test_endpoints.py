@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from itertools import count
 from types import SimpleNamespace
 from urllib.parse import parse_qs
@@ -13,13 +14,14 @@ from kpreason.store.backends.client import Client
 from kpreason.store.backends.upload import MOST_TRIPLES
 from tests.support.graphs import EX, HEADER, NAMES, RESERVE, communities, loaded, public_data, scores, triples
 from tests.support.processes import eventually, free_port
-from tests.support.triplestores import jena, oxigraph, relay, virtuoso
+from tests.support.triplestores import jena, oxigraph, rdf4j, relay, virtuoso
 
 SERVERS = {
     "oxigraph": oxigraph,
     "union": lambda folder: oxigraph(folder, "--union-default-graph"),
     "virtuoso": virtuoso,
     "jena": jena,
+    "rdf4j": rdf4j,
 }
 
 
@@ -132,6 +134,35 @@ def test_a_large_update_and_the_deductions_that_other_clients_see(remote, server
     assert [client.count(f"GRAPH ?g {{ {p} }}") or client.count(p) for p in patterns] == [0, 1200, 0]
 
 
+@pytest.fixture
+def with_unnamed_graph(request, server):
+    """Not Virtuoso, which has none; nor Oxigraph's union, which hides it."""
+    if request.node.callspec.params["server"] in ("virtuoso", "union"):
+        pytest.skip("the server shows no unnamed graph")
+
+
+def test_moving_the_default_graph_loses_nothing(remote, server, with_unnamed_graph):
+    put(server, " ".join(f":s{i} :p {i} ." for i in range(600)) + " GRAPH :other { :s0 :p 0, 1 }")
+    assert remote().update("MOVE DEFAULT TO kp:test").removed == 600
+    assert len(triples(remote(), "kp:test")) == 600 and remote().status().asserted == 602
+
+
+def test_a_fact_counts_although_a_named_graph_has_it_too(remote, server, with_unnamed_graph):
+    remote().materialize(*RESERVE)
+    put(server, ":puddle a :Duck")
+    assert remote().query("ASK { ex:puddle a ex:Duck }")
+    remote().update("DELETE DATA { ex:puddle a ex:Duck }")
+    assert not remote().query("ASK { ex:puddle a ex:Duck }")
+
+
+def test_long_text_passes_a_limit_on_forms(remote):
+    notes = [f"Запись {i} весеннего списка, сохранена без изменений" for i in range(900)] + ["Ж" * 40_000]
+    remote().update(
+        f"INSERT DATA {{ {' '.join(f'<urn:n{i}> <urn:note> {note!r}@ru .' for i, note in enumerate(notes))} }}"
+    )
+    assert {row["o"].value for row in remote().query("SELECT ?o { ?s <urn:note> ?o }")} == set(notes)
+
+
 def test_a_change_that_keeps_the_size_is_seen(remote, server):
     put(server, "GRAPH kp:test { :a :p :old }")
     assert triples(remote(), "kp:test") == {":a :p :old"}
@@ -235,6 +266,29 @@ def test_a_server_filled_from_virtuosos_dump_keeps_its_default_graph(plain):
     system = "GRAPH <http://www.openlinksw.com/schemas/virtrdf#> { <urn:system> <urn:p> 1 }"
     Client(*plain).update(f"INSERT DATA {{ <urn:a> <urn:p> 1 {system} }}")
     assert [row["s"].value for row in Plugin(plain[0]).query("SELECT ?s { ?s ?p ?o }")] == ["urn:a"]
+
+
+def test_a_server_without_named_graphs_can_be_read(plain):
+    Client(*plain).update("INSERT DATA { <urn:a> <urn:p> 1 }")
+    with relay(plain[0], lambda body, _: 400 if b"GRAPH" in body else None) as url:
+        assert len(Plugin(url).query("SELECT ?s { ?s ?p 1 }")) == Plugin(url).status().asserted == 1
+        with pytest.raises(StoreError, match="no named graphs"):
+            Plugin(url).reason()
+
+
+@pytest.mark.parametrize("rows_in_time", [10, 100])
+def test_an_answer_that_breaks_off_is_fetched_in_pages_or_blamed_on_time(plain, rows_in_time):
+    def hurried(body, _):
+        limit = re.search(r"LIMIT (\d+) OFFSET", parse_qs(body.decode())["query"][0])
+        return httpx.Response(200, text='{"head": {}, "res') if limit and int(limit[1]) > rows_in_time else None
+
+    Client(*plain).update(f"INSERT DATA {{ {' '.join(f'<urn:x{i}> <urn:n> 1 .' for i in range(300))} }}")
+    with relay(plain[0], hurried) as url:
+        if rows_in_time == 100:
+            assert Plugin(url).status().asserted == 300
+        else:
+            with pytest.raises(StoreError, match=r"broke off.*time limit"):
+                Plugin(url).status()
 
 
 def test_a_password_goes_with_the_first_request(plain, monkeypatch):

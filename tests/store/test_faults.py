@@ -2,6 +2,7 @@
 
 import errno
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -11,11 +12,15 @@ import time
 import pyoxigraph as ox
 import pytest
 
-from kpreason import LockedError, Plugin, StoreError
+from kpreason import InputError, LockedError, Plugin, StoreError
 from kpreason.model.vocabulary import KP
 from kpreason.store.backends import database, journal
+from kpreason.store.connection import Connection
+from kpreason.store.history import History
+from kpreason.store.logbook import Logbook
 from tests.support.graphs import HEADER, RESERVE, communities, quads
 from tests.support.processes import KPREASON, eventually, running
+from tests.support.triplestores import program
 
 
 @pytest.fixture(scope="module")
@@ -131,10 +136,63 @@ def test_two_runs_at_once_take_turns(tmp_path, materialized):
 
 def test_a_store_that_another_program_holds(store, monkeypatch):
     monkeypatch.setenv("KPREASON_LOCK_WAIT", "0.1")
-    holder = ox.Store(store)
-    with pytest.raises(LockedError, match="another program"):
-        Plugin(store).update("INSERT DATA { ex:a ex:b ex:c }")
-    assert not holder.query("ASK { ?s <http://example.org/reserve/b> ?o }")
+    holder = f"import pyoxigraph; store = pyoxigraph.Store({str(store)!r}); print(flush=True); input()"
+    with running([sys.executable, "-c", holder], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        with pytest.raises(LockedError, match="another program"):
+            Plugin(store).update("INSERT DATA { ex:a ex:b ex:c }")
+    assert not ox.Store(store).query("ASK { ?s <http://example.org/reserve/b> ?o }")
+
+
+@pytest.mark.parametrize("text", ["SELECT oops", "SELECT * { ?s ?p }", "SELECT * { SERVICE <urn:x> { ?s ?p ?o } }"])
+def test_an_error_that_is_kept_does_not_keep_the_folder_locked(store, text):
+    with pytest.raises(InputError) as kept:
+        Plugin(store).query(text)
+    assert kept.value and len(ox.Store(store))
+
+
+@pytest.mark.parametrize("call", ["query", "backup", "update"])
+def test_a_folder_that_the_same_program_has_open_stays_locked(tmp_path, monkeypatch, call):
+    """POSIX locks belong to the process, so it gets one twice, and closing either descriptor ends it."""
+    monkeypatch.setenv("KPREASON_LOCK_WAIT", "0")
+    own = ox.Store(tmp_path / "store")
+    (tmp_path / "link").symlink_to(tmp_path / "store")
+    argument = {"query": "ASK {}", "backup": tmp_path / "copy", "update": "CLEAR ALL"}[call]
+    with pytest.raises(LockedError, match="this program has it open"):
+        getattr(Plugin(tmp_path / "link"), call)(argument)
+    rival = f"import pyoxigraph; pyoxigraph.Store({str(tmp_path / 'store')!r})"
+    assert b"lock" in subprocess.run([sys.executable, "-c", rival], capture_output=True).stderr and not len(own)
+
+
+def test_a_verdict_is_on_the_disk_before_the_history_says_done(store, tmp_path):
+    trace = [program("strace"), "-fy", "-e", "trace=write,pwrite64,fsync,fdatasync", "-o", tmp_path / "trace"]
+    subprocess.run([*trace, *KPREASON, "accept", store, "ex:puddle", "ex:Duck"], check=True)
+    calls = re.findall(r"(write|sync)\w*\(\d+<[^>]*(\d\.log|\.sst|\.sqlite)>", (tmp_path / "trace").read_text())
+    steps = "".join("L" if file == ".sqlite" else verb[0] for verb, file in calls)
+    assert re.search(r"L.*w+sL+$", re.sub("s+", "s", steps.rstrip("sw"))), steps
+
+
+def test_a_command_that_is_killed_as_it_writes_a_verdict_leaves_a_true_history(store, monkeypatch):
+    def kill(*_, **__):
+        raise KeyboardInterrupt
+
+    for owner, step, state in ((Connection, "write", "refused"), (History, "conclude", "done")):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(owner, step, kill)
+            Plugin(store).reject("ex:puddle", "ex:Duck")
+        assert (Plugin(store).history()[0].state, Plugin(store).status().rejected) == (state, state == "done")
+
+
+def test_a_backup_holds_the_store_until_the_logbook_is_copied_too(store, tmp_path, monkeypatch):
+    def copy_to(logbook, folder, copy=Logbook.copy_to):
+        with pytest.raises(LockedError):
+            Plugin(store).reject("ex:puddle", "ex:Duck")
+        copy(logbook, folder)
+
+    monkeypatch.setenv("KPREASON_LOCK_WAIT", "0")
+    monkeypatch.setattr(Logbook, "copy_to", copy_to)
+    Plugin(store).backup(tmp_path / "copy")
+    assert (tmp_path / "copy/kpreason/logbook.sqlite").exists()
 
 
 def test_the_cache_notices_another_programs_write(store):
@@ -156,9 +214,9 @@ def test_damaged_caches_are_made_again(store, damage):
 def test_a_newer_format_is_refused(store):
     version = f"<{KP}store> <{KP}formatVersion>"
     ox.Store(store).update(
-        f"WITH <{KP}meta> DELETE {{ {version} ?v }} INSERT {{ {version} 2 }} WHERE {{ {version} ?v }}"
+        f"WITH <{KP}meta> DELETE {{ {version} ?v }} INSERT {{ {version} 3 }} WHERE {{ {version} ?v }}"
     )
-    with pytest.raises(StoreError, match=r"format 2.*Upgrade"):
+    with pytest.raises(StoreError, match=r"format 3.*Upgrade"):
         Plugin(store).materialize()
 
 

@@ -1,14 +1,13 @@
 """Which file holds a triple, how it spelt it, and which blank nodes are the same."""
 
 import io
+import os
+import re
 import shutil
 
-import pyoxigraph as ox
 import pytest
 
 from kpreason import Plugin
-from kpreason.model.vocabulary import KP
-from kpreason.store.connection import source_key
 from tests.support.graphs import EX, HEADER
 
 
@@ -46,17 +45,81 @@ def test_a_file_is_known_after_a_move(tmp_path, moved):
     (tmp_path / "new").mkdir()
     (tmp_path / "old" / moved).replace(tmp_path / "new" / moved)
     store, data = (tmp_path / ("new" if moved in ("", name) else "old") / name for name in ("store", "data"))
+    if moved == "data":  # then only its exact content tells
+        assert Plugin(store).load(data / "a.ttl").added == 0
     report = Plugin(store).load(saved(data / "a.ttl", ":a :p :b, :c ; :q [ :r 1 ] ."), replace=True)
     assert (report.added, report.removed) == (0, 1)
 
 
 def test_a_namesake_or_another_graph_replaces_nothing(tmp_path):
     plugin = Plugin(tmp_path / "store")
-    plugin.load(saved(tmp_path / "may/a.ttl", ":a :p :b ."))
+    plugin.load(saved(tmp_path / "may/a.ttl", ":a :p :a, :b ; :q 1, 2, 3 ."))
     shutil.rmtree(tmp_path / "may")
-    plugin.load(saved(tmp_path / "june/a.ttl", ":a :p :c ."), replace=True)
+    plugin.load(saved(tmp_path / "june/a.ttl", ":a :p :a, :c ; :q 1, 2, 3 ."), replace=True)
     plugin.load(saved(tmp_path / "june/a.ttl", ":a :p :d ."), graph=":july", replace=True)
-    assert objects(plugin) == "bcd"
+    assert objects(plugin) == "abcd"
+
+
+def test_copies_of_a_file_share_no_blank_node(tmp_path):
+    plugin, files = Plugin(), [saved(tmp_path / f"{name}.ttl", "[] a :Visit .") for name in "abc"]
+    assert [plugin.load(*some).added for some in (files[:2], files[2:], files)] == [2, 1, 0]
+    assert plugin.load(saved(files[0], ":a :p :b ."), replace=True).removed == 1
+
+
+@pytest.mark.parametrize("replace", [True, False])
+def test_the_loss_of_a_verdict_on_an_edited_blank_node_is_reported(tmp_path, caplog, replace):
+    text = ":c a :Cat . [] rdfs:label 'Bo' . [] rdfs:label 'Ann'"
+    (plugin := Plugin()).load(saved(tmp_path / "a.ttl", f"{text} ."))
+    plugin.accept([str(row["x"]) for row in plugin.query("SELECT ?x { ?x rdfs:label ?name }")], ":Cat")
+    plugin.load(saved(tmp_path / "a.ttl", f"{text} ; :age 3 ."), replace=replace)
+    assert re.search('1 verdict.*"Ann" rdf:type :Cat', caplog.text) and len(plugin.history()) == 1 + replace
+    assert len(plugin.query("SELECT * { ?x a :Cat }")) == 3 - replace
+
+
+@pytest.mark.parametrize("watched", ["mnt", "mnt/a.ttl", ""])
+def test_an_unmounted_folder_keeps_its_triples_and_an_emptied_one_does_not(tmp_path, watched):
+    plugin, file = Plugin(tmp_path / "store"), saved(tmp_path / "data/mnt/a.ttl", ":a :p :b .")
+    with plugin.watch(tmp_path / "data" / watched, saved(tmp_path / "data/other.ttl", ":a :p :c .")) as watcher:
+        file.parent.rename(tmp_path / "disk")
+        file.parent.mkdir()
+        assert watcher.wait() and objects(plugin) == "bc" and "not mounted" in watcher.problems[0]
+        (tmp_path / "disk").replace(file.parent)
+        assert watcher.wait() and not watcher.problems
+        file.unlink()
+        assert watcher.wait() and objects(plugin) == "c"
+
+
+def test_following_a_file_never_undoes_a_deletion_but_loading_it_does(tmp_path):
+    plugin, file = Plugin(tmp_path / "store"), saved(tmp_path / "a.ttl", ":a :p :b, :c .")
+    plugin.load(file)
+    plugin.update("DELETE DATA { :a :p :b }")
+    for more, left in (("", "c"), (":a :p :d .", "cd")):
+        with plugin.watch(saved(file, ":a :p :b, :c ." + more)) as watcher:
+            assert watcher.wait() and objects(plugin) == left
+    assert plugin.load(file).added == 1
+
+
+@pytest.mark.parametrize("by", ["file", "update"])
+def test_deleted_text_stays_neither_on_the_disk_nor_in_memory(tmp_path, by):
+    plugin, texts = Plugin(tmp_path / "store"), [os.urandom(400_000).hex() for _ in range(24)]
+    plugin.load(saved(tmp_path / "other.ttl", ":a :p :b ."))
+    for text in texts:
+        if by == "file":
+            plugin.load(saved(tmp_path / "a.ttl", f":a :body '{text}' ."), replace=True)
+        else:
+            plugin.update(f"DELETE WHERE {{ :a :body ?old }} ; INSERT DATA {{ :a :body '{text}' }}")
+    assert plugin.query("SELECT ?text { :a :body ?text }").rows[0]["text"].value == texts[-1]
+    assert sum(file.stat().st_size for file in (tmp_path / "store/kpreason").iterdir()) < 3 * len(texts[0])
+    assert plugin.connection.snapshot.terms.size < 12 * len(texts[0])
+
+
+def test_optimize_forgets_what_neither_the_store_nor_a_file_has(tmp_path):
+    plugin, file = Plugin(tmp_path / "store"), saved(tmp_path / "a.ttl", f":a :p :b, '{os.urandom(400_000).hex()}' .")
+    plugin.load(file)
+    file.unlink()
+    plugin.update("DELETE { :a :p ?o } WHERE { :a :p ?o FILTER(isLiteral(?o)) }")
+    plugin.optimize()
+    assert (tmp_path / "store/kpreason/logbook.sqlite").stat().st_size < 200_000
 
 
 def test_replace_follows_a_folders_deleted_files_but_not_a_skipped_one(tmp_path):
@@ -77,17 +140,6 @@ def test_a_watcher_takes_up_an_edit_between_runs_and_outlasts_its_folder(tmp_pat
         assert watcher.wait() and objects(plugin) == "b"
         file.parent.replace(tmp_path / "elsewhere")
         assert watcher.wait() and objects(plugin) == "b" and "is gone" in watcher.problems[0]
-
-
-@pytest.mark.parametrize(("reloaded", "left"), [("ab", "bce"), ("a", "bcde")])
-def test_files_of_the_first_release_are_known_once_they_account_for_the_store(tmp_path, reloaded, left):
-    files = {"a": saved(tmp_path / "a.ttl", ":a :p :b, :c, :d ."), "b": saved(tmp_path / "b.ttl", ":a :p :c, :e .")}
-    noted = " ".join(f"<{KP}source:{source_key(str(file.resolve()))}> <{KP}salt> '' ." for file in files.values())
-    store = ox.Store()
-    store.update(f"PREFIX : <{EX}> INSERT DATA {{ :a :p :b, :c, :d, :e GRAPH <{KP}meta> {{ {noted} }} }}")
-    (plugin := Plugin(store)).load(*(files[name] for name in reloaded))
-    plugin.load(saved(files["a"], ":a :p :b ."), replace=True)
-    assert objects(plugin) == left
 
 
 def test_literals_are_exported_as_each_file_spelt_them(tmp_path):

@@ -38,6 +38,8 @@ UPDATES = [
     "COPY DEFAULT TO :g ; ADD GRAPH :h TO DEFAULT",
     "MOVE DEFAULT TO GRAPH :new ; MOVE :g TO :g",
     "ADD :absent TO :g",
+    "INSERT DATA { GRAPH :new { :a :p 1 } } ; CLEAR GRAPH :new ; DROP GRAPH :new",
+    "INSERT DATA { GRAPH :new { :a :p 1 } } ; DELETE WHERE { GRAPH :new { ?s ?p ?o } }",
     "WITH :g DELETE { ?s :p ?o } USING :h WHERE { ?s ?p ?o }",
     "DELETE WHERE { GRAPH ?g { :a :p ?o } }",
     "INSERT { :a :has ?n } USING :g USING :h WHERE { { SELECT (COUNT(*) AS ?n) { ?s ?p ?o } } } ;",
@@ -110,6 +112,29 @@ def test_a_mangled_update_is_refused_exactly_when_oxigraph_refuses_it(update, pl
     except RuntimeError:
         pass
     assert isinstance(plan(" ".join(words), NAMES), list)
+
+
+@pytest.mark.parametrize(
+    "name", [":किताब", ":v1.%20draft", r":a.\-b", ":a..b", ":é·", ":", "<Land's_End_(cape)>", "<a_(b>"]
+)
+def test_any_valid_name_is_read_whole(name):
+    plugin, head = Plugin(), f"BASE <{NAMES['']}> PREFIX : <{NAMES['']}>"
+    plugin.update(f"{head} INSERT DATA {{ GRAPH {name} {{ {name} :p {name}. }} }} ; COPY {name} TO :copy")
+    for graph in (name, ":copy"):
+        assert len(plugin.query(f"{head} SELECT ?किताब FROM {graph} {{ {name} :p ?किताब }}")) == 1
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "INSERT DATA { :a :says <<( _:b :p :o )>> }",
+        "INSERT { :a :says <<( :s :p <<( :s :p ?n )>> )>> } WHERE { ?n :p :a }",
+        "INSERT DATA { :a :says 'x'^^rdf:langString }",
+    ],
+)
+def test_what_no_export_could_bring_back_is_refused(update):
+    with pytest.raises(InputError):
+        loaded("_:n :p :a .").update(update)
 
 
 def test_the_protocols_dataset_stands_for_using_clauses():

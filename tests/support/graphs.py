@@ -1,5 +1,6 @@
 """Small graphs, and ways to look at a store that do not go through kpreason."""
 
+import io
 import os
 import random
 import tempfile
@@ -60,6 +61,22 @@ def triples(plugin, graph):
     return {" ".join(short(row[name]) for name in "spo").replace("rdf:type ", "a ") for row in rows}
 
 
+def verdicts(plugin):
+    """Each as "accepted :x :p :value", and so on, read as docs/vocabulary.md tells a user to."""
+    rows = plugin.query("""SELECT ?verdict ?x ?p ?value { GRAPH kp:decisions {
+        { ?s kp:verdict ?verdict ; rdf:subject ?x ; rdf:predicate ?p ; rdf:object ?value }
+        UNION { ?x kp:notA ?value VALUES (?verdict ?p) { (kp:rejected rdf:type) } }
+        UNION { ?x kp:removedFrom ?value VALUES (?verdict ?p) { (kp:removed rdf:type) } }
+        UNION { ?x ?p ?value FILTER(?p NOT IN (kp:notA, kp:removedFrom)) FILTER NOT EXISTS { ?x kp:verdict ?any }
+                BIND(kp:accepted AS ?verdict) } } }""")
+    return {" ".join(short(row[name]) for name in rows.variables)[3:].replace("rdf:type ", "a ") for row in rows}
+
+
+def exported(plugin, format, **options):
+    plugin.export(output := io.BytesIO(), format, **options)
+    return output.getvalue().decode()
+
+
 def scores(plugin):
     return {(short(row["x"]), short(row["class"])): float(row["p"].value) for row in plugin.query(SCORES)}
 
@@ -82,6 +99,18 @@ def communities(size=120, classes=3, typed=0.7, seed=0, loyalty=0.9):
         else:
             truth[name] = f":C{cls}"
     return "\n".join(lines) + "\n", truth
+
+
+def lives(folder):
+    """A store that completes :bornIn and :diedIn with cities. :p60 to :p65 lack the second, and :new lacks both."""
+    text = ":new :speaks :lang0 ; :club :club0 ."
+    for i in range(66):
+        text += f":p{i} a :Person ; :speaks :lang{i % 3} ; :club :club{i % 3} ; :bornIn :city{i % 3} ."
+        text += f":p{i} :diedIn :city{i % 3} ." * (i < 60)
+    plugin = loaded(text, folder)
+    plugin.materialize(property=":bornIn")
+    plugin.predict(property=":diedIn")
+    return folder
 
 
 def accuracy(plugin, truth):

@@ -1,12 +1,10 @@
 """Whatever happens to a watched store, it ends as a rebuild would."""
 
-import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
-from kpreason.predict import family, predictor
-from tests.support.graphs import communities, loaded, scores, triples
+from tests.support.graphs import communities, loaded, run, scores, triples
 from tests.support.ontologies import DATA, PLAIN_AXIOMS, statement
 
 RESTRICTIONS = """
@@ -46,7 +44,7 @@ class Watched(RuleBasedStateMachine):
         rebuilt.materialize(min_confidence=0.01)
         ours, theirs = ({t for t in triples(p, "kp:inferred") if "_:" not in t} for p in (self.plugin, rebuilt))
         assert ours == theirs
-        assert scores(self.plugin) == pytest.approx(scores(rebuilt), abs=0.05)
+        assert scores(self.plugin) == scores(rebuilt)
 
 
 class Deductions(Watched):
@@ -77,17 +75,25 @@ TestDeductions.settings = settings(max_examples=20, stateful_step_count=12)
 TestPredictions.settings = settings(max_examples=8, stateful_step_count=8, phases=[Phase.generate])
 
 
-def test_a_change_far_from_a_family_does_not_learn_it_again(monkeypatch):
-    plugin, learned = loaded(BASE + ":far :near :away ."), []
-    plugin.materialize()
-    monkeypatch.setattr(predictor, "learn", lambda *arguments: learned.append(1) or family.learn(*arguments))
+def test_a_change_three_links_away_gives_what_a_rebuild_gives():
+    chains = [f":a{i} :owner :b{i * 7 % 120} . :b{i * 7 % 120} :in :c{i * 11 % 120} ." for i in range(120)]
+    regions = [f":c{i * 11 % 120} :region :r{i % 2} ." for i in range(120)]
+    text = " ".join([*chains, *(f":a{i} a :C{i % 2} ." for i in range(90))])
+    plugin, moved = loaded(text + " ".join(regions)), regions[100].replace(":r0", ":r1")
+    plugin.materialize(min_confidence=0.01)
+    before = scores(plugin)
     with plugin.watch() as watcher:
-        counts = []
-        for triple in (":far :near :x1", ":far :near :x2", f"{min(HIDDEN)} :in :club0x0, :club1x0, :club2x0"):
-            plugin.update(f"INSERT DATA {{ {triple} }}")
+        for update in (
+            "INSERT DATA { :far :near :away }",
+            f"DELETE DATA {{ {regions[100]} }} ; INSERT DATA {{ {moved} }}",
+        ):
+            plugin.update(update)
             watcher.wait()
-            counts.append(len(learned))
-    assert counts == [1, 1, 2]
+    assert (
+        before
+        != scores(plugin)
+        == scores(run(f"{text} {' '.join(regions).replace(regions[100], moved)} :far :near :away ."))
+    )
 
 
 def test_a_new_label_reaches_those_who_share_a_link_with_it():

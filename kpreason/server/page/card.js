@@ -2,7 +2,7 @@
 import { decide, subject } from "./flow.js";
 import { Clues, Examples, Facts, Link, Name, Section, count, html, number, once, percent } from "./parts.js";
 import { pick } from "./picker.js";
-import { address, change, state } from "./state.js";
+import { address, change, isTyping, state } from "./state.js";
 
 const FEW_MEMBERS = 8;
 
@@ -45,8 +45,10 @@ function Answers() {
 function Question({ about }) {
   if (!about.members) return "…";
   const isOne = about.members.length === 1, who = isOne ? html`<${Link} to=${about.members[0]} />` : `these ${number(about.members.length)}`;
-  if (state.view === "gaps") return html`What ${isOne ? "is" : "are"} ${who}?`;
-  return html`${isOne ? "Is" : "Is each of"} ${who} ${state.view === "suspects" ? "really " : ""}a <${Name} of=${about.class} />?`;
+  const really = state.view === "suspects" ? "really " : "", property = !isTyping(about.property) && html`<${Name} of=${about.property} />`;
+  if (state.view === "gaps") return property ? html`What is the ${property} of ${who}?` : html`What ${isOne ? "is" : "are"} ${who}?`;
+  if (property) return html`${isOne ? "Does" : "Does each of"} ${who} ${really}have ${property} <${Name} of=${about.class} />?`;
+  return html`${isOne ? "Is" : "Is each of"} ${who} ${really}a <${Name} of=${about.class} />?`;
 }
 
 function Members({ members }) {

@@ -1,6 +1,6 @@
 // Following the address and the server, and turning a curator's choices into actions.
 import { author, flush, send, tab, whenAnswered } from "./outbox.js";
-import { Away, address, change, get, state } from "./state.js";
+import { Away, address, change, get, isTyping, state } from "./state.js";
 
 export const QUEUES = ["groups", "predictions", "gaps", "suspects", "audit"];
 const FETCHED = [...QUEUES, "history", "individual", "search"];
@@ -8,8 +8,7 @@ const PAGE = 50, AHEAD = 2, POLL = 700;
 const NOTICING = 500; // milliseconds that a person needs to notice a card which they did not ask for
 
 const decided = new Map(); // by the key of an own action: its item, and its number once it has one
-const complained = new Set();
-let cards = new Map(), wanted = PAGE, turn = 0, loading = null, loadedEdition = "", calmFrom = 0, wantsMore = false, isExtending = false;
+let cards = new Map(), wanted = PAGE, turn = 0, loading = null, loadedRevision = "", calmFrom = 0, wantsMore = false, isExtending = false;
 
 const isQueue = () => QUEUES.includes(state.view);
 const filters = ({ item, ...rest } = state.parameters) => rest;
@@ -43,7 +42,7 @@ export function go(place) {
 // One request at a time. With `after`, it fetches the items that follow that cursor; without, all that are shown.
 async function load(after) {
   if (loading || !FETCHED.includes(state.view)) return;
-  const own = turn, edition = state.server?.edition, before = state.content;
+  const own = turn, revision = state.server?.revision, before = state.content;
   isExtending = !!after;
   loading = get(state.view, { ...filters(), limit: after ? PAGE : wanted, ...(after && { after }) });
   try {
@@ -53,7 +52,7 @@ async function load(after) {
       const known = new Set(before.items.map((item) => item.key));
       Object.assign(content, { version: before.version, items: [...before.items, ...content.items.filter((item) => !known.has(item.key))] });
       wanted = content.items.length;
-    } else loadedEdition = content.edition;
+    } else loadedRevision = content.revision;
     change({ content, error: "" });
     if (!isQueue()) return;
     if (state.item) return after ? undefined : fetchCards(true);
@@ -61,7 +60,7 @@ async function load(after) {
     choose(items()[0]);
   } catch (error) {
     if (own !== turn) return;
-    if (!(error instanceof Away)) loadedEdition = edition;
+    if (!(error instanceof Away)) loadedRevision = revision;
     failed(error);
   } finally {
     if (own === turn) loading = null;
@@ -146,16 +145,18 @@ const WORDS = {
   retract: (who, [cls]) => `Took back the verdict on ${who} as ${cls}`,
 };
 
-export function act(verdict, members, classes, seen, to) {
+// Without a property, the server takes the one that has such values, or refuses.
+export function act(verdict, members, property, classes, seen, to) {
   const who = members.length === 1 ? members[0].name : `${members.length.toLocaleString("en")} individuals`;
   const fresh = [...classes, to].find((cls) => cls?.is_new), iris = (some) => some.map((one) => one.iri);
   const action = send({
     verdict: verdict === "keep" ? "accept" : verdict,
     individuals: iris(members),
+    property: property?.iri,
     classes: iris(classes),
     to: to?.iri,
     define: fresh && [fresh.iri, fresh.name, state.card?.parent?.iri ?? ""],
-    title: WORDS[verdict](who, classes.map((cls) => cls.name), to),
+    title: WORDS[verdict](who, classes.map((cls) => cls.name), to) + (isTyping(property) ? "" : ` (${property.name})`),
     place: location.hash,
     seen,
   });
@@ -167,7 +168,7 @@ export function decide(verdict, classes, to) {
   const about = subject();
   if (!about || performance.now() < calmFrom) return;
   const all = items(), place = all.findIndex((item) => item.key === state.item.key), next = all[place + 1] ?? all[place - 1];
-  act(verdict, about.members, classes ?? [about.class], about.version, to);
+  act(verdict, about.members, about.property, classes ?? [about.class], about.version, to);
   cards.delete(state.item.key);
   choose(next);
 }
@@ -198,13 +199,9 @@ export async function poll() {
   try {
     const server = await get("state", { tab, author });
     if (own !== polls) return;
-    for (const action of server.refused) {
-      if (decided.has(action.key) && !complained.has(action.key)) state.notice = `Not recorded: ${action.title}. ${action.problem}`;
-      complained.add(action.key);
-    }
     change({ server, isAway: false });
     flush();
-    if (server.edition !== loadedEdition) load();
+    if (server.revision !== loadedRevision) load();
     else if (state.item && !state.card) fetchCards(false);
   } catch (error) {
     change({ isAway: true });
@@ -212,4 +209,4 @@ export async function poll() {
   if (own === polls) timer = setTimeout(poll, document.hidden ? 4 * POLL : POLL);
 }
 
-export const isBehind = () => FETCHED.includes(state.view) && state.server.edition !== loadedEdition;
+export const isBehind = () => FETCHED.includes(state.view) && state.server.revision !== loadedRevision;

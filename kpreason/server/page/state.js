@@ -30,6 +30,8 @@ export function address(view, parameters = {}) {
   return `#/${view}${query && "?"}${query}`;
 }
 
+export const isTyping = (property) => !property || property.iri === "http://www.w3.org/1999/02/22-rdf-syntax-ns#type";
+
 export class Away extends Error {}
 
 export async function call(path, parameters = {}, options = {}) {

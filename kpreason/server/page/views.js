@@ -2,7 +2,7 @@
 import { act, more, undo } from "./flow.js";
 import { Clues, Examples, Facts, Link, Name, Section, count, html, once, percent } from "./parts.js";
 import { pick } from "./picker.js";
-import { address, change, get, state } from "./state.js";
+import { address, change, get, isTyping, state } from "./state.js";
 
 const MORE_FACTS = 500;
 const VERDICTS = {
@@ -15,21 +15,22 @@ const VERDICTS = {
 
 const reasons = new Map(); // of the types that were asked about
 
-async function ask(key, individual, cls) {
-  reasons.set(key, await get("reason", { iri: individual.iri, class: cls.iri }).catch((error) => ({ summary: error.message })));
+async function ask(key, individual, property, cls) {
+  reasons.set(key, await get("reason", { iri: individual.iri, property: property.iri, class: cls.iri }).catch((error) => ({ summary: error.message })));
   change();
 }
 
-function Type({ type: { cls, status, reason, confidence }, individual, version }) {
-  const key = `${individual.iri} ${cls.iri} ${status}`, { summary = "Fetching the reasons…", proof = [], clues = [] } = reasons.get(key) ?? {};
+function Type({ type, individual, version }) {
+  const { property, status, reason, confidence } = type, cls = { ...type.cls, iri: type.value };
+  const key = `${individual.iri} ${property.iri} ${cls.iri} ${status}`, { summary = "Fetching the reasons…", proof = [], clues = [] } = reasons.get(key) ?? {};
   return html`<li>
     <div class="line">
-      <span><strong><${Name} of=${cls} /></strong>${" "}
+      <span>${!isTyping(property) && html`<${Name} of=${property} />${" "}`}<strong><${Name} of=${cls} /></strong>${" "}
         <span class="tag ${status.replace(" ", "-")}">${status}${confidence > 0 && ` ${percent(confidence)}`}</span></span>
       ${Object.entries(VERDICTS[status] ?? {}).map(([verdict, label]) => html`
-        <button key=${verdict} aria-label="${label}: ${cls.name}" onClick=${once(() => act(verdict, [individual], [cls], version))}>${label}</button>`)}
+        <button key=${verdict} aria-label="${label}: ${cls.name}" onClick=${once(() => act(verdict, [individual], property, [cls], version))}>${label}</button>`)}
     </div>
-    ${["deduced", "predicted", "ruled out"].includes(status) ? html`<details key=${key} onToggle=${(event) => event.target.open && ask(key, individual, cls)}>
+    ${["deduced", "predicted", "ruled out"].includes(status) ? html`<details key=${key} onToggle=${(event) => event.target.open && ask(key, individual, property, cls)}>
       <summary>${reason}</summary><p>${summary}</p>
       <ul>${proof.map((step) => html`<li style=${{ paddingInlineStart: `${Math.min(step.depth, 8)}em` }}>${step.triple} <small>${step.reason}</small></li>`)}</ul>
       <${Clues} clues=${clues} />
@@ -41,13 +42,13 @@ export function Individual() {
   const { content, parameters } = state;
   if (!content) return null;
   const { individual, types, version } = content;
-  const add = () => pick("Add a type", individual, (cls) => act("accept", [individual], [cls], version));
+  const add = () => pick("Add a type", individual, (cls) => act("accept", [individual], null, [cls], version));
   return html`<article class="sheet">
     <h2><${Name} of=${individual} /></h2>
     <p class="faint"><code>${individual.iri}</code></p>
     <div class="columns">
       <${Section} title="Types" shown>
-        <ul id="types">${types.map((type) => html`<${Type} key=${type.cls.iri} type=${type} individual=${individual} version=${version} />`)}</ul>
+        <ul id="types">${types.map((type) => html`<${Type} key="${type.property.iri} ${type.value}" type=${type} individual=${individual} version=${version} />`)}</ul>
         ${!types.length && html`<p>It has no type, and none is predicted.</p>`}
         <button onClick=${add}>Add a type…</button>
       <//>

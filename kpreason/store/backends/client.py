@@ -1,10 +1,12 @@
 """Speaking the SPARQL 1.1 Protocol to a server."""
 
 import os
+import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeAlias
+from urllib.parse import urlencode
 
 import httpx
 
@@ -19,12 +21,18 @@ _PAUSES = (0.1, 0.5, 2.0)
 _LONGEST_WAIT = 120
 """Seconds of a Retry-After that are waited out. Public endpoints count their quotas by the minute."""
 _MOST_REDIRECTS = 5
+_LARGEST_FORM = 190_000
+"""Bytes, once encoded. Jetty, and so Fuseki, takes 200,000. A larger request goes as the body itself."""
 _PASSING = (429, 500, 502, 503, 504)
 _CREDENTIALS = "KPREASON_ENDPOINT_USER and KPREASON_ENDPOINT_PASSWORD, or KPREASON_ENDPOINT_TOKEN"
 
 
 class QueryRefusedError(StoreError):
     """The server is there, but cannot run this query."""
+
+
+class BrokenAnswerError(QueryRefusedError):
+    """The server began to answer, and stopped."""
 
 
 def _checked(url: str) -> httpx.URL:
@@ -70,14 +78,19 @@ class Client:
 
     def results(self, query: str) -> dict[str, Any]:
         """As SPARQL's JSON. `infer` keeps the inferences of RDF4J and GraphDB out; other servers ignore it."""
-        response = self._post("query", {"query": query, "infer": "false"})
+        response = self._post("query", query)
         if "X-SQL-State" in response.headers:  # Virtuoso answers 200 with whatever it had when its time ran out
-            raise QueryRefusedError(f"{self.name} gave up on a query before its end. Raise the server's time limit.")
+            raise self._broken()
         with suppress(ValueError, KeyError, TypeError):
             results: dict[str, Any] = response.json()
             if "boolean" in results or isinstance(results["results"]["bindings"], list):
                 return results
+        if re.match(rb'\s*\{\s*"(head|results)"', response.content):
+            raise self._broken()
         raise StoreError(f"{self.name} does not answer with SPARQL results. Is that its query URL?")
+
+    def _broken(self) -> StoreError:
+        return BrokenAnswerError(f"{self.name} broke off an answer before its end. Raise the server's time limit.")
 
     def select(self, query: str) -> list[Row]:
         return list(self.results(query)["results"]["bindings"])
@@ -90,14 +103,16 @@ class Client:
         return int(rows[0]["kp_count"]["value"]) if rows else 0
 
     def update(self, update: str) -> None:
-        self._post("update", {"update": update, "infer": "false"})
+        self._post("update", update)
 
-    def _post(self, kind: str, form: dict[str, str]) -> httpx.Response:
+    def _post(self, kind: str, text: str) -> httpx.Response:
         pauses, wait = iter(_PAUSES), 0.0
         while True:
             try:
-                response = self._send(kind, form)
+                response = self._send(kind, text)
             except httpx.HTTPError as error:
+                if kind == "query" and "incomplete chunked read" in str(error):
+                    raise self._broken() from None
                 proxy = " through the proxy" if isinstance(error, httpx.ProxyError) else ""
                 failure = StoreError(f"Cannot reach {_shown(self._urls[kind])}{proxy}: {error or type(error).__name__}")
             else:
@@ -114,11 +129,15 @@ class Client:
                 log.info("%s is busy. Waiting %.0f seconds, as it asks.", self.name, wait)
             time.sleep(max(pause, wait))
 
-    def _send(self, kind: str, form: dict[str, str]) -> httpx.Response:
-        logins, redirects = self._logins[kind], 0
+    def _send(self, kind: str, text: str) -> httpx.Response:
+        logins, redirects, form = self._logins[kind], 0, urlencode({kind: text, "infer": "false"})
+        is_form = len(form) <= _LARGEST_FORM
+        media = "application/x-www-form-urlencoded" if is_form else f"application/sparql-{kind}; charset=utf-8"
         while True:
             url = self._urls[kind]
-            response = self._http.post(url, data=form, auth=logins[0] or httpx.USE_CLIENT_DEFAULT)
+            address, body = (url, form) if is_form else (url.copy_add_param("infer", "false"), text)
+            auth = logins[0] or httpx.USE_CLIENT_DEFAULT
+            response = self._http.post(address, content=body, headers={"Content-Type": media}, auth=auth)
             if response.status_code == 401 and len(logins) > 1:
                 logins.pop(0)
             elif response.next_request is None:

@@ -21,6 +21,7 @@ OWN_PATIENCE = 3600.0
 """Seconds to wait for another kpreason, which will let go. $KPREASON_LOCK_WAIT replaces both patiences."""
 FOREIGN_PATIENCE = 3.0
 """Seconds to wait for any other program, which may never let go."""
+_FOREIGN = "another program has it open. Close that program and try again."
 Held = TypeVar("Held")
 
 
@@ -46,6 +47,8 @@ def turn(workspace: Path, name: str) -> Iterator[None]:
 
 
 def open_to_write(path: Path, name: str) -> ox.Store:
+    _wait_for_own_program(path, name)
+
     def attempt() -> ox.Store:
         try:
             return ox.Store(path)
@@ -65,9 +68,29 @@ def unchanging(path: Path, name: str) -> Iterator[None]:
         return
     import fcntl
 
+    _wait_for_own_program(path, name)
     with (path / "LOCK").open("rb") as file:
         _patiently(lambda: fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB), name)
         yield
+
+
+def _wait_for_own_program(path: Path, name: str) -> None:
+    """RocksDB's lock belongs to a process: it does not keep that process out, and closing any copy of it ends it."""
+
+    def attempt() -> None:
+        try:
+            lock, descriptors = (path / "LOCK").stat(), [int(entry.name) for entry in Path("/dev/fd").iterdir()]
+        except OSError:  # a new store; or Windows, whose locks are sound
+            return
+        for descriptor in descriptors:
+            with suppress(OSError):
+                if os.path.samestat(os.fstat(descriptor), lock):
+                    break
+        else:
+            return
+        raise BlockingIOError
+
+    _patiently(attempt, name, "this program has it open. Give Plugin that pyoxigraph.Store, and not its folder.")
 
 
 def open_to_read(path: Path, name: str, held: ExitStack) -> ox.Store:
@@ -107,13 +130,13 @@ def stamp(path: Path) -> str:
     return hashlib.sha256(repr(sorted(found)).encode()).hexdigest()
 
 
-def _patiently(attempt: Callable[[], Held], name: str) -> Held:
+def _patiently(attempt: Callable[[], Held], name: str, cause: str = _FOREIGN) -> Held:
     deadline = time.monotonic() + _patience(FOREIGN_PATIENCE)
     while True:
         with suppress(BlockingIOError):
             return attempt()
         if time.monotonic() > deadline:
-            raise LockedError(f"{name} is locked: another program has it open. Close that program and try again.")
+            raise LockedError(f"{name} is locked: {cause}")
         time.sleep(0.05)
 
 

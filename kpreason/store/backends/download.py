@@ -9,16 +9,15 @@ import polars as pl
 from kpreason.model.errors import StoreError
 from kpreason.model.progress import progress
 from kpreason.model.vocabulary import KP, XSD
-from kpreason.store.backends.client import Client, QueryRefusedError, Row
+from kpreason.store.backends.base import FOREIGN
+from kpreason.store.backends.client import BrokenAnswerError, Client, QueryRefusedError, Row
 from kpreason.store.cache import load_arrays, pack_texts, save_arrays, unpack_texts
 from kpreason.store.nquads import QuadTable
 
 SKOLEM = KP + "blank:"
 """A blank node that kpreason loads into a server is stored as an IRI that starts like this."""
-FOREIGN = "_:server"
-"""How the label starts of a node that SPARQL cannot name: a server's own blank node, or an invalid IRI."""
 
-_PAGE = 200_000
+_PAGE, _LEAST_PAGE = 200_000, 50
 _TERM = pl.Struct(dict.fromkeys(("type", "value", "datatype", "xml:lang"), pl.String))
 _VALID_IRI = r'^[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|^`\\]*$'
 _BLANK = "(isBlank(?s) || isBlank(?o))"
@@ -37,8 +36,7 @@ def download(client: Client, pattern: str, cache: Path) -> QuadTable:
     Those without blank nodes are kept in `cache`, for as long as the server's checksum of them stays the same.
     """
     ground = f"{pattern} FILTER(!{_BLANK})"
-    label, saved = _checksum(client, ground), load_arrays(cache) or {}
-    if label and label == str(saved.get("label")):
+    if (label := _checksum(client, ground)) and (saved := load_arrays(cache, label)):
         lines = unpack_texts(saved["lines"])
     else:
         lines = _complete(client, ground, _PAGE)
@@ -79,7 +77,14 @@ def _complete(client: Client, pattern: str, page: int | None) -> pl.Series:
 def _pages(client: Client, query: str, expected: int, page: int | None) -> pl.Series:
     pages, done = [pl.Series("line", [], pl.String)], 0
     with progress(f"Reading {client.name}", "quads", expected) as advance:
-        while done < expected and (rows := client.select(f"{query} LIMIT {page or expected} OFFSET {done}")):
+        while done < expected:
+            try:
+                if not (rows := client.select(f"{query} LIMIT {page or expected} OFFSET {done}")):
+                    break
+            except BrokenAnswerError:  # its time ran out, which may suffice for fewer rows
+                if page is None or (page := min(page, expected - done) // 4) < _LEAST_PAGE:
+                    raise
+                continue
             if page is None and not done and len(rows) < expected and not _labels_last(client, query, rows):
                 raise StoreError(
                     f"{client.name} numbers blank nodes anew in each answer, and cuts answers at {len(rows):,} rows. "

@@ -5,19 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
-import numpy as np
 from platformdirs import user_cache_path, user_state_path
 
 from kpreason.model.dataset import Change, Dataset
-from kpreason.model.errors import InputError
+from kpreason.model.errors import StoreError
 from kpreason.model.progress import progress
-from kpreason.model.terms import Kind
+from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import DEFAULT_GRAPH, INFERRED, KP, META, OWN_GRAPHS, PREDICTED, VIEW
-from kpreason.store.backends.base import Access, Backend
+from kpreason.store.backends.base import Access, Backend, Place
 from kpreason.store.backends.client import Client, QueryRefusedError
-from kpreason.store.backends.download import FOREIGN, download
+from kpreason.store.backends.download import download
 from kpreason.store.backends.transaction import graph_operations
-from kpreason.store.backends.upload import STAGE, Upload, abandoned, blocks
+from kpreason.store.backends.upload import NIL, STAGE, Upload, abandoned, blocks
 from kpreason.store.nquads import respelt
 
 LARGEST_STAGED_LOAD = 200_000
@@ -36,14 +35,12 @@ _WRITING = f'GRAPH <{KP}meta> {{ <{KP}store> <{KP}writing> "yes" }}'
 
 
 class Endpoint(Backend):
-    is_remote = True
     least_interval = 1.0
 
     def __init__(self, query_url: str, update_url: str | None) -> None:
-        super().__init__()
         self.client = Client(query_url, update_url)
-        self.name, key = self.client.name, hashlib.sha256(self.client.address.encode()).hexdigest()[:24]
-        self.ledger_folder = user_state_path("kpreason") / key
+        key = hashlib.sha256(self.client.address.encode()).hexdigest()[:24]
+        super().__init__(Place(self.client.name, None, user_state_path("kpreason") / key, is_remote=True))
         self._cache = user_cache_path("kpreason") / f"{key}.npz"
         self._unnamed = Dataset()  # what is truly in the server's default graph
         self._size = 0  # by the server's count, if nobody else has written
@@ -55,14 +52,19 @@ class Endpoint(Backend):
         yield
 
     @cached_property
-    def _has_system_graphs(self) -> bool:
-        return self.client.exists(f"GRAPH <{_VIRTRDF}> {{ ?s ?p ?o }}")
+    def _has_system_graphs(self) -> bool | None:
+        """None for a server that has no named graphs at all, such as Blazegraph in triples mode."""
+        try:
+            return self.client.exists(f"GRAPH <{_VIRTRDF}> {{ ?s ?p ?o }}")
+        except QueryRefusedError:
+            self.client.exists("?s ?p ?o")  # which fails too if the fault is another
+            return None
 
     @cached_property
     def _is_virtuoso(self) -> bool:
         """It has no default graph but the union, unlike another server that was filled from its dump."""
         client, system = self.client, f"{{ SELECT * {{ GRAPH <{_VIRTRDF}> {{ ?s ?p ?o }} }} LIMIT 1 }}"
-        return (
+        return bool(
             self._has_system_graphs
             and client.exists(f"{system} ?s ?p ?o")
             and client.count("?s ?p ?o") == client.count("GRAPH ?g { ?s ?p ?o }")
@@ -77,17 +79,24 @@ class Endpoint(Backend):
     def graph_names(self) -> set[str]:
         """Only some servers remember an empty graph."""
         names = self._server_graphs() | {self.terms[graph] for graph in self.read().graphs}
-        return {name for name in names - {"", _DATA} if not name.startswith(f"<{STAGE}")}
+        return {name for name in names - {"", _DATA, NIL} if not name.startswith(f"<{STAGE}")}
 
     def _pattern(self) -> str:
         """Binds ?s ?p ?o ?g to each quad of the data."""
-        named = f'GRAPH ?g {{ ?s ?p ?o }} FILTER(!STRSTARTS(STR(?g), "{STAGE}"))'
+        if self._has_system_graphs is None:
+            return "?s ?p ?o"
+        named = f'GRAPH ?g {{ ?s ?p ?o }} FILTER(!STRSTARTS(STR(?g), "{STAGE}") && ?g != {NIL})'
         if self._has_system_graphs:
             named += f' FILTER(!REGEX(STR(?g), "{_VIRTUOSO_GRAPHS}"))'
         if self._is_virtuoso:
             return named
+        if self._unnamed_graph():
+            return f"{{ {named} }} UNION {{ GRAPH {NIL} {{ ?s ?p ?o }} }}"
         alone = "" if self._default_is_separate() else "FILTER NOT EXISTS { GRAPH ?other { ?s ?p ?o } }"
         return f"{{ {named} }} UNION {{ ?s ?p ?o {alone} }}"
+
+    def _unnamed_graph(self) -> str:
+        return NIL if not self._is_virtuoso and self.client.exists(f"GRAPH {NIL} {{ ?s ?p ?o }}") else ""
 
     def _default_is_separate(self) -> bool:
         """A union of the named graphs would show their triples. `kp:meta` tells for certain, and a sample mostly."""
@@ -100,7 +109,7 @@ class Endpoint(Backend):
 
     def is_one_graph(self) -> bool:
         """Whether the server holds its default graph alone, and so answers a query from the dataset that we would."""
-        return not self.client.exists("GRAPH ?g { ?s ?p ?o }")
+        return self._has_system_graphs is None or not self.client.exists("GRAPH ?g { ?s ?p ?o }")
 
     def has_changed(self) -> bool:
         return self.known is None or self._size != self.client.count(self._pattern())
@@ -115,33 +124,26 @@ class Endpoint(Backend):
         (data,) = self.terms.encode([_DATA]).tolist()
         return content.without([data, VIEW]) | Dataset({DEFAULT_GRAPH: content[data]})
 
-    def engine(self) -> None:
-        """SPARQL runs on a copy in memory, so that the default graph and the dialect are those of every store."""
-
-    def writable(self, dataset: Dataset) -> Dataset:
-        unnameable = self.terms.text.str.starts_with(FOREIGN).to_numpy() | (self.terms.kinds == Kind.TRIPLE)
-        columns = dataset.columns()
-        out = np.logical_or.reduce([unnameable[column] for column in columns])
-        return Dataset.of(*(column[~out] for column in columns)) if out.any() else dataset
+    def renew_terms(self) -> None:
+        self.terms, self.known = Terms(), None
 
     def _write(self, change: Change) -> None:
         """The user's graphs change at once, and the derived ones after them. A mark in `kp:meta` stands from the
         first request to the last, so an interrupted write shows.
         """
-        terms, added, removed = self.terms, change.added.without([VIEW]), change.removed.without([VIEW])
-        if stuck := (added | removed) - self.writable(added | removed):
-            triple = " ".join(terms[column[0]] for column in stuck.columns()[:3])
-            raise InputError(
-                f"SPARQL cannot send {self.name} a triple term, or name one of the server's own blank nodes, "
-                f"as in: {triple}. Make that change with the server's own tools."
+        if self._has_system_graphs is None:
+            raise StoreError(
+                f"{self.name} has no named graphs, which kpreason needs for its own records, so it can only be read. "
+                "Use a namespace with quads, or load an export of it into a folder store."
             )
+        terms, added, removed = self.terms, change.added.without([VIEW]), change.removed.without([VIEW])
         unnamed = respelt(removed & self._unnamed, self.spelt, terms)
         added, removed = respelt(added, change.spelt | self.spelt, terms), respelt(removed, self.spelt, terms)
         self.client.update(f"INSERT DATA {{ {_WRITING} }}")
         default = "" if self._default_is_separate() else _DATA
         mark = Dataset({META: removed[META].only(terms.encode([f"<{KP}writing>"]).tolist())})
         data = [
-            *blocks("DELETE", unnamed if default else Dataset(), terms, ""),
+            *blocks("DELETE", unnamed if default else Dataset(), terms, self._unnamed_graph() if unnamed else ""),
             *blocks("DELETE", removed.without(OWN_GRAPHS), terms, default),
             *blocks("INSERT", added.without(OWN_GRAPHS), terms, default),
         ]

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -15,10 +16,10 @@ from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import LockedError, StoreError
 from kpreason.model.progress import log
 from kpreason.store.backends import database
-from kpreason.store.backends.base import Access, Backend
+from kpreason.store.backends.base import Access, Backend, Place
 from kpreason.store.backends.journal import Journal
 from kpreason.store.backends.transaction import transact
-from kpreason.store.cache import load_datasets, save_datasets
+from kpreason.store.cache import load_datasets, pack_datasets, save_arrays
 from kpreason.store.disk import replacing
 from kpreason.store.nquads import QuadTable
 
@@ -27,13 +28,11 @@ LARGE_CHANGE = 20_000
 
 
 class Folder(Backend):
-    workspace: Path
     sees_every_write = True
 
     def __init__(self, path: Path) -> None:
-        super().__init__()
-        self.path, self.name = path.absolute(), str(path)
-        self.workspace = self.ledger_folder = self.path / WORKSPACE
+        self.path, self.workspace = path.absolute(), path.absolute() / WORKSPACE
+        super().__init__(Place(str(path), self.workspace, self.workspace))
         self._journal = Journal(self.workspace)
         self._store: ox.Store | None = None
         self._access, self._held = Access.READ, ExitStack()
@@ -57,6 +56,9 @@ class Folder(Backend):
                 try:
                     self._begin()
                     yield
+                except BaseException as error:
+                    _let_go(error)
+                    raise
                 finally:
                     self._end()
         finally:
@@ -139,7 +141,7 @@ class Folder(Backend):
                 self._cache_label = ""
                 if not self.is_watched:
                     label = os.urandom(8).hex()
-                    save_datasets(self.workspace / "cache.npz", {"": self.known}, self.terms, label)
+                    save_arrays(self.workspace / "cache.npz", pack_datasets({"": self.known}, self.terms, label))
                     self._cached, self._cache_label = self.known, label
             with replacing(self.workspace / "stamp") as file:
                 file.write(f"{self._cache_label} {self._known_at}".encode())
@@ -198,10 +200,10 @@ class Folder(Backend):
             raise StoreError(f"Cannot read the store {self.name}: {error}") from None
         return self._journal.pending(self.terms).applied_to(content) if self._journal.exists() else content
 
-    def write(self, change: Change) -> None:
+    def write(self, change: Change, after: Dataset) -> None:
         self._writer()  # first, since opening may show that another program has written meanwhile
-        before = self.read()
-        super().write(replace(change, added=change.added - before, removed=change.removed & before))
+        after, before = after if self.known is not None else change.applied_to(self.read()), self.read()
+        super().write(replace(change, added=change.added - before, removed=change.removed & before), after)
 
     def _write(self, change: Change) -> None:
         self._cache_label = ""
@@ -225,19 +227,21 @@ class Folder(Backend):
             raise StoreError(f"Cannot write to {self.name}: {error.strerror or error}.") from None
 
     def copy_to(self, target: Path) -> None:
-        """Outside `hold`."""
-        with self.hold(Access.READ, trust=True):
-            self._store = None
-            with database.unchanging(self.path, self.name):
-                database.copy(self.path, target)
-                if self.workspace.exists():
-                    made_again = shutil.ignore_patterns(
-                        "snapshots-*", "lock", "queue", "cache.npz", "stamp", "logbook.*"
-                    )
-                    shutil.copytree(
-                        self.workspace, target / WORKSPACE, ignore=made_again, copy_function=shutil.copyfile
-                    )
+        """Within `hold`: the database, and those of kpreason's files that cannot be made again, but for the logbook."""
+        self._store = None
+        self._held.enter_context(database.unchanging(self.path, self.name))
+        database.copy(self.path, target)
+        if self.workspace.exists():
+            left_out = shutil.ignore_patterns("snapshots-*", "lock", "queue", "cache.npz", "stamp", "logbook.*")
+            shutil.copytree(self.workspace, target / WORKSPACE, ignore=left_out, copy_function=shutil.copyfile)
 
     def optimize(self) -> None:
-        with self.hold(Access.WRITE, trust=True):
-            self._writer().optimize()
+        """Within `hold`."""
+        self._writer().optimize()
+
+
+def _let_go(error: BaseException | None) -> None:
+    """Whoever keeps an error keeps the variables of its frames, and one with the database would keep that locked."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__

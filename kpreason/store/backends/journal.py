@@ -18,7 +18,7 @@ from kpreason.model.progress import progress
 from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import META
 from kpreason.store.backends.transaction import has_blank_node, transact
-from kpreason.store.cache import load_datasets, save_datasets
+from kpreason.store.cache import load_datasets, pack_datasets, save_arrays
 from kpreason.store.nquads import NQUADS, batches, graph_name, lines, quads
 
 _QUADS_A_LOAD = 250_000
@@ -37,7 +37,8 @@ class Journal:
         """Every added quad must be new to the store, and every removed one in it."""
         graphs = {"created": change.created, "dropped": change.dropped}
         parts = {name: Dataset({g: Facts.of(g, g, g) for g in ids}) for name, ids in graphs.items()}
-        save_datasets(self._forward, {"added": change.added, "removed": change.removed, **parts}, terms, durable=True)
+        parts |= {"added": change.added, "removed": change.removed}
+        save_arrays(self._forward, pack_datasets(parts, terms), durable=True)
         try:
             _apply(store, change, terms)
         except BaseException:

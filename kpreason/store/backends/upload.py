@@ -18,10 +18,12 @@ from kpreason.model.vocabulary import KP
 from kpreason.store.backends.client import Client
 from kpreason.store.backends.download import SKOLEM
 
-MOST_TRIPLES, MOST_BYTES = 1000, 1 << 18
-"""In one request."""
+MOST_TRIPLES, MOST_BYTES = 1000, 180_000
+"""In one request, once it is encoded as a form."""
 STAGE = KP + "stage:"
 """How the names start of the graphs in which a change waits until all of it has arrived."""
+NIL = "<http://rdf4j.org/schema/rdf4j#nil>"
+"""RDF4J's name for its unnamed graph. Without it, a pattern or a deletion reaches into every graph."""
 _DAY = 86_400
 
 
@@ -30,9 +32,13 @@ class Block(NamedTuple):
     graph: str
     triples: str
     size: int
+    length: int
 
     def __str__(self) -> str:
-        return f"{self.verb} DATA {{ {_within(self.graph, self.triples)} }}"
+        quads = f"{{ {_within(self.graph, self.triples)} }}"
+        return (
+            f"{self.verb} {quads} WHERE {{ }}" if self.graph == NIL else f"{self.verb} DATA {quads}"
+        )  # DATA knows no nil
 
 
 def _within(graph: str, triples: str) -> str:
@@ -46,22 +52,21 @@ def blocks(verb: str, dataset: Dataset, terms: Terms, default_name: str) -> Iter
     for graph, facts in dataset.graphs.items():
         subjects, predicates, objects = map(texts, facts.columns())
         lines: pl.Series = (subjects + " " + predicates + " " + objects + " .\n").sort()
-        cost = np.maximum(lines.str.len_bytes().to_numpy().astype(np.int64), MOST_BYTES // MOST_TRIPLES + 1)
+        encoded = 3 * lines.str.len_bytes() - 2 * lines.str.count_matches("[A-Za-z0-9_.~ -]")
+        cost = np.maximum(encoded.to_numpy().astype(np.int64), MOST_BYTES // MOST_TRIPLES)
         ends, start, name = np.cumsum(cost), 0, texts(np.array([graph]))[0] or default_name
         while start < len(lines):
             stop = max(int(ends.searchsorted(ends[start] - cost[start] + MOST_BYTES, "right")), start + 1)
-            yield Block(verb, name, lines[start:stop].str.join("").item(), stop - start)
+            yield Block(verb, name, lines[start:stop].str.join("").item(), stop - start, int(cost[start:stop].sum()))
             start = stop
 
 
 def _requests(parts: Iterable[Block]) -> Iterator[list[Block]]:
     batch: list[Block] = []
-    size = length = 0
     for block in parts:
-        size, length = size + block.size, length + len(block.triples.encode())
-        if batch and (size > MOST_TRIPLES or length > MOST_BYTES):
+        if batch and sum(other.length for other in batch) + block.length > MOST_BYTES:
             yield batch
-            batch, size, length = [], block.size, len(block.triples.encode())
+            batch = []
         batch.append(block)
     if batch:
         yield batch

@@ -18,7 +18,7 @@ from kpreason.store.formats.objects import rdflib_graph
 from kpreason.store.formats.table import WRITERS
 from kpreason.store.sparql.guards import sparql_errors
 from kpreason.store.sparql.scope import Scope
-from kpreason.store.sparql.syntax import has_graph_variable, parse_query
+from kpreason.store.sparql.syntax import Traits, parse_query
 
 if TYPE_CHECKING:
     import rdflib
@@ -94,7 +94,7 @@ class Query:
         clause, scope = parse_query(self.text, self.prefixes), self.scope
         if scope.named is None and clause.parts("dataset"):
             scope = Scope(*clause.dataset() or ((), ()))
-        return scope.query(store, self.text, self.prefixes, walks_graphs=has_graph_variable(clause.tree))
+        return scope.query(store, self.text, self.prefixes, Traits.of(clause.tree))
 
     def write(self, store: ox.Store, output: IO[bytes], formats: Sequence[str]) -> str:
         with sparql_errors("query"):

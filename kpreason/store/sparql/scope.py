@@ -16,9 +16,11 @@ import pyoxigraph as ox
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import ints
 from kpreason.model.dataset import Dataset
+from kpreason.model.errors import LimitError
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Terms
 from kpreason.store.nquads import graph_name
+from kpreason.store.sparql.syntax import Traits
 
 FEW_GRAPHS = 8
 """A look into one more graph costs a join about a tenth more, so past this many their merge is quicker."""
@@ -35,17 +37,21 @@ class Scope:
     is_disjoint: bool = False
     """Whether the graphs of `default` are known to share no triple."""
     guesses_are_new: bool = False
+    shortfall: str = ""
+    """Why some deductions are missing from it, if any are."""
 
     def with_predicted(self) -> Scope:
         return replace(self, default=[*self.default, _PREDICTED], is_disjoint=self.is_disjoint and self.guesses_are_new)
 
-    def query(self, store: ox.Store, text: str, prefixes: Mapping[str, str], *, walks_graphs: bool) -> Any:
-        """`walks_graphs` says that the text has GRAPH with a variable. The scope outranks a FROM in the text."""
+    def query(self, store: ox.Store, text: str, prefixes: Mapping[str, str], traits: Traits) -> Any:
+        """The scope outranks a FROM in the text."""
+        if self.shortfall and traits.needs_all:
+            raise LimitError(f"{self.shortfall} So nothing can be counted, or said to be absent.")
         default = [graph_name(name) for name in dict.fromkeys(self.default)]
         named: list[Any] | None = None
         if self.named is not None:
             named = [graph_name(name) for name in dict.fromkeys(self.named)]
-        elif walks_graphs and store.contains_named_graph(view := graph_name(_VIEW)):
+        elif traits.walks_graphs and store.contains_named_graph(view := graph_name(_VIEW)):
             named = [graph for graph in store.named_graphs() if graph != view]
         is_slow = len(default) > FEW_GRAPHS or (self.named is None and len(named or ()) > FEW_GRAPHS**2)
         if is_slow or not (self.is_disjoint or _share_nothing(store, default)):
@@ -74,13 +80,13 @@ def _merged(store: ox.Store, default: list[Any], named: list[Any]) -> ox.Store:
 def whole_store(dataset: Dataset, terms: Terms) -> tuple[Scope, Facts]:
     """The scope whose default graph has each asserted, inferred and accepted triple once, and its `kp:view`.
 
-    The largest graphs are used as they are, if they share nothing and hold no removed type. The view holds what the
+    The largest graphs are used as they are, if they share nothing and hold no removed triple. The view holds what the
     others add to them.
     """
     wanted = dataset.without({v.META, v.VIEW, v.DECISIONS, v.PREDICTED}).graphs
     sizes = {graph: len(facts) for graph, facts in wanted.items()}
     ordered = sorted(terms.ordered(ints(list(wanted))).tolist(), key=lambda graph: -sizes[graph])
-    used, struck = list[int](), dataset.struck - dataset[v.INFERRED]
+    used, struck = list[int](), dataset.removed - dataset[v.INFERRED]
     for graph in ordered[: FEW_GRAPHS - 2]:  # which leaves room for the view and the predictions
         is_crumb = len(ordered) > FEW_GRAPHS - 2 and sizes[graph] * FEW_GRAPHS**2 < sum(sizes.values())
         if not is_crumb and not wanted[graph] & struck and not any(wanted[graph] & wanted[other] for other in used):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
 import pyoxigraph as ox
@@ -15,6 +16,7 @@ from kpreason.model.errors import InputError, LimitError
 
 MAX_NESTING = 200
 """Oxigraph parses by recursion, and a stack overflow would end the process."""
+_NOT_MONOTONE = {"EXISTS", "MINUS", "BOUND", "COALESCE", "COUNT", "SUM", "AVG", "MIN", "MAX", "GROUP_CONCAT"}
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,20 @@ def leaves(tree: Tree[Any]) -> Iterator[Token]:
     return tree.scan_values(lambda _: True)
 
 
-def has_graph_variable(tree: Tree[Any]) -> bool:
-    tokens = leaves(tree)
-    return any(token.upper() == "GRAPH" and next(tokens, token).type == "VARIABLE" for token in tokens)
+@dataclass(frozen=True)
+class Traits:
+    """Of a query, or of a pattern."""
+
+    walks_graphs: bool
+    """It has GRAPH with a variable."""
+    needs_all: bool
+    """A missing triple could make its answer false, and not only short."""
+
+    @staticmethod
+    def of(tree: Tree[Any]) -> Traits:
+        tokens = list(leaves(tree))
+        walks = any(token.upper() == "GRAPH" and after.type == "VARIABLE" for token, after in pairwise(tokens))
+        return Traits(walks, any(token.type == "KEYWORD" and token.upper() in _NOT_MONOTONE for token in tokens))
 
 
 def parse_query(text: str, prefixes: Mapping[str, str]) -> Clause:

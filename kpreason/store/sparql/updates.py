@@ -7,16 +7,18 @@ any kind of store.
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import pyoxigraph as ox
 
 from kpreason.model.errors import InputError
+from kpreason.model.vocabulary import DECISIONS, FIXED_TERMS, OWN_GRAPHS
 from kpreason.store.backends.transaction import Bindings
 from kpreason.store.nquads import NQUADS
 from kpreason.store.sparql.guards import sparql_errors
 from kpreason.store.sparql.scope import Scope
-from kpreason.store.sparql.syntax import Clause, has_graph_variable, parse_update, start_of
+from kpreason.store.sparql.syntax import Clause, Traits, leaves, parse_update, start_of
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ class Effect:
 
     removed: bytes = b""
     added: bytes = b""
-    is_sweeping: bool = False
-    """Whether a variable chose the graphs, and so may have matched the derived ones along with the user's."""
+    spared: frozenset[int] = frozenset()
+    """Graphs that a variable may have matched along with the user's, and that stay as they are."""
 
 
 def merged(effects: Iterable[Effect]) -> Effect:
@@ -61,13 +63,13 @@ class Modify:
     where: str
     scope: Scope | None
     """None is the scope of a query."""
-    walks_graphs: bool
-    is_sweeping: bool
+    traits: Traits
+    spared: frozenset[int]
 
     def effect(self, store: ox.Store, whole: Scope) -> Effect:
         with sparql_errors("update"):
             text, bindings = f"{self.prologue} SELECT * {self.where}", Bindings()
-            solutions = (self.scope or whole).query(store, text, self.prefixes, walks_graphs=self.walks_graphs)
+            solutions = (self.scope or whole).query(store, text, self.prefixes, self.traits)
             where = bindings.where([v.value for v in solutions.variables], [tuple(row) for row in solutions])
             removed, added = (
                 _made(f"{self.prologue} {self.within} INSERT {template} {where}", self.prefixes, bindings.functions)
@@ -75,7 +77,7 @@ class Modify:
                 else b""
                 for template in (self.delete, self.insert)
             )
-        return Effect(removed, added, self.is_sweeping)
+        return Effect(removed, _loadable(added), self.spared)
 
 
 Step: TypeAlias = Effect | Management | Modify
@@ -113,10 +115,10 @@ def _check_syntax(update: str, start: int | None, prefixes: dict[str, str]) -> N
 def _step(clause: Clause) -> Step:
     kind, groups, verb = clause.tree.data, clause.parts("group"), str(clause.tree.children[0]).upper()
     if kind == "load":
-        return Effect(added=_made(f"{clause.prologue} {clause.text(clause.tree)}", clause.prefixes))
+        return Effect(added=_loadable(_made(f"{clause.prologue} {clause.text(clause.tree)}", clause.prefixes)))
     if kind == "data":
         quads = _made(f"{clause.prologue} INSERT DATA {clause.text(groups[0])}", clause.prefixes)
-        return Effect(added=quads) if verb == "INSERT" else Effect(removed=quads)
+        return Effect(added=_loadable(quads)) if verb == "INSERT" else Effect(removed=quads)
     words = {"DEFAULT": "", "NAMED": "NAMED", "ALL": "ALL"}
     graphs = [words[t.type] if t.type in words else clause.iri(t) for t in clause.tokens("IRI", "NAME", *words)]
     if kind in ("manage", "transfer"):
@@ -132,9 +134,34 @@ def _step(clause: Clause) -> Step:
         insert,
         clause.text(groups[-1]),
         Scope(*dataset) if dataset else Scope(graphs) if graphs else None,
-        has_graph_variable(groups[-1]),
-        any(map(has_graph_variable, templates.values())),
+        Traits.of(groups[-1]),
+        _spared(clause, list(templates.values())),
     )
+
+
+def _spared(clause: Clause, templates: list[Any]) -> frozenset[int]:
+    """The verdicts are meant if a template names their graph, or if the WHERE does so other than to look into it."""
+    if not any(Traits.of(template).walks_graphs for template in templates):
+        return frozenset()
+    names = [token for template in templates for token in leaves(template)]
+    names += [token for last, token in pairwise(leaves(clause.parts("group")[-1])) if last.upper() != "GRAPH"]
+    likely = (name for name in names if name.type in ("IRI", "NAME") and name.rstrip(">").endswith(("decisions", ":")))
+    return OWN_GRAPHS if FIXED_TERMS[DECISIONS] in map(clause.iri, likely) else OWN_GRAPHS | {DECISIONS}
+
+
+def _loadable(quads: bytes) -> bytes:
+    """Nothing may enter the store that an export of it could not bring back."""
+    try:
+        for quad in ox.parse(quads, NQUADS):
+            term = quad.object
+            while isinstance(term, ox.Triple):
+                if isinstance(term.subject, ox.BlankNode) or isinstance(term := term.object, ox.BlankNode):
+                    raise InputError(
+                        f"The triple term <<( {quad.object} )>> holds a blank node. Give that node an IRI."
+                    )
+    except (SyntaxError, MemoryError) as error:
+        raise InputError(f"The update makes a term that no file could hold: {error}") from None
+    return quads
 
 
 def _made(update: str, prefixes: Mapping[str, str], functions: Any = None) -> bytes:

@@ -1,0 +1,125 @@
+"""From one run to the next. Each function is pure, and writes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from kpreason.model import vocabulary as v
+from kpreason.model.errors import LimitError, ReasonerError
+from kpreason.model.facts import Facts
+from kpreason.model.settings import Predicting
+from kpreason.predict.guesses import Guesses
+from kpreason.predict.reification import reified, under_every_name
+from kpreason.runs.entailment import is_denied, is_known, is_ruled_out
+from kpreason.runs.reports import PredictReport, ReasonReport
+from kpreason.runs.run import Run
+from kpreason.runs.settings import as_json
+from kpreason.store.meta import Record
+
+_WEAKER = ("owl2rl", "rdfs", "none")
+
+
+def _with_record(run: Run, stage: str, record: Record) -> Run:
+    return replace(run, meta=replace(run.meta, records={**run.meta.records, stage: record}, interrupted=False))
+
+
+def _noted(run: Run, stage: str, settings: Mapping[str, Any], report: Mapping[str, Any]) -> Run:
+    ended = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return _with_record(run, stage, Record(as_json(settings), as_json(report), *run.digests(stage), ended))
+
+
+def with_reasoner(run: Run, settings: Mapping[str, Any]) -> Run:
+    """Its closure is under these settings."""
+    return run if settings == run.reasoning else _with_record(run, "reasoning", Record(settings, {}, "", "", ""))
+
+
+def reasoned(run: Run) -> tuple[Run, ReasonReport]:
+    """With `kp:inferred` as it follows now, and without the predictions which that settles."""
+    if record := run.current("reasoning"):
+        return run, ReasonReport(**record.report)
+    closure = run.closure
+    inferred = run.writable(closure.inferred)
+    contradictions = sum(found.count(closure.engine) for found in closure.violations) + bool(closure.inconsistency)
+    name = run.reasoning["reasoner"]
+    report = ReasonReport(name, len(inferred), len(inferred[v.TYPE]), contradictions, closure.missing_imports)
+    return _noted(run.with_graph(v.INFERRED, inferred), "reasoning", run.reasoning, asdict(report)), report
+
+
+def wants_deductions(run: Run) -> bool:
+    """A store that was never reasoned over, or was cleared, does not."""
+    record = run.meta.records.get("reasoning")
+    return bool((record and record.input) or run.dataset[v.INFERRED])
+
+
+def settled(run: Run) -> Run:
+    """Fit to be read: its deductions follow from what is asserted, and no prediction is known or ruled out."""
+    dataset = run.dataset
+    if wants_deductions(run) and not run.recorded("reasoning"):
+        try:
+            return withdrawn(reasoned(run)[0])
+        except (LimitError, ReasonerError) as error:
+            return _within_limits(run, str(error))
+    guesses = dataset[v.PREDICTED]
+    doubted = guesses.only(dataset.rejected.predicates).about(dataset.rejected.columns()[0])
+    denied = (
+        is_denied(dataset.asserted, dataset.rejected[p], run.target(p), *doubted[p].columns) for p in doubted.predicates
+    )
+    return withdrawn(run) if guesses & dataset.asserted or any(mask.any() for mask in denied) else run
+
+
+def _within_limits(run: Run, problem: str) -> Run:
+    """With what the strongest weaker reasoner deduces, so that one write cannot stop all reading and its own repair."""
+    name = run.reasoning["reasoner"]
+    less = run.with_graph(v.INFERRED, Facts())
+    for weaker in _WEAKER[_WEAKER.index(name) + 1 if name in _WEAKER else 0 :]:
+        with suppress(LimitError):
+            less = withdrawn(reasoned(with_reasoner(run, {**run.reasoning, "reasoner": weaker}))[0])
+            break
+    shortfall = f"{problem} Until that is mended, deductions are missing."
+    return _noted(less, "reasoning", run.reasoning, {"shortfall": shortfall})
+
+
+def withdrawn(run: Run) -> Run:
+    """Without the predictions that are now known or ruled out. Learning from that waits for `predicted`."""
+    if not run.dataset[v.PREDICTED] or run.current("predicting"):
+        return run
+    basis = with_reasoner(run, {**run.reasoning, "reasoner": "none", "rules": []}) if run.shortfall else run
+    left = {}
+    for p, guesses in run.published.items():
+        pairs = guesses.individuals, guesses.classes
+        left[p] = guesses[~is_known(basis, p, *pairs) & ~is_ruled_out(basis, p, *pairs)]
+    return run if all(len(left[p]) == len(run.published[p]) for p in left) else _publishing(run, left)
+
+
+def predicted(run: Run, settings: Predicting, *, lenient: bool) -> tuple[Run, PredictReport]:
+    """`lenient` is for the settings of an earlier run, whose names may since have left the store."""
+    if (record := run.current("predicting")) and record.settings == as_json(asdict(settings)):
+        return run, PredictReport.from_json(record.report)
+    from kpreason.runs.predicting import predict
+
+    found = predict(run, run.closure, run.reasoner, settings, run.scheduler, lenient=lenient)
+    published = {p: under_every_name(guesses, run.closure.aliases) for p, guesses in found.published.items()}
+    run = _noted(_publishing(run, published), "predicting", asdict(settings), asdict(found.report))
+    return replace(run, fitted=found.model), found.report
+
+
+def _publishing(run: Run, published: Mapping[int, Guesses]) -> Run:
+    kept = {p: own[run.writable(own.facts(p))[p].holds(own.individuals, own.classes)] for p, own in published.items()}
+    return run.with_graph(v.PREDICTED, reified(kept, run.terms, run.dataset[v.PREDICTED]))
+
+
+def with_predictions_of(run: Run, fitted: Run) -> Run:
+    """Those of an earlier snapshot of the same store, less what has been settled since."""
+    run = replace(_with_record(run, "predicting", fitted.meta.records["predicting"]), fitted=fitted.fitted)
+    return withdrawn(settled(run.with_graph(v.PREDICTED, fitted.dataset[v.PREDICTED])))
+
+
+def cleared(run: Run) -> Run:
+    """Without the derived graphs, but with the settings of the last run."""
+    records = {stage: replace(record, input="", report={}) for stage, record in run.meta.records.items()}
+    dataset = run.dataset.without([v.INFERRED, v.PREDICTED, v.VIEW])
+    return replace(run, dataset=dataset, meta=replace(run.meta, records=records))
