@@ -79,5 +79,5 @@ def status(run: Run) -> Status:
         run.meta.interrupted,
         states != ["current", "current"],
         len(run.overruled),
-        run.shortfall,
+        run.shortfall if run.recorded("reasoning") else "",
     )

@@ -164,7 +164,8 @@ def _resolved(run: Run, decision: Decision) -> tuple[Verdicts, Facts]:
 
 def _with(run: Run, verdicts: Verdicts, replacing: Facts | None = None) -> Run:
     others = without_verdicts(run.dataset[v.DECISIONS], verdicts.triples | (replacing or Facts()))
-    return run.with_graph(v.DECISIONS, others | verdicts.graph(run.terms))
+    graph = others | verdicts.graph(run.terms)
+    return run.with_graph(v.DECISIONS, graph) if graph ^ run.dataset[v.DECISIONS] else run
 
 
 def _refuse_known(run: Run, denied: Verdicts) -> None:
@@ -184,8 +185,8 @@ def _accepted(run: Run, triples: Facts, veto: Veto) -> Run:
     batches = list(triples.relations.items())
     while batches:
         p, batch = batches.pop()
-        if _fits(run, Facts({p: batch})):
-            run = _with(run, Verdicts(Facts({p: batch})))
+        if _fits(run, after := _with(run, Verdicts(Facts({p: batch})))):
+            run = after
         elif len(batch) > 1:
             batches += [(p, Relation(half)) for half in reversed(np.array_split(batch.pairs, 2))]
         else:
@@ -194,9 +195,11 @@ def _accepted(run: Run, triples: Facts, veto: Veto) -> Run:
     return run
 
 
-def _fits(run: Run, triples: Facts) -> bool:
-    after = run.reasoner.assuming(run.closure, triples)
-    new = after.facts - run.closure.facts
+def _fits(run: Run, later: Run) -> bool:
+    """An external reasoner is too slow to ask for each batch, so its part is left to the rules."""
+    before, reasoner = run.closure, run.reasoner
+    after = reasoner.assuming(before, later.dataset.accepted) if reasoner.is_external else later.closure
+    new = after.facts - before.facts
     if any(found.facts & new for found in after.violations):
         return False
     for p, pairs in new.only({v.TYPE, *run.dataset.rejected.predicates}).relations.items():

@@ -56,10 +56,10 @@ class Relation:
 
     def follow(self, subjects: Ints) -> tuple[Ints, Ints]:
         """For each pair with one of these subjects: the position of that subject, and the object."""
-        return follow(self.pairs, subjects)
+        return follow(self.pairs, subjects) if len(self.pairs) and len(subjects) else (NONE, NONE)
 
     def follow_back(self, objects: Ints) -> tuple[Ints, Ints]:
-        return follow(self.inverse, objects)
+        return self.flipped().follow(objects)
 
     def objects(self, subjects: Ints | int) -> Ints:
         return self.follow(np.atleast_1d(ints(subjects)))[1]
@@ -92,8 +92,8 @@ class Relation:
         return Relation(_insert(large.pairs, fresh), inverse)
 
     def __sub__(self, other: Relation) -> Relation:
-        if self is other:
-            return _EMPTY
+        if self is other or not (len(self.pairs) and len(other.pairs)):
+            return _EMPTY if self is other else self
         if len(other) >= len(self) // 8:
             shared = among(self.pairs, other.pairs)
             return Relation(self.pairs[~shared]) if shared.any() else self
@@ -171,11 +171,15 @@ class Facts:
         return bool(self[p].holds(s, o)[0])
 
     def __or__(self, other: Facts) -> Facts:
+        if not (self.relations and other.relations):
+            return self if self.relations else other
         return Facts(self.relations | {p: self[p] | relation for p, relation in other.relations.items()})
 
     def __sub__(self, other: Facts) -> Facts:
-        shared = self.relations.keys() & other.relations.keys()
-        return Facts(self.relations | {p: self[p] - other[p] for p in shared})
+        mine, theirs = self.relations, other.relations
+        if not (shared := mine.keys() & theirs.keys()):
+            return self
+        return Facts(mine | {p: _EMPTY if mine[p] is theirs[p] else mine[p] - theirs[p] for p in shared})
 
     def __xor__(self, other: Facts) -> Facts:
         differing = [p for p in self.relations | other.relations if self[p] is not other[p]]
@@ -183,8 +187,8 @@ class Facts:
         return Facts({p: Relation(both[run_starts(both) & run_ends(both)]) for p, both in merged.items()})
 
     def __and__(self, other: Facts) -> Facts:
-        small, large = (self, other) if len(self) <= len(other) else (other, self)
-        return small - (small - large)
+        shared = {p: sorted((mine, other[p]), key=len) for p, mine in self.relations.items() if p in other.relations}
+        return Facts({p: small - (small - large) for p, (small, large) in shared.items()})
 
     def columns(self) -> tuple[Ints, Ints, Ints]:
         subjects, objects = unpack(concat([relation.pairs for relation in self.relations.values()]))

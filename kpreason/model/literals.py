@@ -158,9 +158,11 @@ class IllTyped:
     """Finds the ill-formed literals of OWL's datatypes, looking at each term once."""
 
     def __init__(self, terms: Terms) -> None:
-        self._terms, self._seen, self._found = terms, 0, NONE
+        self._terms, self._state = terms, (0, NONE)  # how many terms were seen, and which of them were found
 
     def __call__(self) -> Ints:
-        self._found = np.concatenate([self._found, ill_formed(self._terms, self._seen, OWL_DATATYPES)])
-        self._seen = len(self._terms)
-        return self._found
+        (seen, found), size = self._state, len(self._terms)
+        if size > seen:
+            found = np.concatenate([found, ill_formed(self._terms, seen, OWL_DATATYPES)])
+            self._state = size, found
+        return found

@@ -15,7 +15,7 @@ from kpreason.model.arrays import Hashes, Ints, Mask, ints
 from kpreason.model.vocabulary import FIXED_TERMS, PREFIXES, RDF, RESERVED_NAMESPACES, XSD
 
 _FEW, _MOST_SEARCHES = 8, 10_000
-"""Up to so many terms, searching for each is quicker than a join; and so many searches are remembered."""
+"""Up to so many new terms, searching for each is quicker than a join; and so many searches are remembered."""
 _STEADY: ContextVar["dict[Terms, tuple[pl.Series, NDArray[np.uint8]]] | None"] = ContextVar("steady", default=None)
 
 
@@ -110,7 +110,9 @@ class Terms:
     def find(self, texts: pl.Series | Iterable[str]) -> Ints:
         """The id of each term, or -1."""
         column = _column(texts)
-        return ints([self._find_one(text) for text in column]) if len(column) <= _FEW else positions(column, self.text)
+        if len(column) <= _FEW**2 and sum(text not in self._searches for text in column.to_list()) <= _FEW:
+            return ints([self._find_one(text) for text in column.to_list()])
+        return positions(column, self.text)
 
     def _find_one(self, text: str) -> int:
         """The same few terms are asked for again and again, so each search goes on from where the last one ended."""

@@ -39,6 +39,15 @@ def _identity(folder: Path) -> str:
     return "none"
 
 
+def _is_gone(path: Path | str) -> bool:
+    """And not merely out of reach, as behind a dead mount."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 class Intake:
     """Take files and other documents, and then `finish`.
 
@@ -91,11 +100,10 @@ class Intake:
         document = parse(path)
         self._learn_prefixes(document.prefixes)
         same = same or self._moved(found)
-        keys = [short_hash(source.path) for source in (*same, found)]
-        salts = [self._salts.pop(key, "") for key in keys]
-        content, spelt, salt = self._content(document, next(filter(None, salts), ""), self._salts_in_use)
+        salt = self._salts.get(short_hash((same or [found])[0].path), "")
+        content, spelt, salt = self._content(document, salt, self._salts_in_use)
         if salt:
-            self._salts[keys[-1]] = salt
+            self._salts[short_hash(found.path)] = salt
             self._salts_in_use.add(salt)
         # A JSON-LD file may take its meaning from a context beside it.
         is_repeatable = not (document.skipped or content - content.own or format_of(path)[0] is FORMATS["jsonld"])
@@ -119,7 +127,7 @@ class Intake:
     def _moved(self, found: Source) -> list[Source]:
         """What this file held under another path. It has moved together with the store, or is exactly as it was."""
         beside, equal = self._among(found.relative), self._among(found.digest)
-        gone = [source for source in (*beside, *equal) if not os.path.lexists(source.path)]
+        gone = [source for source in (*beside, *equal) if _is_gone(source.path)]
         return next((self._among(source.path) for source in (*gone, *(s for s in beside if s in equal))), [])
 
     def _relative(self, name: Path) -> str:
@@ -150,15 +158,12 @@ class Intake:
             if exported.version == 1:
                 old = replace(self._run, dataset=content, meta=exported)
                 content = content.with_graph(v.DECISIONS, upgraded_verdicts(old, content[v.DECISIONS], old.targets))
-            self._run = replace(
-                self._run, meta=replace(self._run.meta, records=self._run.meta.records or exported.records)
-            )
+            meta = self._run.meta
+            self._run = replace(self._run, meta=replace(meta, records=meta.records or exported.records))
         # An export's results stand in for those that the store lacks. They never mix with its own.
         left_out = [v.DEFAULT_GRAPH, v.META, v.VIEW, *(g for g in (v.INFERRED, v.PREDICTED) if store[g])]
-        target = self._target()
-        content, spelt = (
-            part.without(left_out) | Dataset({target: part[v.DEFAULT_GRAPH]}) for part in (content, spelt)
-        )
+        graph = self._target()
+        content, spelt = (part.without(left_out) | Dataset({graph: part[v.DEFAULT_GRAPH]}) for part in (content, spelt))
         return content, spelt, salt
 
     def miss(self, roots: Sequence[Path], present: Collection[Path]) -> list[Path]:
@@ -166,20 +171,19 @@ class Intake:
 
         Returns the folders that seem to be moved or unmounted, whose files stay. `present` are all the files.
         """
-        inhabited, away = {folder for path in present for folder in located(path).parents}, set()
-        for source in [
-            source for source in self._unmatched if source.is_followed and source in self._among(source.path)
-        ]:
+        folders, away = [folder.resolve() for folder in {path.parent for path in present}], set()
+        for source in [source for source in self._unmatched if source.is_followed]:
             beside = [Path(os.path.normpath(self._home / source.relative))] if self._home and source.relative else []
             places = [Path(source.path), *beside]
             inside = [(place, root) for place in places for root in roots if place.is_relative_to(root)]
-            if not inside or any(map(os.path.lexists, places)):
+            if not (inside and all(map(_is_gone, places)) and source in self._among(source.path)):
                 continue
             place, root = inside[0]
             folder = next(folder for folder in place.parents if folder.is_dir() or folder in (root, root.parent))
-            if folder in inhabited or source.folder == _identity(place.parent):
-                self._salts.pop(short_hash(source.path), None)
-                self._match(Source(source.path), [source], is_whole=True)
+            is_mounted = folder == place.parent or _identity(folder).startswith(source.folder.partition(":")[0])
+            is_in_use = is_mounted and any(other.is_relative_to(folder) for other in folders)
+            if is_in_use or source.folder == _identity(place.parent):
+                self._match(replace(source, quads=Dataset(), spelt=Dataset()), [source], is_whole=True)
             else:
                 away.add(folder)
         return sorted(away)
@@ -189,31 +193,35 @@ class Intake:
         run, store = self._run, self._run.dataset
         if not self._taken and not self._contents:
             return run, None, 0
-        new = Dataset.union([source.quads for source, _, _ in self._taken])
-        held = Dataset.union([source.quads for source in self._before])
+        new, held = _pooled([source for source, _, _ in self._taken]).quads, _pooled(self._before).quads
         # What came by other means needs noting only where a file holds it too.
-        others = [replace(s, quads=s.quads & store) if s.quads - store else s for s in self._before if not s.path]
-        others += [replace(s, quads=(s.quads & held) | (s.quads & new)) for s in self._pathless]
-        sources = [*others, Source(quads=(new & store) - held), *self._unmatched]
+        before, piped = (_pooled([s for s in some if not s.path]) for some in (self._before, self._pathless))
+        others = (before.quads & store) | (piped.quads & held) | (piped.quads & new) | ((new & store) - held)
+        sources = [Source(quads=others, spelt=before.spelt | piped.spelt), *self._unmatched]
         holding, lost = [source.quads for source in sources] + [new], list[Dataset]()
         for source, earlier, is_whole in self._taken:
-            if dropped := Dataset.union([one.quads for one in earlier]) - source.quads:
+            if dropped := _pooled(earlier).quads - source.quads:
                 (lost if is_whole else holding).append(dropped)
                 if replacing and not is_whole:
                     log.warning("Parts of %s were skipped, so what it held before stays.", source.path)
                 if not (replacing and is_whole):
-                    spelt = Dataset.union([source.spelt, *(one.spelt for one in earlier)])
-                    source = replace(
-                        source if source.folder else earlier[0], digest="", quads=source.quads | dropped, spelt=spelt
-                    )
+                    both = _pooled([source, *earlier])
+                    source = replace(source, digest="", quads=both.quads, spelt=both.spelt)
             sources.append(source)
         gone = Dataset.union(lost) & store
         for quads in (*holding, self._provenance.inserted()) if gone else ():
             gone -= quads
         dataset = (store - gone if replacing else store) | Dataset.union(self._contents)
+        sources = [source for source in sources if source.quads or source.spelt]
+        for path in {source.path for source in self._before} - {source.path for source in sources}:
+            self._salts.pop(short_hash(path), None)
         run = replace(run, dataset=dataset, meta=replace(run.meta, salts=self._salts))
         run = _without_lost_verdicts(run, gone, self._run, replacing) if gone else run
-        return run, [source for source in sources if source.quads or source.spelt], len(gone)
+        return run, sources, len(gone)
+
+
+def _pooled(sources: Sequence[Source]) -> Source:
+    return Source(quads=Dataset.union([s.quads for s in sources]), spelt=Dataset.union([s.spelt for s in sources]))
 
 
 def _without_lost_verdicts(run: Run, gone: Dataset, before: Run, replacing: bool) -> Run:
@@ -226,10 +234,8 @@ def _without_lost_verdicts(run: Run, gone: Dataset, before: Run, replacing: bool
         return run
     individuals = before.names.described(lost.columns()[0])
     triples = some(sorted(f"{x} {run.show(p)} {run.show(o)}" for x, (_, p, o) in zip(individuals, lost, strict=True)))
-    fate = "Dropped" if replacing else "Only the old nodes have"
-    log.warning(
-        "%s %s, as a file has edited or lost their blank nodes: %s.", fate, count(len(lost), "verdict"), triples
-    )
+    fate = f"{'Dropped' if replacing else 'Only the old nodes have'} {count(len(lost), 'verdict')}"
+    log.warning("%s, as a file has edited or lost their blank nodes: %s.", fate, triples)
     return run.with_graph(v.DECISIONS, without_verdicts(run.dataset[v.DECISIONS], lost)) if replacing else run
 
 

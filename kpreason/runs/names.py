@@ -9,7 +9,7 @@ import numpy as np
 
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat, distinct, ints
+from kpreason.model.arrays import NONE, Ints, among, concat, distinct, ints, unpack
 from kpreason.model.errors import InputError
 from kpreason.model.membership import Target
 from kpreason.model.tables import described
@@ -64,14 +64,17 @@ class Names:
         return self._resolve(list(names), "individual", self._nodes())
 
     def _nodes(self) -> Ints:
-        subjects, _, objects = (self._asserted | self._rejected).columns()
-        return np.flatnonzero(self._terms.mask(concat([subjects, objects])) & (self._terms.kinds < Kind.LITERAL))
+        is_node = self._terms.mask(NONE)
+        for facts in (self._asserted, self._rejected):
+            for column in unpack(concat([relation.pairs for relation in facts.relations.values()])):
+                is_node[column] = True
+        return np.flatnonzero(is_node & (self._terms.kinds < Kind.LITERAL))
 
     def _resolve(self, names: Sequence[str], what: str, known: Ints, others: Ints = NONE) -> Ints:
         """A name is an IRI or a prefixed name of a known term or one of the `others`, or else a bare local name that
-        only one known term has."""
+        only one known term has. Both are sorted."""
         ids = self._terms.find(self._snapshot.expand(name) if ":" in name else "?" for name in names)
-        for place in np.flatnonzero(~np.isin(ids, concat([known, others]))).tolist():
+        for place in np.flatnonzero(~among(ids, known) & ~among(ids, others)).tolist():
             name = names[place].strip()
             local = self._terms.decode(known).str.extract(r"([^/#:]*)>$").fill_null("")
             same = known[(local == name).to_numpy()]

@@ -172,7 +172,8 @@ class Run(Snapshot):
         read: list[object] = [__version__, digest(dataset.asserted)]
         if stage == "predicting":
             read += [digest(dataset.rejected), sorted(self.reasoning.items())]
-            read += [self.meta.drawn] if dataset[v.DECISIONS] else []
+            is_audited = dataset[v.DECISIONS] or self.drawn & dataset.asserted or self.drawn & dataset[v.INFERRED]
+            read += [self.meta.drawn] if is_audited else []
         return short_hash(repr(read)), digest(dataset[GRAPHS[stage]])
 
     def recorded(self, stage: str) -> Record | None:

@@ -38,7 +38,7 @@ def with_reasoner(run: Run, settings: Mapping[str, Any]) -> Run:
 
 
 def reasoned(run: Run) -> tuple[Run, ReasonReport]:
-    """With `kp:inferred` as it follows now, and without the predictions which that settles."""
+    """With `kp:inferred` as it follows now."""
     if record := run.current("reasoning"):
         return run, ReasonReport(**record.report)
     closure = run.closure

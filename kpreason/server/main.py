@@ -22,7 +22,7 @@ from kpreason.server.sparql import Sparql
 MOST_CONNECTIONS = 256
 _GRACE = 2.0
 """Seconds that running queries get to finish, once the server is told to stop."""
-_SWITCH = 0.0005
+_SWITCH = 0.0001
 """Seconds that a thread waits for Python's lock. A request takes it dozens of times, also while the model runs."""
 
 

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -67,24 +67,20 @@ def pack_datasets(datasets: Mapping[str, Dataset], terms: Terms, label: str = ""
     }
 
 
-def unpack_datasets(archives: Sequence[Arrays], terms: Terms) -> list[dict[str, Dataset]]:
-    """Many at once, since each look into the dictionary costs as much as it is large."""
-    texts, found = [unpack_texts(arrays["terms"]) for arrays in archives], []
-    ids = None if not texts or (len(texts) == 1 and terms.adopt(texts[0])) else terms.encode(pl.concat(texts))
-    for arrays, own in zip(archives, texts, strict=True):
-        datasets: list[dict[int, dict[int, Relation]]] = [{} for _ in arrays["names"]]
-        start = 0
-        for number, graph, p, size in arrays["index"].tolist():
-            relation, start = Relation(arrays["pairs"][start : start + size]), start + size
-            if ids is not None:
-                graph, p, relation = int(ids[graph]), int(ids[p]), Relation.of(*(ids[x] for x in relation.columns))
-            datasets[number].setdefault(graph, {})[p] = relation
-        ids = None if ids is None else ids[len(own) :]
-        whole = (Dataset({graph: Facts(relations) for graph, relations in graphs.items()}) for graphs in datasets)
-        found.append(dict(zip(arrays["names"].tolist(), whole, strict=True)))
-    return found
+def unpack_datasets(arrays: Arrays, terms: Terms) -> dict[str, Dataset]:
+    texts = unpack_texts(arrays["terms"])
+    ids = None if terms.adopt(texts) else terms.encode(texts)
+    found: list[dict[int, dict[int, Relation]]] = [{} for _ in arrays["names"]]
+    start = 0
+    for number, graph, p, size in arrays["index"].tolist():
+        relation, start = Relation(arrays["pairs"][start : start + size]), start + size
+        if ids is not None:
+            graph, p, relation = int(ids[graph]), int(ids[p]), Relation.of(*(ids[x] for x in relation.columns))
+        found[number].setdefault(graph, {})[p] = relation
+    datasets = (Dataset({graph: Facts(relations) for graph, relations in graphs.items()}) for graphs in found)
+    return dict(zip(arrays["names"].tolist(), datasets, strict=True))
 
 
-def load_datasets(path: Path, terms: Terms, label: str = "") -> dict[str, Dataset] | None:
-    arrays = load_arrays(path, label)
-    return None if arrays is None else unpack_datasets([arrays], terms)[0]
+def load_datasets(source: Path | IO[bytes], terms: Terms, label: str = "") -> dict[str, Dataset] | None:
+    arrays = load_arrays(source, label)
+    return None if arrays is None else unpack_datasets(arrays, terms)

@@ -13,6 +13,7 @@ from typing import TypeVar
 import pyoxigraph as ox
 
 from kpreason.model import vocabulary as v
+from kpreason.model.arrays import concat
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import InputError, StoreError
 from kpreason.model.facts import Facts
@@ -82,23 +83,20 @@ class Connection:
     def session(self, access: Access = Access.WRITE, *, trust: bool = False) -> Iterator[Snapshot]:
         backend = self.backend
         with self.lock, backend.hold(access, trust=trust), self.logbook.kept_open():
-            backend.read()
-            if backend.terms.size > 2 * self._lean_size + _SLACK:
-                self._renew_terms()
-                backend.read()
+            self._forget_unused_terms(backend.read())
+            backend.read()  # before the dictionary is held steady
             with backend.terms.steady():
                 yield self._look()
 
-    def _renew_terms(self) -> None:
+    def _forget_unused_terms(self, dataset: Dataset) -> None:
         """Whenever the dictionary has doubled: if deletions have left half of it unused, start a new one."""
-        backend, terms = self.backend, self.backend.terms
-        used = terms.mask(backend.read().columns()[2])
-        for column in backend.read().columns()[:2]:
-            used[column] = True
-        if self._lean_size and 2 * terms.text.filter(used).str.len_bytes().sum() < terms.text.str.len_bytes().sum():
-            backend.renew_terms()
-            self.provenance, self._replica = Provenance(self.logbook, backend.terms), None
-        self._lean_size = backend.terms.size
+        terms = self.backend.terms
+        if self._lean_size and terms.size > 2 * self._lean_size + _SLACK:
+            sizes, self._lean_size = terms.text.str.len_bytes().to_numpy(), 0
+            if 2 * sizes[terms.mask(concat(list(dataset.columns())))].sum() < sizes.sum():
+                self.backend.renew_terms()
+                self.provenance, self._replica = Provenance(self.logbook, self.backend.terms), None
+        self._lean_size = self._lean_size or self.backend.terms.size + 1
 
     def _look(self, meta: Meta | None = None) -> Snapshot:
         old, terms, dataset, version = self.snapshot, self.backend.terms, self.backend.read(), self.history.version()

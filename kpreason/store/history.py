@@ -65,7 +65,7 @@ class History:
             way_out = "Take one verdict back first, with: kpreason reject --undo"
             raise InputError(f"{before.show_triple(triple)} would be both accepted and rejected. {way_out}")
         gone, given = old.verdicts - new.verdicts, new.verdicts - old.verdicts
-        subjects = terms.decode(distinct((gone.triples | given.triples).columns()[0]))
+        subjects = [terms[x] for x in distinct((gone.triples | given.triples).columns()[0])]
         sides = (Dataset({v.DECISIONS: a[v.DECISIONS] - b[v.DECISIONS]}) for a, b in ((old, new), (new, old)))
         change = [as_lines(side, terms) for side in sides]
         action = replace(action, title=action.title or _title(before, gone, given))

@@ -20,13 +20,11 @@ CREATE INDEX IF NOT EXISTS by_state ON actions (state);
 CREATE INDEX IF NOT EXISTS by_undoes ON actions (undoes);
 CREATE TABLE IF NOT EXISTS touched (subject TEXT, action INTEGER, PRIMARY KEY (subject, action)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS touched_by ON touched (action);
-CREATE TABLE IF NOT EXISTS sources (number INTEGER PRIMARY KEY AUTOINCREMENT, header TEXT, unsure INTEGER);
-CREATE TABLE IF NOT EXISTS parts (source INTEGER REFERENCES sources ON DELETE CASCADE, data BLOB);
-CREATE INDEX IF NOT EXISTS parts_of ON parts (source);
+CREATE TABLE IF NOT EXISTS sources (archive INTEGER, part BLOB);
 CREATE TABLE IF NOT EXISTS inserted (quad TEXT PRIMARY KEY, batch INTEGER) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS name AS SELECT lower(hex(randomblob(8))) AS name;
 PRAGMA user_version = {FORMAT_VERSION}"""
-_SETTINGS = ("auto_vacuum = FULL", "journal_mode = TRUNCATE", "foreign_keys = ON", "secure_delete = FAST")
+_SETTINGS = ("auto_vacuum = FULL", "journal_mode = TRUNCATE", "secure_delete = FAST")
 
 
 class Logbook:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from kpreason.model.arrays import NONE, Ints, concat, mix, numbered
+from kpreason.model.arrays import Ints, concat, ints, mix, numbered
 from kpreason.model.dataset import Dataset
 from kpreason.model.progress import progress
 from kpreason.model.terms import Terms, factorize
@@ -22,6 +23,9 @@ _CHUNK_BYTES = 1 << 24
 _CHUNK_QUADS = 100_000
 _MAY_BE_RESPELT = r'^<<|^".*>$|"@[a-z0-9-]*[A-Z][\w-]*$|[\x00-\x1f\x7f\x{fffe}\x{ffff}]'
 _GRAPH = r' (<[^ "]+>|_:[^ "]+)$'  # no literal ends like this: its last word holds a quote
+_LINE = re.compile(rf"(?m)^([^ ]+) ([^ ]+) (.+?)(?:{_GRAPH[:-1]})? +\.$")
+_FEW_BYTES, _FEW_QUADS = 1 << 14, 100
+"""Up to here, Python is done with lines sooner than polars gets going."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,11 @@ class QuadTable:
 
     @staticmethod
     def of_lines(data: bytes) -> QuadTable:
-        if not data:
-            return QuadTable(pl.Series("text", [""]), (NONE,) * 4)
-        return QuadTable.written_by(lambda sink: sink.write(data))
+        if len(data) > _FEW_BYTES:
+            return QuadTable.written_by(lambda sink: sink.write(data))
+        places = {"": 0}
+        rows = [[places.setdefault(term, len(places)) for term in row] for row in _LINE.findall(data.decode())]
+        return QuadTable(pl.Series("text", list(places)), tuple(ints(rows).reshape(-1, 4).T))
 
     @staticmethod
     def of_store(store: ox.Store) -> QuadTable:
@@ -187,7 +193,9 @@ def lines(columns: tuple[Ints, ...], terms: Terms, pattern: str = "{} {} {} {} .
 
 
 def as_lines(dataset: Dataset, terms: Terms) -> bytes:
-    return "".join(lines(dataset.columns(), terms)).encode()
+    if len(dataset) > _FEW_QUADS:
+        return "".join(lines(dataset.columns(), terms)).encode()
+    return "".join(" ".join(terms[t] for t in quad) + " .\n" for quad in zip(*dataset.columns(), strict=True)).encode()
 
 
 def quads(columns: tuple[Ints, ...], terms: Terms) -> Iterator[ox.Quad]:

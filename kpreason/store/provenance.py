@@ -6,10 +6,11 @@ loses no triple, and an update need only note what it inserts.
 
 import io
 import json
-import time
+import secrets
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,11 +18,11 @@ from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import StoreError
 from kpreason.model.progress import log
 from kpreason.model.terms import Terms
-from kpreason.store.cache import load_arrays, pack_datasets, unpack_datasets
+from kpreason.store.cache import load_datasets, pack_datasets
 from kpreason.store.logbook import Logbook
 from kpreason.store.nquads import QuadTable, lines, normal
 
-_HEADER = ("path", "relative", "graph", "digest", "folder", "is_followed")
+_HEADER = ("path", "relative", "graph", "digest", "folder", "is_followed", "is_unsure")
 _PART = 1 << 26
 """Bytes in one row. SQLite takes a gigabyte at most."""
 
@@ -58,74 +59,73 @@ def spellings(sources: Sequence[Source], terms: Terms) -> Dataset:
 
 
 class Provenance:
+    """All sources are one archive. A new one is saved before the store is written, and replaces the old after that."""
+
     def __init__(self, logbook: Logbook, terms: Terms) -> None:
-        self._logbook, self.terms = logbook, terms
-        self._read: dict[tuple[int, str, int], Source] = {}  # by its row, whose quads never change
+        self._logbook, self._terms = logbook, terms
+        self._known: tuple[list[int], list[Source]] = [], []  # the numbers of the archives, and what they hold
 
     def sources(self) -> list[Source]:
-        rows, archives = self._logbook.rows("SELECT * FROM sources ORDER BY number"), {}
-        for row in (row for row in rows if row not in self._read):
-            parts = self._logbook.rows("SELECT data FROM parts WHERE source = ? ORDER BY rowid", row[0])
-            if arrays := load_arrays(io.BytesIO(b"".join(data for (data,) in parts))):
-                archives[row] = arrays
-            else:
-                log.warning("%s is damaged. What a file held until now stays until you delete it.", self._logbook.file)
-        for row, datasets in zip(archives, unpack_datasets(list(archives.values()), self.terms), strict=True):
-            self._read[row] = Source(**json.loads(row[1]), **datasets, is_unsure=bool(row[2]))  # type: ignore[arg-type]
-        self._read = {row: self._read.get(row, Source()) for row in rows}
-        return list(self._read.values())
+        numbers = [number for (number,) in self._logbook.rows("SELECT DISTINCT archive FROM sources ORDER BY 1")]
+        if numbers != self._known[0]:
+            found = [source for number in numbers for source in self._unpacked(number)]
+            if len(numbers) > 1:  # a write was cut short, and may have happened or not
+                copies = Counter((source.path, source.graph, source.digest) for source in found if source.digest)
+                found = [
+                    s if copies[s.path, s.graph, s.digest] == len(numbers) else replace(s, is_unsure=True)
+                    for s in found
+                ]
+            self._known = numbers, found
+        return self._known[1]
+
+    def _unpacked(self, number: int) -> list[Source]:
+        parts = self._logbook.rows("SELECT part FROM sources WHERE archive = ? ORDER BY rowid", number)
+        if (saved := load_datasets(io.BytesIO(b"".join(part for (part,) in parts)), self._terms)) is None:
+            log.warning("%s is damaged. What the files held until now stays until you delete it.", self._logbook.file)
+            return []
+        names = (name for name in saved if not name.startswith("spelt "))
+        return [Source(**json.loads(n.partition(" ")[2]), quads=saved[n], spelt=saved[f"spelt {n}"]) for n in names]
+
+    def _packed(self, sources: Sequence[Source]) -> memoryview:
+        datasets: dict[str, Dataset] = {}
+        for number, source in enumerate(sources):
+            name = f"{number} {json.dumps({key: getattr(source, key) for key in _HEADER})}"
+            datasets |= {name: source.quads, f"spelt {name}": source.spelt}
+        np.savez(file := io.BytesIO(), **pack_datasets(datasets, self._terms))
+        return file.getbuffer()
 
     def inserted(self) -> Dataset:
         """By updates, while the store had sources."""
         text = "".join(f"{quad} .\n" for (quad,) in self._logbook.rows("SELECT quad FROM inserted"))
-        return QuadTable.of_lines(text.encode()).coded(self.terms)
+        return QuadTable.of_lines(text.encode()).coded(self._terms)
 
     @contextmanager
     def writing(self, sources: Sequence[Source] | None, update: Change, *, is_atomic: bool) -> Iterator[None]:
         """Around a write to the store, which brings these in place of the present `sources`, or an update."""
-        old = {} if sources is None else {source: row for row, source in self._read.items()}
-        new = [(source, self._packed(source)) for source in sources or () if old.pop(source, None) is None]
-        has_sources = bool(update.added.own or update.removed.own) and self._logbook.rows(
-            "SELECT 1 FROM sources LIMIT 1"
-        )
-        batch, rows = time.time_ns(), {}
-        if old or new or (has_sources and update.added.own):
-            with self._logbook.transaction() as database:
-                database.executemany("UPDATE sources SET unsure = 1 WHERE number = ?", (r[:1] for r in old.values()))
-                for source, data in new:
-                    header = json.dumps({key: getattr(source, key) for key in _HEADER})
-                    number = database.execute("INSERT INTO sources VALUES (NULL, ?, 1)", (header,)).lastrowid or 0
-                    parts = ((number, data[start : start + _PART]) for start in range(0, len(data), _PART))
-                    database.executemany("INSERT INTO parts VALUES (?, ?)", parts)
-                    rows[number, header, int(source.is_unsure)] = source
-                database.executemany(f"INSERT OR IGNORE INTO inserted VALUES (?, {batch})", self._quads(update.added))
+        logbook, number = self._logbook, secrets.randbits(62)
+        if sources is None and not (update and logbook.rows("SELECT 1 FROM sources LIMIT 1")):
+            yield
+            return
+        data = self._packed(sources) if sources is not None else b""
+        with logbook.transaction() as database:
+            parts = ((number, data[start : start + _PART]) for start in range(0, len(data), _PART))
+            database.executemany("INSERT INTO sources VALUES (?, ?)", parts)
+            database.executemany(f"INSERT OR IGNORE INTO inserted VALUES (?, {number})", self._quads(update.added))
         try:
             yield
         except StoreError:
-            if is_atomic:
-                with suppress(StoreError):
-                    self._choose(list(old.values()), list(rows))
-                    self._logbook.rows("DELETE FROM inserted WHERE batch = ?", batch)
+            with suppress(StoreError), logbook.transaction() as database:
+                database.execute("DELETE FROM sources WHERE archive = ? AND ?", (number, is_atomic))
+                database.execute("DELETE FROM inserted WHERE batch = ? AND ?", (number, is_atomic))
             raise
-        with suppress(StoreError):  # the store is written, so this is no refusal
-            if old or new:
-                self._choose(list(rows), list(old.values()))
-                self._read |= rows
-            if has_sources and update.removed.own and self._logbook.rows("SELECT 1 FROM inserted LIMIT 1"):
-                with self._logbook.transaction() as database:
-                    database.executemany("DELETE FROM inserted WHERE quad = ?", self._quads(update.removed))
-
-    def _choose(self, kept: list[tuple[int, str, int]], dropped: list[tuple[int, str, int]]) -> None:
-        with self._logbook.transaction() as database:
-            database.executemany("UPDATE sources SET header = ?2, unsure = ?3 WHERE number = ?1", kept)
-            database.executemany("DELETE FROM sources WHERE number = ?", (row[:1] for row in dropped))
-
-    def _packed(self, source: Source) -> memoryview:
-        np.savez(file := io.BytesIO(), **pack_datasets({"quads": source.quads, "spelt": source.spelt}, self.terms))
-        return file.getbuffer()
+        with suppress(StoreError), logbook.transaction() as database:  # the store is written, so this is no refusal
+            database.executemany("DELETE FROM inserted WHERE quad = ?", self._quads(update.removed))
+            if sources is not None:
+                database.execute("DELETE FROM sources WHERE archive != ?", (number,))
+                self._known = [number], list(sources)
 
     def _quads(self, dataset: Dataset) -> Iterator[tuple[str]]:
-        chunks = lines(dataset.own.columns(), self.terms, "{} {} {} {}\n")
+        chunks = lines(dataset.own.columns(), self._terms, "{} {} {} {}\n")
         return ((line.rstrip(" "),) for chunk in chunks for line in chunk.split("\n") if line)
 
     def claim(self, last_writer: str | None) -> str:

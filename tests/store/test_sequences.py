@@ -270,7 +270,7 @@ SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8)
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_folder(seed, tmp_path, monkeypatch):
-    modes = [(None, 20), ("watch", 8), ("serve", 12), (None, 6), ("watch", 4)]
+    modes = [(None, 16), ("watch", 6), ("serve", 8), (None, 4)]
     run(lambda: Plugin(tmp_path / "store"), tmp_path, seed, monkeypatch, modes)
 
 

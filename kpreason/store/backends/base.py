@@ -96,7 +96,7 @@ class Backend(ABC):
     def renew_terms(self) -> None:
         """Go on with a new dictionary, which has only the terms in use."""
         packed, self.terms = pack_datasets({"": self.read()}, self.terms), Terms()
-        self.known = unpack_datasets([packed], self.terms)[0][""]
+        self.known = unpack_datasets(packed, self.terms)[""]
 
     def save_cache(self, idle_for: float) -> None:  # noqa: B027
         """Outside `hold`. Most kinds of store have no cache."""

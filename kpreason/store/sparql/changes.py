@@ -34,10 +34,12 @@ def _coded(effect: Effect, terms: Terms) -> Change:
     table = QuadTable.of_lines(effect.added)
     # New blank nodes get labels like those of loaded ones, which last through an export and a load. Each follows from
     # Oxigraph's random label, so that carrying an effect out twice adds nothing.
-    blank = ints(table.texts.str.starts_with("_").arg_true())
-    fresh = blank[terms.find(table.texts.gather(blank)) < 0] if len(blank) else blank
-    labels = [f"_:b{sha256(label.encode()).hexdigest()[:16]}" for label in table.texts.gather(fresh)]
-    added = table.with_texts(fresh, labels).coded(terms)
+    if b"_:" in effect.added:
+        blank = ints(table.texts.str.starts_with("_").arg_true())
+        fresh = blank[terms.find(table.texts.gather(blank)) < 0]
+        labels = [f"_:b{sha256(label.encode()).hexdigest()[:16]}" for label in table.texts.gather(fresh)]
+        table = table.with_texts(fresh, labels)
+    added = table.coded(terms)
     return Change(added, QuadTable.of_lines(effect.removed).coded(terms) - added if effect.removed else Dataset())
 
 
