@@ -39,7 +39,8 @@ def _store(scratch: Path, name: str, graph: Path) -> Path:
 
 def _act(client: httpx.Client, verdict: str, individuals: list[str], cls: str, **more: Any) -> None:
     action = {"key": f"k{next(_keys)}", "author": "benchmark", "seen": 0, "verdict": verdict, **more}
-    (answer,) = client.post("api/actions", json=[{**action, "individuals": individuals, "classes": [cls]}]).json()
+    triples = {"individuals": individuals, "property": RDF + "type", "classes": [cls]}
+    (answer,) = client.post("api/actions", json=[action | triples]).json()
     assert "error" not in answer, answer
 
 

@@ -93,9 +93,7 @@ class Curator(ABC):
     def alternatives(self, individuals: Individuals, cls: str, *, property: str | None = None) -> list[str]:
         """The classes that the model finds likeliest after this one: the runner-up first."""
         with self._reading() as run:
-            return [
-                row.value for row in _with_alternatives(run, _rows(individuals, property, cls), first_only=True)[1:]
-            ]
+            return _alternatives(run, _rows(individuals, property, cls))[1]
 
     def suspects(self, *, classes: Sequence[str] = (), min_confidence: float = SUSPICION) -> Rows[Suspect]:
         """Known types that a model which has not seen them disputes with this confidence."""
@@ -136,11 +134,7 @@ class Curator(ABC):
 
         Each is on (individual, class) or on (individual, property, value). A value in quotes is a literal.
         """
-        parts = (
-            [Row(*row) if len(row) == 3 else Row(row[0], "", row[1]) for row in rows]
-            for rows in (accept, reject, remove)
-        )
-        return self._decide(Decision(next(parts), next(parts), next(parts)))
+        return self._decide(Decision(_as_rows(accept), _as_rows(reject), _as_rows(remove)))
 
     def accept(self, individual: Individuals, cls: str, *, property: str | None = None) -> VerdictReport:
         """An asserted type that is accepted is kept: it is a suspect no more."""
@@ -160,7 +154,12 @@ class Curator(ABC):
         rows = _rows(individual, property, cls)
         if to is not None:
             return self._decide(Decision(correct=rows, to=to))
-        return self._changing(lambda run: decided(run, Decision(reject=_with_alternatives(run, rows))))
+
+        def reject_all(run: Run) -> tuple[Run, VerdictReport]:
+            p, others = _alternatives(run, rows)
+            return decided(run, Decision(reject=[Row(row.individual, p, c) for c in (cls, *others) for row in rows]))
+
+        return self._changing(reject_all)
 
     def name_gap(self, member: str, name: str, *, property: str | None = None) -> VerdictReport:
         """Make the members of the largest gap with this member a class: one of that name, or else a new one."""
@@ -172,10 +171,8 @@ class Curator(ABC):
         """By the verdict column of the CSV of `predictions`. With `all_rows`, it has no marks, and `accept` decides."""
         from kpreason.curation.marks import read_verdicts
 
-        marked = [
-            (row._replace(property=row.property or property or ""), is_true)
-            for row, is_true in read_verdicts(Path(path), accept if all_rows else None)
-        ]
+        rows = read_verdicts(Path(path), accept if all_rows else None)
+        marked = [(Row(x, p or property or "", value), is_true) for (x, p, value), is_true in rows]
         return self.decide(accept=[row for row, yes in marked if yes], reject=[row for row, yes in marked if not yes])
 
     def undo(self, individual: str, cls: str, *, property: str | None = None) -> VerdictReport:
@@ -187,25 +184,26 @@ def _rows(individuals: Individuals, property: str | None, value: str) -> list[Ro
     return [Row(x, property or "", value) for x in ([individuals] if isinstance(individuals, str) else individuals)]
 
 
-def _with_alternatives(run: Run, rows: Sequence[Row], *, first_only: bool = False) -> list[Row]:
-    """Rows with one value, and then with each of its rivals."""
+def _as_rows(rows: Iterable[Rowlike]) -> list[Row]:
+    return [Row(*row) if len(row) == 3 else Row(row[0], "", row[1]) for row in rows]
+
+
+def _alternatives(run: Run, rows: Sequence[Row]) -> tuple[str, list[str]]:
+    """Of rows that share their value: their property, and the rivals of that value."""
     from kpreason.curation import likeness
 
     _, p, cls = verdicts.in_question(run, rows[0])
     ids = run.names.individuals(row.individual for row in rows)
     rivals = likeness.rivals(likeness.dossier_of(run.dossiers(p), ids, cls), ids, cls)[0]
-    values = [run.terms.value(cls), *run.terms.values(rivals)]
-    return [Row(row.individual, run.terms[p], value) for value in values for row in rows[: 1 if first_only else None]]
+    return run.terms[p], run.terms.values(rivals).to_list()
 
 
 def _naming(run: Run, member: str, name: str, property: str | None) -> Decision:
     from kpreason.curation import search
     from kpreason.curation.gaps import find_gaps
 
-    iri, wanted = (
-        run.terms.value(run.names.individuals([member])[0]),
-        property and run.terms.value(run.names.properties([property])[0]),
-    )
+    iri = run.terms.value(run.names.individuals([member])[0])
+    wanted = property and run.terms.value(run.names.properties([property])[0])
     gaps = [gap for gap in find_gaps(run) if iri in gap.members and gap.property == (wanted or gap.property)]
     if not gaps:
         raise InputError(f"{member} is in no gap. List them with: kpreason gaps")

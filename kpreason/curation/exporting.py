@@ -29,9 +29,8 @@ if TYPE_CHECKING:
 
 
 def is_patch(output: IO[bytes] | str | os.PathLike[str], syntax: str | None) -> bool:
-    return (
-        syntax == "patch" if syntax else isinstance(output, str | os.PathLike) and ".ru" in Path(output).suffixes[-2:]
-    )
+    is_named_so = isinstance(output, str | os.PathLike) and ".ru" in Path(output).suffixes[-2:]
+    return syntax == "patch" if syntax else is_named_so
 
 
 def export(

@@ -44,7 +44,6 @@ def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
 
 
 def individuals(run: Run, text: str) -> pl.DataFrame:
-    run = run
     classes = run.names.all_classes(run.targets)
     ids = np.flatnonzero(find_individuals(run.dataset.asserted, run.terms, classes))
     return _matching(run, ids, text, np.zeros_like(ids))

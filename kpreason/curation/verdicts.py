@@ -89,9 +89,8 @@ def decide(run: Run, decision: Decision, veto: Veto) -> tuple[Run, VerdictReport
         raise InputError(f"Cannot remove {run.show_triple(triple)}: it is not asserted. A guess can be rejected.")
     if new and new.parent and run.expand(new.parent) != run.terms[v.THING]:
         parent = int(run.names.values([new.parent], run.targets)[0])
-        run = _with(
-            run, Verdicts(Facts.from_triples((cls, run.target(p).hierarchy, parent) for p in given.accepted.predicates))
-        )
+        below = Facts.from_triples((cls, run.target(p).hierarchy, parent) for p in given.accepted.predicates)
+        run = _with(run, Verdicts(below))
 
     denied = Verdicts(Facts(), given.rejected - run.dataset.removed, given.removed)
     run = _with(run, denied, replacing=given.accepted | retracted)
@@ -125,10 +124,8 @@ def _triples_of(run: Run, rows: Sequence[Row], *evidence: Facts) -> tuple[Ints, 
     """Their columns. `evidence` is what settles a missing property: see `properties_of`."""
     names, named = run.names, list(dict.fromkeys(row.property for row in rows if row.property))
     ids = dict(zip(named, names.properties(named).tolist(), strict=True))
-    individuals, properties = (
-        names.individuals(row.individual for row in rows),
-        ints([ids.get(r.property, -1) for r in rows]),
-    )
+    individuals = names.individuals(row.individual for row in rows)
+    properties = ints([ids.get(row.property, -1) for row in rows])
     values = names.values((row.value for row in rows), [*run.targets, *map(run.target, ids.values())])
     missing = properties < 0
     properties[missing] = properties_of(run, run.targets, individuals[missing], values[missing], evidence)
@@ -140,11 +137,8 @@ def _triples_of(run: Run, rows: Sequence[Row], *evidence: Facts) -> tuple[Ints, 
 def _resolved(run: Run, decision: Decision) -> tuple[Verdicts, Facts]:
     """With the triples whose verdicts are retracted. A correction to a narrower value leaves the broad one alone."""
     dataset, targets = run.dataset, {v.TYPE, *(target.predicate for target in run.targets)}
-    guessed, decided, asserted = (
-        dataset[v.PREDICTED].only(targets),
-        dataset.verdicts.triples,
-        dataset.asserted.only(targets),
-    )
+    guessed, asserted = dataset[v.PREDICTED].only(targets), dataset.asserted.only(targets)
+    decided = dataset.verdicts.triples
 
     def triples(rows: Sequence[Row], *evidence: Facts) -> Facts:
         return Facts.of(*_triples_of(run, rows, *evidence)) if rows else Facts()

@@ -6,6 +6,7 @@ from itertools import compress
 from urllib.parse import quote
 
 import numpy as np
+import pyoxigraph as ox
 
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
@@ -41,16 +42,18 @@ class Names:
         ids = np.flatnonzero(self._terms.mask(concat(known)))
         return ints(ids[self._terms.kinds[ids] == Kind.IRI])
 
-    def values(self, names: Iterable[str], targets: Iterable[Target]) -> Ints:
-        """Classes, and quoted literals. Of another property than rdf:type, any term of the store is a value."""
-        names, targets = list(names), list(targets)
-        ids, is_literal = (
-            np.empty(len(names), np.int64),
-            np.array([n.lstrip().startswith('"') for n in names], np.bool_),
-        )
-        ids[is_literal] = self._terms.encode(map(self._snapshot.expand, compress(names, is_literal)))
-        others = NONE if all(target.predicate == v.TYPE for target in targets) else self._nodes()
-        ids[~is_literal] = self._resolve(list(compress(names, ~is_literal)), "class", self.all_classes(targets), others)
+    def values(self, names: Iterable[str], targets: Sequence[Target]) -> Ints:
+        """Classes and quoted literals. Another property than rdf:type may have any term of the store as its value,
+        and a text that is one of its values needs no quotes."""
+        texts, others = [name.strip() for name in names], [t.predicate for t in targets if t.predicate != v.TYPE]
+        if others and (bare := [text for text in texts if ":" not in text]):
+            used = concat([self._asserted[p].columns[1] for p in others])
+            known = set(compress(bare, np.isin(self._terms.find(str(ox.Literal(text)) for text in bare), used)))
+            texts = [str(ox.Literal(text)) if text in known else text for text in texts]
+        ids, is_literal = np.empty(len(texts), np.int64), np.array([text.startswith('"') for text in texts], np.bool_)
+        ids[is_literal] = self._terms.encode(map(self._snapshot.expand, compress(texts, is_literal)))
+        classes, nodes = self.all_classes(targets), self._nodes() if others else NONE
+        ids[~is_literal] = self._resolve(list(compress(texts, ~is_literal)), "class", classes, nodes)
         return ids
 
     def properties(self, names: Iterable[str]) -> Ints:

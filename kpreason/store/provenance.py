@@ -71,10 +71,8 @@ class Provenance:
             found = [source for number in numbers for source in self._unpacked(number)]
             if len(numbers) > 1:  # a write was cut short, and may have happened or not
                 copies = Counter((source.path, source.graph, source.digest) for source in found if source.digest)
-                found = [
-                    s if copies[s.path, s.graph, s.digest] == len(numbers) else replace(s, is_unsure=True)
-                    for s in found
-                ]
+                sure = {key for key, number in copies.items() if number == len(numbers)}
+                found = [s if (s.path, s.graph, s.digest) in sure else replace(s, is_unsure=True) for s in found]
             self._known = numbers, found
         return self._known[1]
 
@@ -103,11 +101,14 @@ class Provenance:
     def writing(self, sources: Sequence[Source] | None, update: Change, *, is_atomic: bool) -> Iterator[None]:
         """Around a write to the store, which brings these in place of the present `sources`, or an update."""
         logbook, number = self._logbook, secrets.randbits(62)
-        if sources is None and not (update and logbook.rows("SELECT 1 FROM sources LIMIT 1")):
+        is_first = not logbook.rows("SELECT 1 FROM sources LIMIT 1")
+        if sources is None and (is_first or not update):
             yield
             return
         data = self._packed(sources) if sources is not None else b""
         with logbook.transaction() as database:
+            if is_first:  # there must be an old one, to show that the new one is unsure
+                database.execute("INSERT INTO sources VALUES (0, ?)", (self._packed([]),))
             parts = ((number, data[start : start + _PART]) for start in range(0, len(data), _PART))
             database.executemany("INSERT INTO sources VALUES (?, ?)", parts)
             database.executemany(f"INSERT OR IGNORE INTO inserted VALUES (?, {number})", self._quads(update.added))

@@ -116,7 +116,7 @@ def test_the_commands_say_and_take_the_property(folder, plugin):
 def test_a_value_may_be_a_literal(tmp_path):
     source = ':a :about "pottery", 7 . :b :about "iron"@en ; :name "b" .'
     plugin = loaded(source)
-    plugin.decide(accept=[("b", "about", '"pottery"')], remove=[("a", "about", '"07"^^xsd:integer')])
+    plugin.decide(accept=[("b", "about", "pottery")], remove=[("a", "about", '"07"^^xsd:integer')])
     (tmp_path / "sheet.csv").write_text('individual,property,class,verdict\n:a,:about,"""iron""@EN",no\n')
     plugin.decide_from_csv(tmp_path / "sheet.csv")
     assert {'accepted :b :about "pottery"', 'rejected :a :about "iron"@en'} < verdicts(plugin)

@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from kpreason import Plugin
+from kpreason.store.backends.folder import Folder
 from tests.support.graphs import EX, HEADER
 
 
@@ -87,6 +88,19 @@ def test_an_unmounted_folder_keeps_its_triples_and_an_emptied_one_does_not(tmp_p
         assert watcher.wait() and not watcher.problems
         file.unlink()
         assert watcher.wait() and objects(plugin) == "c"
+
+
+def test_a_first_load_that_is_killed_is_not_taken_for_a_deletion(tmp_path, monkeypatch):
+    def kill(*_):
+        raise KeyboardInterrupt
+
+    plugin, file = Plugin(tmp_path / "store"), saved(tmp_path / "data/a.ttl", ":a :p :b .")
+    plugin.update("INSERT DATA { <urn:x> <urn:y> 1 }")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Folder, "write", kill)
+        plugin.load(file.parent)
+    with Plugin(tmp_path / "store").watch(file.parent) as watcher:
+        assert watcher.wait() and objects(plugin) == "b"
 
 
 def test_following_a_file_never_undoes_a_deletion_but_loading_it_does(tmp_path):
