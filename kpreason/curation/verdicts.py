@@ -15,7 +15,7 @@ from kpreason.model.arrays import Ints, ints
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.tables import count
-from kpreason.model.terms import Kind
+from kpreason.model.terms import Kind, as_term
 from kpreason.model.verdicts import Verdicts, without_verdicts
 from kpreason.runs.entailment import is_known, is_ruled_out, with_broader
 from kpreason.runs.run import Run
@@ -122,6 +122,9 @@ def in_question(run: Run, row: Row) -> Triple:
 
 def _triples_of(run: Run, rows: Sequence[Row], *evidence: Facts) -> tuple[Ints, Ints, Ints]:
     """Their columns. `evidence` is what settles a missing property: see `properties_of`."""
+    exact = run.terms.find(as_term(name) for row in rows if row.property for name in row).reshape(-1, 3).T
+    if exact.shape[1] == len(rows) and (exact >= 0).all() and not Facts.of(*exact) - run.dataset[v.PREDICTED]:
+        return exact[0], exact[1], exact[2]  # predictions as they were listed, whose names need no search
     names, named = run.names, list(dict.fromkeys(row.property for row in rows if row.property))
     ids = dict(zip(named, names.properties(named).tolist(), strict=True))
     individuals = names.individuals(row.individual for row in rows)

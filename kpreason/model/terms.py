@@ -100,10 +100,10 @@ class Terms:
         self.catch_up()
 
     def adopt(self, texts: pl.Series) -> bool:
-        """Become this dictionary, if it begins with the terms that are here."""
+        """Whether ids mean the same in both, as one begins with the other. It gains the terms that it lacked."""
         with self._growing:
             self.catch_up()
-            if fits := texts[: len(self)].equals(self.text):
+            if fits := texts[: len(self)].equals(self.text[: len(texts)]):
                 self.extend(texts[len(self) :])
         return fits
 

@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import concat, ints, pack, unpack
+from kpreason.model.arrays import NONE, concat, ints
 from kpreason.model.dataset import Dataset
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
@@ -52,18 +52,19 @@ def pack_datasets(datasets: Mapping[str, Dataset], terms: Terms, label: str = ""
         for p, relation in facts.relations.items()
     ]
     index = ints([(*key, len(pairs)) for *key, pairs in relations]).reshape(-1, 4)
-    subjects, objects = unpack(concat([pairs for *_, pairs in relations]))
-    used = terms.mask(index[:, 1:3].ravel())
-    used[: len(FIXED_TERMS)] = used[subjects] = used[objects] = True
-    kept, names = np.flatnonzero(used), np.empty(len(used), np.int64)
-    names[kept] = np.arange(len(kept))  # in the same order, so sorted pairs stay sorted
-    index[:, 1:3] = names[index[:, 1:3]]
+    used = terms.mask(concat([np.arange(len(FIXED_TERMS)), index[:, 1:3].ravel()]))
+    pairs = np.concatenate([NONE, *(pairs for *_, pairs in relations)])  # a copy, also of one
+    halves = pairs.view(np.int32)  # every subject and object
+    used[halves] = True
+    kept, names = np.flatnonzero(used), np.cumsum(used, dtype=np.int32) - 1  # in order, so the pairs stay sorted
+    moved = np.flatnonzero(halves > np.argmin(used))
+    halves[moved], index[:, 1:3] = names[halves[moved]], names[index[:, 1:3]]
     return {
         "label": np.array(label),
         "names": np.array(list(datasets), dtype=np.str_),
         "terms": pack_texts(terms.decode(kept)),
         "index": index,
-        "pairs": pack(names[subjects], names[objects]),
+        "pairs": pairs,
     }
 
 

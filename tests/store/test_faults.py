@@ -13,11 +13,16 @@ import pyoxigraph as ox
 import pytest
 
 from kpreason import InputError, LockedError, Plugin, StoreError
+from kpreason.model.dataset import Dataset
+from kpreason.model.facts import Facts
+from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import KP
 from kpreason.store.backends import database, journal
+from kpreason.store.cache import pack_datasets, unpack_datasets
 from kpreason.store.connection import Connection
 from kpreason.store.history import History
 from kpreason.store.logbook import Logbook
+from kpreason.store.nquads import as_lines
 from tests.support.graphs import HEADER, RESERVE, communities, quads
 from tests.support.processes import KPREASON, eventually, running
 from tests.support.triplestores import program
@@ -209,6 +214,17 @@ def test_damaged_caches_are_made_again(store, damage):
     for file in (store / "kpreason").glob("*.npz"):
         file.write_bytes(damage(file.read_bytes()))
     assert (Plugin(store).status(), Plugin(store).explain("ex:puddle", "ex:Duck")) == expected
+
+
+@pytest.mark.parametrize("triples", [[(2, 3, 5)], [(0, 3, 5), (5, 4, 2), (5, 4, 0)]])
+def test_a_packed_dataset_has_its_own_terms_only_and_leaves_the_original_alone(triples):
+    terms, other = Terms(), Terms()
+    ids = terms.encode(f"<urn:{n}>" for n in range(7))
+    dataset = Dataset({0: Facts.from_triples(ids[list(triple)] for triple in triples)})
+    text = sorted(as_lines(dataset, terms).splitlines())
+    back = unpack_datasets(pack_datasets({"": dataset}, terms), other)[""]
+    assert sorted(as_lines(back, other).splitlines()) == sorted(as_lines(dataset, terms).splitlines()) == text
+    assert other.find(["<urn:1>", "<urn:6>"]).tolist() == [-1, -1]
 
 
 def test_a_newer_format_is_refused(store):
