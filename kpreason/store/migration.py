@@ -46,6 +46,8 @@ def migrate(connection: Connection, old: Snapshot, targets: Sequence[Target], *,
             _migrate_logbook(connection, old, new, targets)
             for name in (*_FILES, "name"):
                 logbook.file.with_name(name).unlink(missing_ok=True)
+            for statement in ("PRAGMA auto_vacuum = FULL", "VACUUM"):  # so that it shrinks, as a new one does
+                logbook.rows(statement)
         except (StoreError, OSError) as error:
             if must_write:
                 raise StoreError(f"Cannot bring {old.place.name} to format {FORMAT_VERSION}: {error}") from None
@@ -75,9 +77,9 @@ def _upgraded(old: Snapshot, targets: Sequence[Target]) -> Snapshot:
 
 
 def _triples(snapshot: Snapshot, pairs: Relation, targets: Sequence[Target]) -> Facts:
-    """Each pair with every target that has such values, or else with them all: a rejection held for each."""
+    """Each pair with rdf:type and every target that has such values, or else with all targets, as it held for each."""
     found, left = Facts(), pairs
-    for p in (target.predicate for target in targets):
+    for p in {v.TYPE, *(target.predicate for target in targets)}:
         is_used = snapshot.terms.mask(concat([facts[p].columns[1] for facts in snapshot.dataset.graphs.values()]))
         found |= Facts({p: Relation(pairs.pairs[is_used[pairs.columns[1]]])})
         left -= found[p]

@@ -5,6 +5,7 @@
 """
 
 import errno
+import json
 import sqlite3
 import tarfile
 from pathlib import Path
@@ -12,10 +13,11 @@ from pathlib import Path
 import pytest
 
 from kpreason import Plugin, StoreError
+from kpreason.model.vocabulary import PROV
 from kpreason.store.backends import database
 from kpreason.store.connection import Connection
 from kpreason.store.logbook import Logbook
-from tests.support.graphs import exported, triples, verdicts
+from tests.support.graphs import EX, exported, loaded, triples, verdicts
 
 STORED = {
     "rejected :n0 a :Cat",
@@ -83,6 +85,14 @@ def test_its_sources_are_still_known(reviewed, tmp_path):
 def test_its_export_loads_with_the_same_verdicts(reviewed, tmp_path):
     (plugin := Plugin()).load(tmp_path / "export.trig")
     assert verdicts(plugin) == STORED
+
+
+def test_a_rejected_class_stays_a_rejected_type_where_only_another_property_is_completed(tmp_path):
+    settings = json.dumps(json.dumps({"property": ":eats"}))
+    record = f"kp:settings {settings} ; kp:report '{{}}' ; kp:input '' ; kp:output '' ; <{PROV}endedAtTime> ''"
+    plugin = loaded(f""":a a :Cat ; :eats :fish . :b :knows :a . kp:decisions {{ :b kp:notA :Cat, :fish }}
+        kp:meta {{ kp:store kp:formatVersion 1 . kp:predicting {record} . kp:p kp:prefix '' ; kp:namespace '{EX}' }}""")
+    assert verdicts(plugin) == {"rejected :b a :Cat", "rejected :b :eats :fish"}
 
 
 def test_a_read_only_folder_is_migrated_in_memory(reviewed, tmp_path, monkeypatch):
