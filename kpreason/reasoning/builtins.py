@@ -70,6 +70,30 @@ def _other_value(terms: Terms, left: Ints, right: Ints) -> Mask:
     return truth(comparable & (a["key"] != b["key"]))
 
 
+def _equal(terms: Terms, left: Ints, right: Ints) -> Mask:
+    passed: Mask = (left == right) | _same_value(terms, left, right) | _numeric(operator.eq)(terms, left, right)
+    return passed
+
+
+def _ordered(compare: Callable[[Any, Any], Any]) -> Builtin:
+    """SWRL has one order for numbers, for dates and for strings."""
+
+    def test(terms: Terms, left: Ints, right: Ints) -> Mask:
+        a, b = literal_values(terms, left), literal_values(terms, right)
+        are_strings = a["space"].is_in(["string", "text"]) & b["space"].is_in(["string", "text"])
+        return truth(are_strings & compare(a["form"], b["form"])) | _numeric(compare)(terms, left, right)
+
+    return test
+
+
+ORDERINGS = {
+    "swrlb:lessThan": operator.lt,
+    "swrlb:lessThanOrEqual": operator.le,
+    "swrlb:greaterThan": operator.gt,
+    "swrlb:greaterThanOrEqual": operator.ge,
+}
+BOUNDS = dict(zip(("maxExclusive", "maxInclusive", "minExclusive", "minInclusive"), ORDERINGS, strict=True))
+"""The ordering that each bound of XML Schema, and of SHACL, asks for."""
 BUILTINS: dict[str, Builtin] = {
     "log:equalTo": lambda _, left, right: np.equal(left, right),
     "log:notEqualTo": lambda _, left, right: np.not_equal(left, right),
@@ -85,10 +109,16 @@ BUILTINS: dict[str, Builtin] = {
     "string:notGreaterThan": _textual(operator.le),
     "string:equalIgnoringCase": _textual(lambda a, b: a.str.to_lowercase() == b.str.to_lowercase()),
     "string:contains": _textual(lambda a, b: a.str.contains(pl.lit(b), literal=True)),
+    "string:containsIgnoringCase": _textual(
+        lambda a, b: a.str.to_lowercase().str.contains(pl.lit(b.str.to_lowercase()), literal=True)
+    ),
     "string:startsWith": _textual(lambda a, b: a.str.starts_with(pl.lit(b))),
     "string:endsWith": _textual(lambda a, b: a.str.ends_with(pl.lit(b))),
     "string:matches": _textual(lambda a, b: a.str.contains(pl.lit(b))),
     "string:notMatches": _textual(lambda a, b: ~a.str.contains(pl.lit(b))),
+    "swrlb:equal": _equal,
+    "swrlb:notEqual": lambda terms, left, right: ~_equal(terms, left, right),
+    **{name: _ordered(compare) for name, compare in ORDERINGS.items()},
     "kp:isLiteral": _is_literal,
     "kp:sameValue": _same_value,
     "kp:otherValue": _other_value,

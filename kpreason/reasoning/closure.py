@@ -15,6 +15,7 @@ from kpreason.reasoning.contradictions import Violations, suspects
 from kpreason.reasoning.engine import Engine
 from kpreason.reasoning.equality import Aliases
 from kpreason.reasoning.lists import Lists
+from kpreason.reasoning.swrl import UnusedRule
 
 _REFLEXIVE = {v.SAME_AS, v.SUBCLASS_OF, v.SUBPROPERTY_OF, v.EQUIVALENT_CLASS, v.EQUIVALENT_PROPERTY}
 _BETWEEN_CLASSES = {v.SUBCLASS_OF, v.EQUIVALENT_CLASS}
@@ -29,6 +30,8 @@ class Closure:
     engine: Engine
     lists: Lists
     violations: list[Violations]
+    unused_rules: list[UnusedRule]
+    """The SWRL rules that cannot be run, or only in part."""
     inconsistency: str = ""
     """A DL reasoner's word that there is a contradiction, which the rules cannot place."""
 

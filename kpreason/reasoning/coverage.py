@@ -1,6 +1,5 @@
 """The axioms that a reasoner cannot use, or can use only in part."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from kpreason.model import vocabulary as v
@@ -10,10 +9,8 @@ from kpreason.model.literals import OWL_DATATYPES
 from kpreason.model.terms import Kind
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.lists import MAX_UNROLLED
+from kpreason.reasoning.profile import Faults
 
-_COUNTING = "owl:cardinality owl:minCardinality owl:qualifiedCardinality owl:minQualifiedCardinality owl:hasSelf"
-_NEVER_CONCLUDED = f"owl:someValuesFrom owl:unionOf owl:oneOf {_COUNTING}"
-_NEVER_RECOGNISED = f"owl:allValuesFrom owl:complementOf owl:maxCardinality owl:maxQualifiedCardinality {_COUNTING}"
 _OWL_AXIOMS = """owl:equivalentClass owl:equivalentProperty owl:disjointWith owl:inverseOf owl:sameAs owl:differentFrom
     owl:propertyChainAxiom owl:hasKey owl:propertyDisjointWith owl:disjointUnionOf owl:members owl:distinctMembers
     owl:onProperty owl:unionOf owl:intersectionOf owl:complementOf owl:oneOf owl:assertionProperty"""
@@ -26,7 +23,7 @@ def unused_axioms(closure: Closure, reasoner: str) -> list[tuple[Triple, str]]:
     if reasoner == "none":
         return []
     asserted, terms = closure.asserted, closure.terms
-    found = list(_typed(closure, terms.encode([f"<{v.SWRL}Imp>"]).tolist(), "SWRL rules are not run; see --rules"))
+    found: list[tuple[Triple, str]] = []
     if reasoner == "rdfs":
         found += [(triple, "OWL is beyond RDFS") for triple in asserted.only(terms.named(_OWL_AXIOMS).tolist())]
         found += _typed(closure, terms.named(_OWL_TRAITS).tolist(), "OWL is beyond RDFS")
@@ -56,7 +53,7 @@ def _outside_rl(closure: Closure) -> Iterator[tuple[Triple, str]]:
         if (not length and o != v.NIL) or (length > MAX_UNROLLED and p in unrolled):
             yield (s, p, o), f"its list is longer than {MAX_UNROLLED}" if length else "its list is not well formed"
 
-    faults = _Faults(closure)
+    faults = Faults(asserted, terms)
     positions = {v.SUBCLASS_OF: ((False,), (True,)), v.EQUIVALENT_CLASS: ((False, True), (False, True))}
     positions |= {
         v.DISJOINT_WITH: ((False,), (False,)),
@@ -74,31 +71,3 @@ def _outside_rl(closure: Closure) -> Iterator[tuple[Triple, str]]:
     for s, p, o in asserted.only([v.UNION_OF, v.INTERSECTION_OF, v.ONE_OF, v.COMPLEMENT_OF, v.ON_PROPERTY]):
         if terms.kinds[s] == Kind.IRI:  # a named class that is defined in place
             yield from (((s, p, o), fault) for concluded in (False, True) for fault in faults.of(s, concluded))
-
-
-class _Faults:
-    def __init__(self, closure: Closure) -> None:
-        self._closure, terms = closure, closure.terms
-        self._unusable = {False: terms.named(_NEVER_RECOGNISED).tolist(), True: terms.named(_NEVER_CONCLUDED).tolist()}
-        self._links: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        for s, p, o in closure.asserted.only({*self._unusable[False], *self._unusable[True], v.INTERSECTION_OF}):
-            self._links[s].append((p, o))
-
-    def of(self, expression: int, concluded: bool) -> list[str]:
-        """Why RL cannot use the expression as a superclass (`concluded`), or as a subclass."""
-        terms = self._closure.terms
-        faults, seen, stack = set(), set(), [(expression, concluded)]
-        while stack:
-            node, above = item = stack.pop()
-            if item in seen or (node != expression and terms.kinds[node] != Kind.BLANK):
-                continue
-            seen.add(item)
-            for p, o in self._links[node]:
-                if p in self._unusable[above] or (p in v.CARDINALITIES and terms[o][:3] not in ('"0"', '"1"')):
-                    place = "superclass" if above else "subclass"
-                    faults.add(f"owl:{terms[p][len(v.OWL) + 1 : -1]} as a {place} is outside OWL 2 RL")
-                if p in (v.UNION_OF, v.INTERSECTION_OF):
-                    stack += [(part, above) for part in self._closure.lists.members(ints([o])).tolist()]
-                elif p in (v.SOME_VALUES_FROM, v.ALL_VALUES_FROM, v.COMPLEMENT_OF):
-                    stack.append((o, above != (p == v.COMPLEMENT_OF)))
-        return sorted(faults)

@@ -7,6 +7,7 @@ seen, and looks only for matches that use the rest.
 from __future__ import annotations
 
 import copy
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,9 @@ from kpreason.model.vocabulary import SAME_AS
 from kpreason.reasoning.equality import REPLACED_RULES, Aliases, equated
 from kpreason.reasoning.joins import Matches, can_match, match, match_recent
 from kpreason.reasoning.rules import Rule
+
+MAX_ROUNDS = 1000
+"""In which a rule computes new values. One that counts without end would take hours to use up the budget."""
 
 
 @dataclass(frozen=True)
@@ -86,12 +90,20 @@ class Engine:
         """Add facts, and all that follows."""
         self._shortcuts -= facts
         self._record(None, facts)
+        rounds = Counter[Rule]()
         with progress("Reasoning", "triples") as advance:
             while due := [rule for rule in self.rules if rule.head and self._seen.get(rule) != len(self.log)]:
                 for rule in due:
                     room = self.room
                     self._fire(rule)
                     advance(room - self.room)
+                    if rule.computations and self.room < room:
+                        rounds[rule] += 1
+                        if rounds[rule] > MAX_ROUNDS:
+                            raise LimitError(
+                                f"The rule {rule.name} still computes new values after {MAX_ROUNDS:,} rounds. "
+                                "Give it a condition that ends that."
+                            )
 
     def remove(self, facts: Facts) -> None:
         """Take facts away, and nothing else: see `retraction`."""

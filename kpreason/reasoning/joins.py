@@ -12,8 +12,9 @@ from kpreason.model.arrays import Ints, Mask, among, concat, groups, pack, range
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.paths import batches_of
 from kpreason.model.terms import Terms
+from kpreason.reasoning.arithmetic import compute
 from kpreason.reasoning.builtins import BUILTINS
-from kpreason.reasoning.rules import Atom, Rule, Slot, Test
+from kpreason.reasoning.rules import Atom, Computation, Rule, Slot, Test
 
 _CHUNK = 1 << 20  # rows held at once, so that memory stays bounded however large a join is
 _SAMPLE = 128
@@ -27,6 +28,7 @@ class Source(Protocol):
 
 
 Goal: TypeAlias = tuple[Atom, Source]
+Tests: TypeAlias = Sequence[Test | Computation]
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def can_match(atom: Atom, source: Source) -> bool:
 
 
 def match(
-    atoms: Sequence[Atom], tests: Sequence[Test], facts: Facts, terms: Terms, seed: Matches = ANYTHING
+    atoms: Sequence[Atom], tests: Tests, facts: Facts, terms: Terms, seed: Matches = ANYTHING
 ) -> Iterator[Matches]:
     if all(can_match(atom, facts) for atom in atoms):
         yield from _solve([(atom, facts) for atom in atoms], tests, seed, terms)
@@ -109,13 +111,18 @@ def supports(rule: Rule, wanted: Facts, facts: Facts, terms: Terms) -> Iterator[
             yield from ((atom, found) for found in match(rule.body, rule.tests, facts, terms, seed))
 
 
-def _solve(goals: list[Goal], tests: Sequence[Test], found: Matches, terms: Terms) -> Iterator[Matches]:
-    waiting = []
+def _solve(goals: list[Goal], tests: Tests, found: Matches, terms: Terms) -> Iterator[Matches]:
+    waiting: list[Test | Computation] = []
     for test in tests:
-        if not (found.knows(test.left) and found.knows(test.right)):
-            waiting.append(test)
-        elif found.size:
+        if not found.size:
+            return
+        if isinstance(test, Test) and found.knows(test.left) and found.knows(test.right):
             found = found.where(BUILTINS[test.builtin](terms, found[test.left], found[test.right]))
+        elif isinstance(test, Computation) and not goals:  # last, so that it makes no term for a match that fails
+            results = compute(test.builtin, terms, [found[slot] for slot in test.arguments])
+            found = found.where(results >= 0).bind([(test.result, results[results >= 0])])
+        else:
+            waiting.append(test)
     if not found.size:
         return
     if not goals:

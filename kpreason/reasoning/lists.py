@@ -15,6 +15,17 @@ MAX_UNROLLED = 100
 """The longest intersection, key or property chain that is used."""
 
 
+def items(facts: Facts, head: int) -> list[int]:
+    """Of one list, in order. There are none if it forks, loops or breaks off."""
+    found: dict[int, int] = {}
+    while head != NIL:
+        first, rest = facts[FIRST].objects(head), facts[REST].objects(head)
+        if head in found or len(first) != 1 or len(rest) != 1:
+            return []
+        found[head], head = int(first[0]), int(rest[0])
+    return list(found.values())
+
+
 class Lists:
     """The well-formed lists that the rules ask about."""
 

@@ -4,20 +4,21 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
 from importlib import resources
-from typing import Any, NoReturn, TypeAlias
+from typing import Any
 
 import pyoxigraph as ox
 
 from kpreason.model import vocabulary as v
 from kpreason.model.errors import InputError
 from kpreason.model.terms import Terms
+from kpreason.reasoning.arithmetic import FUNCTIONS, as_stored
 from kpreason.reasoning.builtins import BUILTINS
-from kpreason.reasoning.rules import Loop, Rule, Slot, Test, substitute
+from kpreason.reasoning.drafts import Draft, Text, coded
+from kpreason.reasoning.rules import Rule
 
-MAX_ATOMS = 64
 _SWAP = "http://www.w3.org/2000/10/swap/"
 _IMPLIES, _IMPLIED_BY = f"<{_SWAP}log#implies>", f"<{_SWAP}log#isImpliedBy>"
 _LABEL = v.FIXED_TERMS[v.LABEL]
@@ -31,58 +32,42 @@ _RELATIONS = {
     "kp:illTyped": v.ILL_TYPED,
 }
 
-Text: TypeAlias = tuple[str, str, str]
-"""An atom whose terms are in N-Triples syntax, and whose variables start with "?"."""
-
-
-@dataclass
-class _Draft:
-    name: str
-    place: str
-    body: list[Text] = field(default_factory=list)
-    head: list[Text] = field(default_factory=list)
-    tests: list[Text] = field(default_factory=list)
-    loop: tuple[str, list[Text], bool] | None = None
-
-    def refuse(self, reason: str) -> NoReturn:
-        raise InputError(f"{self.place}: {reason}.")
-
 
 def shipped_rules(reasoner: str, terms: Terms) -> list[Rule]:
-    return [replace(rule, is_shipped=True) for rule in _coded(_shipped(reasoner), terms)]
+    return [replace(rule, is_shipped=True) for rule in coded(_shipped(reasoner), terms)]
 
 
 def read_rules(text: str, file: str, terms: Terms) -> list[Rule]:
-    return _coded(_drafts(_parse(text, file), file), terms)
+    return coded(_drafts(_parse(text, file), file), terms)
 
 
 @cache
-def _shipped(reasoner: str) -> list[_Draft]:
+def _shipped(reasoner: str) -> list[Draft]:
     folder = resources.files("kpreason") / "rules"
     files = sorted((folder / reasoner).iterdir(), key=str) if reasoner == "owl2rl" else [folder / f"{reasoner}.n3"]
     return [draft for file in files for draft in _drafts(_parse_shipped(file.read_text("utf-8")), file.name)]
 
 
-def _drafts(statements: list[tuple[Any, Any, Any]], file: str) -> list[_Draft]:
+def _drafts(statements: list[tuple[Any, Any, Any]], file: str) -> list[Draft]:
     """A rule is named by its rdfs:label, or by its number in the file. Plain triples are facts that always hold."""
-    facts = _Draft(f"a fact in {file}", file)
+    facts = Draft(f"a fact in {file}", file)
     labels = {
         s.identifier: str(getattr(o, "value", o))
         for s, p, o in statements
         if _is_formula(s) and _text(p, facts) == _LABEL
     }
-    drafts: list[_Draft] = []
+    drafts: list[Draft] = []
     for s, p, o in statements:
         if _text(p, facts) in (_IMPLIES, _IMPLIED_BY):
             label = labels.get(getattr(s, "identifier", None))
             place = f"{file}, rule {label or len(drafts) + 1}"
             body, head = (s, o) if _text(p, facts) == _IMPLIES else (o, s)
-            drafts.append(_classify(_Draft(label or place, place), body, head))
+            drafts.append(_classify(Draft(label or place, place), body, head))
         elif not _is_formula(s):
             facts.head.append((_text(s, facts), _text(p, facts), _text(o, facts)))
     drafts += [facts] if facts.head else []
     for draft in drafts:
-        _check_safety(draft)
+        draft.check_safety()
     return drafts
 
 
@@ -127,7 +112,7 @@ def _is_formula(node: Any) -> bool:
     return type(node).__name__ in ("QuotedGraph", "_Formula")
 
 
-def _text(node: Any, draft: _Draft) -> str:
+def _text(node: Any, draft: Draft) -> str:
     if isinstance(node, ox.NamedNode | ox.Literal):
         return f"?{node.value.removeprefix(_VARIABLE)}" if node.value.startswith(_VARIABLE) else str(node)
     try:
@@ -140,10 +125,7 @@ def _text(node: Any, draft: _Draft) -> str:
                 return str(ox.NamedNode(str(node)))
             case "Literal":
                 datatype = ox.NamedNode(str(node.datatype)) if node.datatype else None
-                store = ox.Store()  # which spells the literal as the data's are spelled
-                literal = ox.Literal(str(node), datatype=datatype, language=node.language)
-                store.add(ox.Quad(ox.BlankNode(), ox.NamedNode(v.KP), literal))
-                return str(next(iter(store)).object)
+                return as_stored([ox.Literal(str(node), datatype=datatype, language=node.language)])[0]
     except (ValueError, TypeError) as error:
         draft.refuse(f"{str(node)!r} is not a valid term: {error}")
     return draft.refuse("a formula { ... } cannot stand here")
@@ -156,11 +138,11 @@ def _builtin(predicate: str) -> str | None:
     return f"kp:{predicate[len(v.KP) + 1 : -1]}" if is_ours else None
 
 
-def _atoms(formula: Any, draft: _Draft) -> Iterator[Text]:
+def _atoms(formula: Any, draft: Draft) -> Iterator[Text]:
     return ((_text(s, draft), _text(p, draft), _text(o, draft)) for s, p, o in formula)
 
 
-def _classify(draft: _Draft, body: Any, head: Any) -> _Draft:
+def _classify(draft: Draft, body: Any, head: Any) -> Draft:
     if not _is_formula(body) or not (_is_formula(head) or _text(head, draft) == _FALSE):
         draft.refuse("write a rule as { ... } => { ... } or { ... } => false")
     for s, p, o in body:
@@ -179,55 +161,36 @@ def _classify(draft: _Draft, body: Any, head: Any) -> _Draft:
             draft.body.append((subject, v.FIXED_TERMS[_RELATIONS[builtin]], _text(o, draft)))
         elif builtin in BUILTINS:
             draft.tests.append((subject, builtin, _text(o, draft)))
+        elif builtin in FUNCTIONS:
+            draft.computations.append(([subject], builtin, _text(o, draft)))
         else:
-            known = ", ".join(name for name in [*BUILTINS, "list:in"] if not name.startswith("kp:"))
+            known = ", ".join(
+                name for name in [*BUILTINS, *FUNCTIONS, "list:in"] if not name.startswith(("kp", "swrl"))
+            )
             draft.refuse(f"unknown built-in {builtin}. These are known: {known}")
     if _is_formula(head):
         draft.head = sorted(_atoms(head, draft))
         if not draft.head:
             draft.refuse("the rule concludes nothing")
-    draft.body.sort()  # rdflib's order follows the hash seed
-    draft.tests.sort()
-    return draft
-
-
-def _check_safety(draft: _Draft) -> None:
-    if len(draft.body) > MAX_ATOMS:
-        draft.refuse(f"a rule may have {MAX_ATOMS} conditions at most")
-    bound = {slot for atom in draft.body for slot in atom}
-    if draft.loop:
-        over, atoms, _ = draft.loop
-        if over not in bound:
-            draft.refuse(f"the rule is unsafe: no triple says which lists {over} stands for")
-        bound |= {slot for atom in atoms for slot in atom} - {"?item"}
-    for slot in sorted({slot for atom in draft.head + draft.tests for slot in atom if slot.startswith("?")} - bound):
-        what = "a blank node or a list" if slot.startswith("?_") else slot
-        draft.refuse(f"the rule is unsafe: {what} is used, but no triple on the left of => gives it a value")
     for _, predicate, _ in draft.head + (draft.loop[1] if draft.loop else []):
         if builtin := _builtin(predicate):
             draft.refuse(f"the built-in {builtin} cannot stand there")
-    # rdflib turns ( ... ) into a chain of blank nodes, which would match only lists that are in the data.
     for left, builtin, right in draft.tests:
         if left.startswith("?_") or right.startswith("?_"):
             draft.refuse(f"{builtin} compares two variables or constants, not lists or blank nodes")
+    draft.computations = [(_arguments(slot, draft), name, to) for (slot,), name, to in draft.computations]
+    for unordered in (draft.body, draft.tests, draft.computations):
+        unordered.sort()  # rdflib's order follows the hash seed
+    return draft
 
 
-def _coded(drafts: list[_Draft], terms: Terms) -> list[Rule]:
-    atoms = [atom for d in drafts for atom in d.body + d.head + (d.loop[1] if d.loop else [])]
-    slots = {slot for atom in atoms for slot in atom} | {slot for d in drafts for t in d.tests for slot in t[::2]}
-    constants = sorted(slot for slot in slots if not slot.startswith("?"))
-    ids: dict[Slot, int] = dict(zip(constants, terms.encode(constants).tolist(), strict=True))
-
-    def code(slot: Slot) -> Slot:
-        return ids.get(slot, slot)
-
-    return [
-        Rule(
-            d.name,
-            substitute(d.body, code),
-            substitute(d.head, code),
-            tuple(Test(builtin, code(left), code(right)) for left, builtin, right in d.tests),
-            d.loop and Loop(d.loop[0], substitute(d.loop[1], code), d.loop[2]),
-        )
-        for d in drafts
-    ]
+def _arguments(subject: str, draft: Draft) -> list[str]:
+    """rdflib turns ( ... ) into a chain of blank nodes, which is taken out of the body here."""
+    found: list[str] = []
+    while subject.startswith("?_") and len(cell := sorted(atom for atom in draft.body if atom[0] == subject)) == 2:
+        (_, first, item), (_, rest, following) = cell
+        if (first, rest) != (v.FIXED_TERMS[v.FIRST], v.FIXED_TERMS[v.REST]):
+            break
+        draft.body = [atom for atom in draft.body if atom not in cell]
+        found, subject = [*found, item], following
+    return found or [subject]

@@ -19,6 +19,7 @@ from kpreason.reasoning.merges import check_merges
 from kpreason.reasoning.n3 import read_rules, shipped_rules
 from kpreason.reasoning.proofs import Prover
 from kpreason.reasoning.retraction import retract
+from kpreason.reasoning.swrl import UnusedRule, swrl_rules
 
 DL_REASONERS = ("hermit", "pellet")
 
@@ -54,7 +55,7 @@ class Reasoner:
             return closure
         if self.is_external or len(added) + len(gone) > len(asserted) // 2 + 100:
             return self.close(asserted)
-        lists = Lists(self.rules, asserted, self.terms)
+        lists, unused = self._rules_for(asserted)
         if lists.rules != closure.lists.rules:
             return self.close(asserted)
         added, gone = added | (lists.facts - closure.lists.facts), gone | (closure.lists.facts - lists.facts)
@@ -63,7 +64,7 @@ class Reasoner:
         if gone and not retract(engine, gone, (closure.asserted | closure.lists.facts | self._datatypes) - gone):
             return self.close(asserted)
         engine.add(added)
-        return self._finish(asserted, Facts(), engine, lists)
+        return self._finish(asserted, Facts(), engine, lists, unused)
 
     def with_found(self, asserted: Facts, inferred: Facts) -> Closure:
         """The closure, with what a DL reasoner wrote earlier in place of another run of it."""
@@ -76,7 +77,8 @@ class Reasoner:
         engine = closure.engine.fork()
         engine.budget = 2 * engine.budget + len(guesses)
         engine.add(guesses)
-        return Closure(closure.asserted | guesses, closure.external, engine, closure.lists, self._violations(engine))
+        asserted, violations = closure.asserted | guesses, self._violations(engine)
+        return replace(closure, asserted=asserted, engine=engine, violations=violations, inconsistency="")
 
     def prover(self, closure: Closure) -> tuple[Prover, list[Violations]]:
         """Proofs and contradictions in terms of the names that the user wrote."""
@@ -87,16 +89,23 @@ class Reasoner:
     def _budget(self, asserted: Facts) -> int:
         return self.settings.budget or 3_000_000 + 10 * len(asserted)
 
+    def _rules_for(self, asserted: Facts) -> tuple[Lists, list[UnusedRule]]:
+        """With the graph's own rules, and those that cannot be run."""
+        own, unused = ([], []) if self.settings.reasoner == "none" else swrl_rules(asserted, self.terms)
+        return Lists(self.rules + own, asserted, self.terms), unused
+
     def _by_rules(self, asserted: Facts, external: Facts) -> Closure:
-        lists = Lists(self.rules, asserted, self.terms)
+        lists, unused = self._rules_for(asserted)
         merge = any(rule.name == "eq-rep-s" for rule in self.rules)
         engine = Engine(lists.rules, self.terms, self._budget(asserted), merge=merge)
         engine.add(asserted | external | lists.facts | self._datatypes)
-        return self._finish(asserted, external, engine, lists)
+        return self._finish(asserted, external, engine, lists, unused)
 
-    def _finish(self, asserted: Facts, external: Facts, engine: Engine, lists: Lists) -> Closure:
+    def _finish(
+        self, asserted: Facts, external: Facts, engine: Engine, lists: Lists, unused: list[UnusedRule]
+    ) -> Closure:
         check_merges(engine, self.settings.max_aliases)
-        return Closure(asserted, external, engine.fork(), lists, self._violations(engine))
+        return Closure(asserted, external, engine.fork(), lists, self._violations(engine), unused)
 
     def _violations(self, engine: Engine) -> list[Violations]:
         literals = distinct(self._ill_typed())

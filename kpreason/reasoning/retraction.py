@@ -16,7 +16,7 @@ def retract(engine: Engine, gone: Facts, kept: Facts) -> bool:
     terms, facts = engine.terms, engine.facts
     rules = [rule for rule in engine.rules if rule.head]
     # After a merge, a test such as log:notEqualTo may fail on the very match that led to it.
-    generous = [replace(rule, tests=()) for rule in rules] if engine.aliases else rules
+    generous = [replace(rule, tests=rule.computations) for rule in rules] if engine.aliases else rules
     doubtful, frontier = Facts(), engine.aliases.canonical(gone, terms)
     effort, affordable = 0, 100_000 + len(facts)
     while frontier:

@@ -32,6 +32,15 @@ class Test:
 
 
 @dataclass(frozen=True)
+class Computation:
+    """A built-in that gives a value to a variable which no atom of the body has."""
+
+    builtin: str
+    arguments: tuple[Slot, ...]
+    result: str
+
+
+@dataclass(frozen=True)
 class Loop:
     """Atoms that must hold for every item of a list; see `lists.unroll`."""
 
@@ -46,7 +55,8 @@ class Rule:
     body: tuple[Atom, ...]
     head: tuple[Atom, ...]
     """Empty where the rule concludes false."""
-    tests: tuple[Test, ...] = ()
+    tests: tuple[Test | Computation, ...] = ()
+    """Each stands after the computations whose results it reads."""
     loop: Loop | None = None
     is_shipped: bool = False
 
@@ -54,8 +64,14 @@ class Rule:
         def change(slot: Slot) -> Slot:
             return slot if isinstance(slot, str) else name(slot)
 
-        tests = tuple(Test(test.builtin, change(test.left), change(test.right)) for test in self.tests)
+        tests = tuple(
+            Test(t.builtin, change(t.left), change(t.right)) if isinstance(t, Test) else t for t in self.tests
+        )
         return replace(self, body=substitute(self.body, change), head=substitute(self.head, change), tests=tests)
+
+    @cached_property
+    def computations(self) -> tuple[Computation, ...]:
+        return tuple(test for test in self.tests if isinstance(test, Computation))
 
     @cached_property
     def transitivity(self) -> tuple[Slot, tuple[Atom, ...]] | None:
