@@ -7,15 +7,20 @@ from kpreason.model.arrays import ints
 from kpreason.model.facts import Triple
 from kpreason.model.terms import Kind
 from kpreason.reasoning.closure import Closure
+from kpreason.reasoning.shapes.graph import SH
 
 _MOST_ITEMS = 8
+_PROSE = {f"<{SH}{name}>" for name in ("message", "name", "description")}
 
 
 class Turtle:
     def __init__(self, closure: Closure, show: Callable[[int], str]) -> None:
         self._closure, self._show = closure, show
         terms = closure.terms
-        self._structural = [p for p in closure.asserted.predicates if terms[p].startswith((f"<{v.OWL}", f"<{v.XSD}"))]
+        spaces = f"<{v.OWL}", f"<{v.XSD}", f"<{SH}"
+        self._structural = [
+            p for p in closure.asserted.predicates if terms[p].startswith(spaces) and terms[p] not in _PROSE
+        ]
         self._structural = terms.ordered(ints(self._structural)).tolist()
         self._structural.sort(key=lambda p: p != v.ON_PROPERTY)
         self._written: dict[tuple[int, int], str] = {}
