@@ -38,7 +38,7 @@ def unsatisfiable_classes(closure: Closure, settings: Reasoning, prefixes: Mappi
     search.run()
     named = [c for c in search.reasons if search.terms.kinds[c] == Kind.IRI]
     return [
-        Finding("unsatisfiable", [search.terms.value(c)], f"{search.show(c)}: {search.reasons[c]}")
+        Finding("unsatisfiable", [search.terms.value(c)], f"{search.show(c)}: {search.reasons[c]}", level="error")
         for c in sorted(named, key=lambda c: (search.reasons[c].startswith("it "), search.terms[c]))
     ]
 

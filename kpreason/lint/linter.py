@@ -1,44 +1,61 @@
 """All the checks, over one closure."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
 from kpreason.explain.findings import Contradiction
-from kpreason.explain.logic import Logic
 from kpreason.lint.classes import unsatisfiable_classes
 from kpreason.lint.report import CheckReport, Finding, UnusedAxiom
-from kpreason.lint.spelling import ill_formed_literals, namespace_twins, unknown_terms
+from kpreason.lint.shapes import validate
+from kpreason.lint.spelling import ill_formed_literals, namespace_twins, prefixed_iris, unknown_terms
+from kpreason.lint.upkeep import deprecated_terms, hierarchy_loops
 from kpreason.model.arrays import ints
 from kpreason.model.facts import Facts
 from kpreason.model.naming import labels
+from kpreason.model.settings import Reasoning
 from kpreason.model.tables import says_more
+from kpreason.model.terms import abbreviate
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.coverage import unused_axioms
-from kpreason.reasoning.reasoner import Reasoner
 from kpreason.reasoning.syntax import Turtle
-from kpreason.store.connection import Connection
 
 
-def lint(connection: Connection, reasoner: Reasoner, closure: Closure) -> CheckReport:
-    as_written = Facts.union(connection.as_written().graphs.values())
-    terms, name, show = closure.terms, reasoner.settings.reasoner, cache(connection.show)
-    contradictions = Logic(connection, reasoner, closure).contradictions()
+def lint(
+    closure: Closure,
+    settings: Reasoning,
+    as_written: Facts,
+    prefixes: Mapping[str, str],
+    contradictions: Sequence[Contradiction],
+) -> CheckReport:
+    """`as_written` is the user's triples, with each literal as it was spelt."""
+    terms = closure.terms
+    show = cache(lambda term: abbreviate(terms[term], prefixes))
     turtle = Turtle(closure, show)
-    unused = sorted((reason, turtle.triple(triple), triple) for triple, reason in unused_axioms(closure, name))
+    violations, unchecked = validate(closure, as_written, prefixes)
+    unused = [
+        (UnusedAxiom(turtle.triple(triple), reason), terms.values(ints(triple)).to_list())
+        for triple, reason in unused_axioms(closure, settings.reasoner)
+    ]
+    unused += [
+        (UnusedAxiom(f"the SWRL rule {rule.name}", rule.reason), [terms.value(rule.node)])
+        for rule in closure.unused_rules
+    ]
+    unused = sorted(unused + unchecked, key=lambda item: (item[0].reason, item[0].axiom))
     findings = [
         *_contradictions(contradictions, closure, show),
-        *unsatisfiable_classes(closure, reasoner.settings, connection.prefixes),
-        *unknown_terms(as_written, terms, connection.prefixes),
+        *unsatisfiable_classes(closure, settings, prefixes),
+        *violations,
+        *hierarchy_loops(closure.asserted, terms, show),
+        *unknown_terms(as_written, terms, prefixes),
         *namespace_twins(as_written, terms),
+        *prefixed_iris(as_written, terms, prefixes),
+        *deprecated_terms(closure.asserted, terms, show),
         *ill_formed_literals(as_written, terms, show),
-        *(
-            Finding("unused-axiom", terms.values(ints(triple)).to_list(), f"{axiom} [{reason}]", reason)
-            for reason, axiom, triple in unused
-        ),
+        *(Finding("unused-axiom", named, f"{one.axiom} [{one.reason}]", one.reason) for one, named in unused),
         *_imports(closure),
     ]
-    axioms = [UnusedAxiom(axiom, reason) for reason, axiom, _ in unused]
-    return CheckReport(name, findings, contradictions, axioms, closure.missing_imports)
+    axioms = [one for one, _ in unused]
+    return CheckReport(settings.reasoner, findings, contradictions, axioms, closure.missing_imports)
 
 
 def _contradictions(found: Sequence[Contradiction], closure: Closure, show: Callable[[int], str]) -> Iterator[Finding]:
@@ -53,11 +70,11 @@ def _contradictions(found: Sequence[Contradiction], closure: Closure, show: Call
         lines = [f"{' . '.join(one.triples)} ."]
         lines += [f"deduced from {' . '.join(one.because)} ."] if one.because else []
         lines += [f"with {', '.join(named)}"] if (named := [legend[t] for t in one.terms if t in legend]) else []
-        yield Finding("contradiction", one.terms, "\n  ".join(lines) + f" [{one.rule}]", one.rule)
+        yield Finding("contradiction", one.terms, "\n  ".join(lines) + f" [{one.rule}]", one.rule, "error")
 
 
 def _imports(closure: Closure) -> Iterator[Finding]:
-    reason = "imports are never fetched; load them as files"
+    reason = "imports are never fetched; load them as files, or list them in catalog-v001.xml"
     return (
         Finding("unused-axiom", [iri], f"owl:imports <{iri}> [{reason}]", reason) for iri in closure.missing_imports
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -13,12 +13,15 @@ from kpreason.model.tables import printable
 KINDS = {
     "contradiction": ("contradiction", "contradictions"),
     "unsatisfiable": ("class that can have no member", "classes that can have no member"),
+    "shape-violation": ("violation of a shape", "violations of shapes"),
+    "hierarchy-loop": ("loop in a hierarchy", "loops in hierarchies"),
     "unknown-term": ("unknown term", "unknown terms"),
     "namespace-twin": ("namespace with a twin", "namespaces with a twin"),
+    "prefixed-iri": ("prefixed name written as an IRI", "prefixed names written as IRIs"),
+    "deprecated-term": ("deprecated term in use", "deprecated terms in use"),
     "ill-formed-literal": ("ill-formed literal", "ill-formed literals"),
     "unused-axiom": ("axiom not used in full", "axioms not used in full"),
 }
-_FAILING = ("contradiction", "unsatisfiable")
 SHOWN = 3
 """Findings of each group in the summary."""
 
@@ -31,6 +34,8 @@ class Finding:
     message: str
     group: str = ""
     """What findings of one kind are gathered by in the summary, such as the rule."""
+    level: str = "warning"
+    """Or "error", which fails the check."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +59,11 @@ class CheckReport:
 
     @property
     def passed(self) -> bool:
-        """It is consistent, and each class can have a member."""
-        return not any(finding.kind in _FAILING for finding in self.findings)
+        """It is consistent, each class can have a member, and no shape is violated."""
+        return not any(finding.level == "error" for finding in self.findings)
 
     def as_json(self) -> dict[str, Any]:
-        findings = [{name: field for name, field in asdict(f).items() if name != "group"} for f in self.findings]
+        findings = [{"kind": f.kind, "terms": f.terms, "message": f.message} for f in self.findings]
         return {"consistent": self.consistent, "findings": findings}
 
     def __str__(self) -> str:
@@ -67,11 +72,10 @@ class CheckReport:
     def _lines(self) -> Iterator[str]:
         totals = [] if self.contradictions else ["no contradiction"]
         for kind in KINDS:
-            found = sorted((f for f in self.findings if f.kind == kind), key=lambda finding: finding.group)
+            found = sorted((f for f in self.findings if f.kind == kind), key=lambda f: (f.level, f.group))
             totals += [_counted(len(found), kind)] if found else []
-            for group, members in groupby(found, lambda finding: finding.group):
+            for (level, group), members in groupby(found, lambda f: (f.level, f.group)):
                 messages = [finding.message for finding in members]
-                level = "error" if kind in _FAILING else "warning"
                 yield f"{level}: {_counted(len(messages), kind)}{f' ({group})' if group else ''}"
                 for message in messages[:SHOWN]:
                     yield from (f"  {line}" for line in message.removesuffix(f" [{group}]").split("\n"))

@@ -18,6 +18,8 @@ from kpreason.model.terms import Kind, Terms, abbreviate
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _CLOSED = {"rdf": v.RDF, "rdfs": v.RDFS, "owl": v.OWL, "xsd": v.XSD, "skos": _SKOS}
 """The namespaces whose terms are all known."""
+_SCHEMES = "about ark cid data did doi fax file geo hdl info isbn mailto mid news sip skype sms tag tel urn uuid xmpp"
+"""Those in real use whose IRIs may look like a prefixed name."""
 _NOT_IN_RDFLIB = {
     v.RDF: "dirLangString langRange reifies",
     v.RDFS: "Proposition",
@@ -81,6 +83,16 @@ def namespace_twins(facts: Facts, terms: Terms) -> Iterator[Finding]:
                 f"<{plain}>, used {count(uses, 'time')}, and <{other}>, used {count(other_uses, 'time')}, "
                 "name different things.",
             )
+
+
+def prefixed_iris(facts: Facts, terms: Terms, prefixes: Mapping[str, str]) -> Iterator[Finding]:
+    """IRIs that are only a word, a colon and a name, as RDF/XML and JSON-LD make of a prefix that they do not know."""
+    scheme = pl.col("iri").str.extract(r"^([\w.-]+):[\w.%-]+$").str.to_lowercase()
+    for iri, uses, _ in _uses(facts, terms).filter(~scheme.is_in(_SCHEMES.split())).rows():
+        prefix, _, name = iri.partition(":")
+        meant = f" Did you mean <{space}{name}>?" if (space := {**_CLOSED, **prefixes}.get(prefix)) else ""
+        message = f"<{iri}>, used {count(uses, 'time')}, is not expanded: it is an IRI as it stands.{meant}"
+        yield Finding("prefixed-iri", [iri], message, f"{prefix}:")
 
 
 def ill_formed_literals(facts: Facts, terms: Terms, show: Callable[[int], str]) -> list[Finding]:

@@ -141,3 +141,31 @@ def test_files_are_checked_against_a_store_without_entering_it(tmp_path):
     plugin = loaded(APART + ":x a :A .", tmp_path / "store")
     assert not plugin.check(saved(tmp_path, "new.ttl", HEADER + ":x a :B .")).consistent
     assert plugin.check().consistent and not plugin.query("ASK { :x a :B }")
+
+
+SKOS = "@prefix skos: <http://www.w3.org/2004/02/skos/core#> ."
+
+
+def test_loops_in_hierarchies_but_not_equivalences():
+    report = loaded(f"""{SKOS} :a skos:broader :b . :c skos:narrower :b ; skos:broader :a, :top .
+        :own skos:broader :own .
+        :A rdfs:subClassOf :A, :B . :B owl:equivalentClass :C . :p rdfs:subPropertyOf :q . :q rdfs:subPropertyOf :p .
+        """).check()
+    loops = [" ".join(finding.terms).replace(EX, "") for finding in report.findings]
+    assert loops == ["p q", "a b c", "own"] == loops[: len(named(report, "hierarchy-loop"))] and report.passed
+
+
+def test_prefixed_names_written_as_iris_but_not_real_schemes():
+    report = loaded(':a a <owl:Class> ; :p "1"^^<xsd:int>, <GO:01>, <tel:123>, <urn:a>, <mailto:a@b.org> .').check()
+    assert named(report, "prefixed-iri") == ["GO:01", "owl:Class", "xsd:int"]
+    assert f"Did you mean <{OWL}Class>?" in str(report)
+
+
+def test_deprecated_terms_that_are_still_used():
+    report = loaded(""":Old owl:deprecated true ; <http://purl.org/dc/terms/isReplacedBy> :New . :a a :Old ; :was 1 .
+        :was a owl:DeprecatedProperty . :Fine owl:deprecated false . :b a :Fine, :Old .
+        :Gone owl:deprecated true ; rdfs:subClassOf :Old . [] owl:annotatedSource :Gone .""").check()
+    assert [finding.message for finding in report.findings if finding.kind == "deprecated-term"] == [
+        ":Old, used 2 times, as by :a. Use :New.",
+        ":was, used 1 time, as by :a.",
+    ]
