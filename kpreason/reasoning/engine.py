@@ -22,6 +22,7 @@ from kpreason.reasoning.equality import REPLACED_RULES, Aliases, equated
 from kpreason.reasoning.joins import Matches, can_match, match, match_recent
 from kpreason.reasoning.rules import Rule
 
+_LONG_BODY = 6  # atoms
 MAX_ROUNDS = 1000
 """In which a rule computes new values. One that counts without end would take hours to use up the budget."""
 
@@ -138,7 +139,7 @@ class Engine:
             member, half = rule.equating
             if steps is None or any(can_match(atom, Recent(steps)) for atom in half):
                 yield equated(Matches.join(list(match(half, (), self.facts, self.terms))), member, self.terms)
-        elif steps is None:
+        elif steps is None or self._is_mostly_new(rule, Recent(steps)):
             yield from (found.facts(rule.head) for found in match(rule.body, rule.tests, self.facts, self.terms))
         else:
             transitive = {other.transitivity[0] for other in self.rules if other.transitivity}
@@ -146,6 +147,11 @@ class Engine:
             everything, others = Recent(steps), Recent([step for step in steps if step.rule is not rule])
             recent = [others if atom == inheriting else everything for atom in rule.body]
             yield from (found.facts(rule.head) for found in match_recent(rule, self.facts, recent, self.terms))
+
+    def _is_mostly_new(self, rule: Rule, recent: Recent) -> bool:
+        """Whether one search for all matches is less work than a search from the new facts of each atom."""
+        shares = [len(recent[p]) / len(self.facts[p]) for _, p, _ in rule.body if isinstance(p, int)]
+        return len(shares) > _LONG_BODY and sum(shares) >= 1
 
     def _paths(self, rule: Rule, steps: list[Step] | None) -> Iterator[Facts]:
         assert rule.transitivity is not None

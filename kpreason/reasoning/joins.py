@@ -51,6 +51,10 @@ class Matches:
     def __getitem__(self, slot: Slot) -> Ints:
         return np.full(self.size, slot) if isinstance(slot, int) else self.columns[slot]
 
+    def by(self, slot: Slot) -> Iterable[tuple[int, Ints]]:
+        """Each value of the slot, with its rows."""
+        return [(slot, np.arange(self.size))] if isinstance(slot, int) else groups(self.columns[slot])
+
     def take(self, rows: Ints) -> Matches:
         return Matches({name: column[rows] for name, column in self.columns.items()}, len(rows))
 
@@ -159,7 +163,7 @@ def _growth(goal: Goal, sample: Matches) -> float:
     if not sample.knows(p):
         return min(len(source), 1000) if sample.knows(s) or sample.knows(o) else len(source)
     total = 0
-    for predicate, rows in groups(sample[p]):
+    for predicate, rows in sample.by(p):
         total += int(_ranges(source[predicate], s, o, sample, rows)[2].sum())
     return total / sample.size
 
@@ -179,7 +183,7 @@ def _extend(goal: Goal, found: Matches) -> Iterator[Matches]:
         for predicate in source.predicates:
             yield from _extend(goal, found.bind([(p, np.full(found.size, predicate))]))
         return
-    for predicate, rows in groups(found[p]):
+    for predicate, rows in found.by(p):
         relation = source[predicate]
         if not len(relation):
             continue
@@ -187,7 +191,7 @@ def _extend(goal: Goal, found: Matches) -> Iterator[Matches]:
             yield found.take(rows[among(pack(found[s][rows], found[o][rows]), relation.pairs)])
             continue
         index, starts, counts = _ranges(relation, s, o, found, rows)
-        for begin, end in batches_of(counts, _CHUNK):
+        for begin, end in batches_of(counts, _CHUNK) if counts.sum() > _CHUNK else [(0, len(counts))]:
             owners, places = spans(starts[begin:end], counts[begin:end])
             first, second = unpack(index[places])
             values = [(o, second)] if found.knows(s) else [(s, second)] if found.knows(o) else [(s, first), (o, second)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -30,19 +31,20 @@ class Lists:
     """The well-formed lists that the rules ask about."""
 
     def __init__(self, rules: list[Rule], asserted: Facts, terms: Terms) -> None:
-        self._terms = terms
-        self._item_ids: dict[int, list[int]] = {}
         self._first, self._rest = asserted[FIRST], asserted[REST]
         self._cells, self._next, self._lengths = self._measure()
         self._asserted = asserted
         parts = [self._parts(self._heads(rule, over)) for rule, over in _uses(rules)]
         self.rules = [rule for rule in rules if not rule.loop]
-        for rule in rules:
-            if rule.loop:
-                heads = self._heads(rule, rule.loop.over)
-                heads = heads[self._lengths[heads] <= MAX_UNROLLED]
-                parts.append(self._items(heads))
-                self.rules += [self._unroll(rule, length) for length in distinct(self._lengths[heads]).tolist()]
+        loops = [(rule, self._heads(rule, rule.loop.over)) for rule in rules if rule.loop]
+        loops = [(rule, heads[self._lengths[heads] <= MAX_UNROLLED]) for rule, heads in loops]
+        lengths = distinct(self._lengths[concat([heads for _, heads in loops])]).tolist()
+        ids = iter(terms.encode(f"_:kp-item-{i}-of-{length}" for length in lengths for i in range(length)).tolist())
+        self._nth = {length: list(islice(ids, length)) for length in lengths}
+        """For each length, the predicates from a list to its items."""
+        for rule, heads in loops:
+            parts.append(self._items(heads))
+            self.rules += [self._unroll(rule, length) for length in distinct(self._lengths[heads]).tolist()]
         order = {rule.name: place for place, rule in enumerate(rules)}
         self.rules.sort(key=lambda rule: order[rule.name])
         self.facts = Facts.union(parts)
@@ -103,13 +105,8 @@ class Lists:
         parts = []
         for length in distinct(self._lengths[places]).tolist():
             walk = self._walk(places[self._lengths[places] == length])
-            parts += [self._linked(heads, p, cells) for p, (heads, cells) in zip(self._item(length), walk, strict=True)]
+            parts += [self._linked(heads, p, cells) for p, (heads, cells) in zip(self._nth[length], walk, strict=True)]
         return Facts.union(parts)
-
-    def _item(self, length: int) -> list[int]:
-        if length not in self._item_ids:
-            self._item_ids[length] = self._terms.encode(f"_:kp-item-{i}-of-{length}" for i in range(length)).tolist()
-        return self._item_ids[length]
 
     def _unroll(self, rule: Rule, length: int) -> Rule:
         """Repeat the loop's atoms for each item. `?item` is the item, and other variables of the loop are its own
@@ -119,7 +116,7 @@ class Lists:
         assert rule.loop is not None
         loop, body = rule.loop, list(rule.body)
         own = variables(loop.atoms) - variables(rule.body + rule.head) - {str(atom[0]) for atom in loop.atoms}
-        for i, predicate in enumerate(self._item(length)):
+        for i, predicate in enumerate(self._nth[length]):
             names: dict[Slot, Slot] = {name: f"{name} {i}" for name in own | {"?item"}}
             if loop.in_turn:
                 start, _, end = loop.atoms[0]
