@@ -3,10 +3,13 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 
 import pyoxigraph as ox
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from kpreason import InputError, LimitError, Plugin
 from kpreason.model.vocabulary import OWL, RDF, RDFS, XSD
@@ -160,6 +163,12 @@ def test_a_bad_file_in_a_zip_costs_only_itself(tmp_path):
         ("a.ofn", f"Ontology(SubClassOf(<urn:a> {'ObjectComplementOf(' * 999}", "nests more than"),
         ("a.obo", "[Term]\nid: A:1\n\n[Term]\nid: A:2\nis_a A:1\n", "a.obo, line 6"),
         ("a.obo", "[Typedef]\nid: r\nholds_over_chain: r\n", "a.obo, line 3"),
+        ("a.obo", "[Term]\nid: A:1\nis_obsolete: yes\n", "line 3.*true or false.*--skip-bad"),
+        ("a.obo", "[Term]\nid: A:1\nis_a: A:2 A:3\n", "line 3.*too many"),
+        ("a.obo", "[Term]\nid: A:1\n[Trem]\nid: A:2\n", "line 3: a stanza"),
+        ("a.obo", "owl-axioms: SubClassOf(:A)\n", "line 1.*expected"),
+        ("a.json", '{"graphs": [{"nodes": []}]}', "OBO Graphs JSON"),
+        ("a.jsonld", '{"@context": {"p": "urn:p"}, "@type": "Person", "p": 1}', "no IRI for 'Person'"),
         ("a.jsonld", '{"@context": "urn:x/terms"}', "never fetched. Save it as terms.jsonld"),
         ("a.jsonld", '{"@context": "c.jsonld"}', "c.jsonld is not there"),
         ("a.jsonld", '{"@context": "a.jsonld", "p": 1}', "no IRI for 'p'"),
@@ -187,3 +196,116 @@ def test_the_context_of_schema_org_is_built_in(tmp_path, address):
     page = {"@context": address, "id": E + "a", "type": "Book", "url": E + "b", "name": "N", "dateCreated": "2020"}
     expected = 'PREFIX s: <http://schema.org/> :a a s:Book ; s:url :b ; s:name "N" ; s:dateCreated "2020"^^s:Date .'
     assert parsed(saved(tmp_path, "a.json", json.dumps(page))) == turtle(expected)
+
+
+def asks(path, pattern):
+    store = ox.Store()
+    store.extend(parsed(path))
+    names = {"": E, "owl": OWL, "rdfs": RDFS, "rdf": RDF, "obo": "http://purl.obolibrary.org/obo/"}
+    return store.query(f"ASK {{ {pattern} }}", prefixes=names | {"in": "http://www.geneontology.org/formats/oboInOwl#"})
+
+
+@pytest.mark.parametrize(
+    ("clauses", "pattern"),
+    [
+        (
+            'intersection_of: E:b\nintersection_of: E:r E:c {minCardinality="2", maxCardinality=3}',
+            """:a owl:equivalentClass/owl:intersectionOf (:b [ owl:minQualifiedCardinality 2 ; owl:onClass :c ]
+                [ owl:maxQualifiedCardinality 3 ; owl:onProperty :r ])
+                FILTER NOT EXISTS { ?r owl:someValuesFrom ?c }""",
+        ),
+        ("intersection_of: E:b", ":a rdfs:subClassOf :b FILTER NOT EXISTS { ?a owl:equivalentClass ?b }"),
+        ("union_of: E:b\nunion_of: E:c", ":a owl:equivalentClass/owl:unionOf (:b :c)"),
+        ("relationship: E:level E:b", ":a rdfs:subClassOf [ owl:onProperty :level ; owl:hasValue :b ]"),
+        ("relationship: E:note E:b", ":a :note :b . :note a owl:AnnotationProperty"),
+        (
+            'is_a: E:b {gci_relation="E:r", gci_filler="E:c", source="me"}',
+            """?x rdfs:subClassOf :b ; owl:intersectionOf (:a [ owl:someValuesFrom :c ]) .
+                [] owl:annotatedSource ?x ; in:source "me" FILTER NOT EXISTS { :a rdfs:subClassOf :b }""",
+        ),
+        (
+            r'def: "A \"b\" ! {c}.\n" [X:1, http\://a.org/b\,c "why, then"] ! comment',
+            r""":a obo:IAO_0000115 'A "b" ! {c}.\n' . [] in:hasDbXref "X:1", "http://a.org/b,c" """,
+        ),
+        (r"xref: http://a.org/Heath\,_scrub", ':a in:hasDbXref "http://a.org/Heath,_scrub"'),
+        ('name: 5" nail, Yahoo!', """:a rdfs:label '5" nail, Yahoo!'"""),
+        (
+            'exact_synonym: "s" []\ncreation_date: 27/11/2020',
+            ':a in:hasExactSynonym "s" ; in:creation_date "27/11/2020"',
+        ),
+        ('property_value: E:p "3" xsd:integer\nproperty_value: E:p E:b', ":a :p 3, :b"),
+    ],
+)
+def test_obo_clauses_mean_what_obo_says(tmp_path, clauses, pattern):
+    relations = "[Typedef]\nid: E:level\nis_class_level: true\n[Typedef]\nid: E:note\nis_metadata_tag: true\n"
+    assert asks(saved(tmp_path, "a.obo", f"idspace: E {E}\n[Term]\nid: E:a\n{clauses}\n{relations}"), pattern)
+
+
+def test_an_obo_header_counts_and_an_unknown_tag_is_named(tmp_path, caplog):
+    text = rf"""date: 11:27:2020 09:30
+ontology: zoo
+import: farm
+property_value: owl:versionInfo "1" xsd:string {{comment="new"}}
+owl-axioms: Prefix(e:=<{E}>)\n\nOntology(\nDisjointClasses(e:a :A_1)\nAnnotationAssertion(rdfs:label e:a \"a\")\n)
+[Term]
+id: A:1
+Is_a: A:2"""
+    pattern = """obo:zoo.owl a owl:Ontology ; owl:imports obo:farm.owl ; owl:versionInfo "1" . obo:A_1 in:Is_a "A:2" .
+        :a owl:disjointWith obo:A_1 ; rdfs:label "a" FILTER NOT EXISTS { ?x a owl:Ontology FILTER(isBlank(?x)) }"""
+    assert asks(saved(tmp_path, "a.obo", text), pattern)
+    assert "line 8: OBO has no tag Is_a" in caplog.text and "Did you mean is_a?" in caplog.text
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(st.integers(0, len(OBO)), st.sampled_from([*'"\\{}[]!:=, \n\udce9', ""])), max_size=3))
+def test_mangled_obo_loses_at_most_its_bad_parts(tmp_path_factory, edits):
+    text = OBO
+    for place, mark in edits:
+        text = text[:place] + mark + text[place + 1 :]
+    assert len(parsed(saved(tmp_path_factory.getbasetemp(), "fuzz.obo", text), skip_bad=True)) > 5
+
+
+def test_a_cardinality_without_a_class_stays_so(tmp_path):
+    axioms = "SubClassOf(:A DataMaxCardinality(0 :d)) SubClassOf(:B ObjectMinCardinality(1 :p))"
+    file = saved(tmp_path, "a.ofn", f"Prefix(:=<{E}>) Ontology({axioms})")
+    assert asks(file, ":A rdfs:subClassOf/owl:maxCardinality 0 . :B rdfs:subClassOf/owl:minCardinality 1")
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        ({"@context": "https://schema.org", "@type": "gs1:Beverage"}, ":a a <https://ref.gs1.org/voc/Beverage> ."),
+        ({"@context": {"@base": E, "@vocab": ""}, "p": 1}, ":a :p 1 ."),
+        (
+            {"@context": {"@vocab": E, "T": {"@context": {"@propagate": True, "q": {"@type": "@id"}}}}}
+            | {"@type": "T", "p": {"@id": E + "b", "q": E + "c"}},
+            ":a a :T ; :p :b . :b :q :c .",
+        ),
+        (
+            {"@context": {"j": {"@id": E + "j", "@type": "@json"}}, "j": {"@context": "urn:nowhere"}},
+            """:a :j '{"@context":"urn:nowhere"}'^^rdf:JSON .""",
+        ),
+    ],
+)
+def test_contexts_reach_the_parser_as_they_are(tmp_path, document, expected):
+    assert parsed(saved(tmp_path, "a.jsonld", json.dumps(document | {"@id": E + "a"}))) == turtle(expected)
+
+
+def test_relative_iris_link_files_and_keep_them_apart_but_tell_no_path(tmp_path):
+    saved(tmp_path, "private/a.ttl", f"@prefix here: <#> . here:me <{E}knows> <../secret/a.ttl#me>, <b.rdf#me> .")
+    saved(tmp_path, "secret/a.ttl", f"<#me> <{E}age> 1 .")
+    about = f'<rdf:Description rdf:ID="me"><knows xmlns="{E}" rdf:resource="c.jsonld#me"/></rdf:Description>'
+    saved(tmp_path, "private/b.rdf", f'<rdf:RDF xmlns:rdf="{RDF}">{about}</rdf:RDF>')
+    saved(tmp_path, "private/c.jsonld", json.dumps({"@id": "#me", E + "age": 2}))
+    (plugin := Plugin()).load(tmp_path)
+    plugin.export(output := io.BytesIO(), "trig")
+    assert len(plugin.query(f"SELECT ?age {{ here:me <{E}knows>+/<{E}age> ?age }}")) == 2
+    assert not plugin.query(f"ASK {{ here:me <{E}age> ?age }}")
+    assert not re.search(f"private|secret|relative|{tmp_path.name}", output.getvalue().decode())
+
+
+def test_a_prefix_that_two_files_define_differently_is_reported(tmp_path, caplog):
+    files = {"a.ttl": f"PREFIX e: <{E}> e:a e:p 1 .", "b.ttl": "PREFIX e: <urn:e:> e:a e:p 1 ."}
+    Plugin().load(*(saved(tmp_path, name, text) for name, text in files.items()))
+    Plugin().load(saved(tmp_path, "both.zip", zipped(files)))
+    assert len(re.findall(f"b.ttl defines the prefix e: as <urn:e:>.* stays <{E}>", caplog.text)) == 2

@@ -19,7 +19,7 @@ from typing import IO, Any, TypeAlias
 from urllib.parse import quote
 
 from kpreason.model.errors import InputError, LimitError
-from kpreason.store.formats.source import Source
+from kpreason.store.formats.source import RELATIVE, Source
 from kpreason.store.formats.table import COMPRESSIONS, EXTENSIONS, ZIP, format_of
 
 STANDARD_INPUT = Path("-")
@@ -97,8 +97,12 @@ def sources_in(path: Path, skipped: list[str] | None) -> Iterator[Opener]:
             other = path.parent / reference
             return other.read_bytes() if other.is_file() else None
 
-        base = Path.cwd().as_uri() + "/" if piped else path.resolve().as_uri()
+        base = _base(Path.cwd()) + "/" if piped else _base(path)
         yield partial(_opened, lambda: file, path, Source(name, base, "", file, skipped, beside), room)
+
+
+def _base(path: Path) -> str:
+    return RELATIVE + "/" + path.resolve().as_uri().removeprefix("file:").lstrip("/")
 
 
 def _members(archive: zipfile.ZipFile, path: Path, room: "_Room", skipped: list[str] | None) -> Iterator[Opener]:
@@ -117,7 +121,7 @@ def _members(archive: zipfile.ZipFile, path: Path, room: "_Room", skipped: list[
         return unzip(other).read() if other in names else None
 
     for member in members:
-        base = f"{path.resolve().parent.as_uri()}/{quote(member)}"  # as if it were unpacked in place
+        base = f"{_base(path.resolve().parent)}/{quote(member)}"  # as if it were unpacked in place
         source = Source(f"{path}/{member}", base, "", io.BytesIO(), skipped, partial(beside, member))
         yield partial(_opened, partial(unzip, member), PurePosixPath(member), source, room)
 

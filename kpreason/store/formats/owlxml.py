@@ -1,11 +1,11 @@
 """The W3C mapping from OWL/XML to RDF.
 
-Functional syntax and OBO come through here as well. The libraries' own mappings lose axioms: owlready2's has no keys
+Functional syntax comes through here as well. The libraries' own mappings lose axioms: owlready2's has no keys
 or negative assertions, and horned-owl's makes only the first of three disjoint classes disjoint with the others.
 """
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 from urllib.parse import urljoin
@@ -14,8 +14,9 @@ import pyoxigraph as ox
 from lxml import etree
 
 from kpreason.model.errors import InputError
-from kpreason.model.vocabulary import OWL, PREFIXES, RDF, SWRL
+from kpreason.model.vocabulary import OWL, PREFIXES, RDF
 from kpreason.store.formats.source import Source
+from kpreason.store.formats.triples import Triples, named
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _ENTITIES = {
@@ -55,16 +56,6 @@ _ATOMS = {
 }
 
 
-def _named(name: Any) -> Any:
-    return _built_in(name) if isinstance(name, str) else name
-
-
-@cache
-def _built_in(name: str) -> ox.NamedNode:
-    prefix, _, local = name.partition(":")
-    return ox.NamedNode((PREFIXES | {"swrl": SWRL})[prefix] + local)
-
-
 def _names(element: etree._Element) -> tuple[str, str]:
     return _names_of_tag(str(element.tag))
 
@@ -79,9 +70,9 @@ def _lower_first(word: str) -> str:
     return word[0].lower() + word[1:]
 
 
-class OwlXml:
+class OwlXml(Triples):
     def __init__(self, root: etree._Element, source: Source) -> None:
-        self.quads: list[ox.Quad] = []
+        super().__init__()
         self.prefixes = {p.get("name", ""): p.get("IRI", "") for p in root.iterfind(f"{{{OWL}}}Prefix")}
         self._stem = root.get(f"{_XML}base")
         self._base = self._stem or root.get("ontologyIRI") or source.base_iri
@@ -106,22 +97,6 @@ class OwlXml:
                 del self.quads[sound:]
                 line = element.sourceline if source.format in ("rdfxml", "owlxml") else None
                 source.fault(f"this <{name}> is not valid OWL ({error}).", line)
-
-    def _add(self, subject: Any, predicate: Any, value: Any) -> ox.Quad:
-        self.quads.append(ox.Quad(subject, _named(predicate), _named(value)))
-        return self.quads[-1]
-
-    def _node(self, kind: str | None, *links: tuple[Any, Any]) -> ox.BlankNode:
-        node = ox.BlankNode()
-        for predicate, value in ([("rdf:type", kind)] if kind else []) + list(links):
-            self._add(node, predicate, value)
-        return node
-
-    def _list(self, members: list[Any]) -> Any:
-        rest = _named("rdf:nil")
-        for member in reversed(members):
-            rest = self._node(None, ("rdf:first", member), ("rdf:rest", rest))
-        return rest
 
     def _iri(self, text: str) -> ox.NamedNode:
         text = text.strip()
@@ -148,8 +123,7 @@ class OwlXml:
 
     def _reify(self, quad: ox.Quad, element: etree._Element, kind: str = "owl:Axiom") -> None:
         if element.find(f"{{{OWL}}}Annotation") is not None:
-            roles = ("owl:annotatedSource", "owl:annotatedProperty", "owl:annotatedTarget")
-            self._annotate(self._node(kind, *zip(roles, quad.triple, strict=True)), element)
+            self._annotate(self._reified(quad, kind), element)
 
     def _term(self, element: etree._Element) -> Any:
         name, text = _names(element)[0], element.text or ""
@@ -185,8 +159,10 @@ class OwlXml:
                 value = ox.Literal(True) if short == "HasSelf" else parts[1]
                 return self._node("owl:Restriction", ("owl:onProperty", parts[0]), (link, value))
             case "MinCardinality" | "MaxCardinality" | "ExactCardinality":
+                # horned-owl gives each unqualified cardinality one of these, which qualify nothing.
+                parts = [part for part in parts if part not in (named("owl:Thing"), named("rdfs:Literal"))]
                 bound = short[:3].replace("Exa", "") + ("Qualified" if parts[1:] else "") + "Cardinality"
-                count = ox.Literal(element.attrib["cardinality"], datatype=_named("xsd:nonNegativeInteger"))
+                count = ox.Literal(element.attrib["cardinality"], datatype=named("xsd:nonNegativeInteger"))
                 filler = [("owl:onDataRange" if of_data else "owl:onClass", part) for part in parts[1:]]
                 links = [("owl:onProperty", parts[0]), (f"owl:{_lower_first(bound)}", count), *filler]
                 return self._node("owl:Restriction", *links)

@@ -1,22 +1,26 @@
 """From a file to a table of quads, with nothing dropped in silence."""
 
+import hashlib
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from kpreason.model.arrays import concat
 from kpreason.model.errors import InputError, KpreasonError
 from kpreason.model.progress import log
-from kpreason.model.terms import factorize
+from kpreason.store.formats.coding import merged, normalised
 from kpreason.store.formats.files import sources_in
-from kpreason.store.formats.source import Reading, Source
+from kpreason.store.formats.source import RELATIVE, Source
 from kpreason.store.formats.table import FORMATS
 from kpreason.store.nquads import QuadTable
+
+_WAY_OUT = "To go on without what is bad, load with --skip-bad."
+_RELATIVE = re.compile(rf"(?<=<){re.escape(RELATIVE)}([^>#?]*)/")
+_NESTED_BLANK = r'^<<[^"]* _:'
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,21 @@ class Document:
     table: QuadTable
     prefixes: dict[str, str]
     skipped: tuple[str, ...] = ()
+    name: str = ""
+
+    def prefix_clashes(self, known: Mapping[str, str]) -> list[str]:
+        """A sentence for each prefix that means something else here than it does already."""
+        return [
+            f"{self.name} defines the prefix {prefix}: as <{iri}>. Its triples are read so, but in queries and "
+            f"commands {prefix}: stays <{known[prefix]}>."
+            for prefix, iri in self.prefixes.items()
+            if known.get(prefix, iri) != iri
+        ]
 
 
-def parse_file(path: Path, *, skip_bad: bool = False) -> Document:
+def parse_file(path: Path, *, skip_bad: bool = False, is_quiet: bool = False) -> Document:
     skipped: list[str] = []
-    readings = []
+    documents = []
 
     def lose(error: KpreasonError) -> None:
         if not skip_bad:
@@ -41,17 +55,26 @@ def parse_file(path: Path, *, skip_bad: bool = False) -> Document:
         for open_source in sources_in(path, skipped if skip_bad else None):
             try:
                 with open_source() as source:
-                    readings.append(_parse(source))
+                    documents.append(_parse(source))
             except InputError as error:
                 lose(error)
+    except InputError as error:
+        lose(error if skip_bad else InputError(f"{str(error).rstrip('.')}. {_WAY_OUT}"))
     except KpreasonError as error:
         lose(error)
-    table, prefixes = readings[0] if len(readings) == 1 else _merged(readings)
-    for message in skipped:
-        log.warning("Skipped %s", message)
-    if not len(table) and not skipped:
-        log.warning("%s holds no triples.", path)
-    return Document(table.normalised(), prefixes, tuple(skipped))
+    prefixes: dict[str, str] = {}
+    warnings = [f"Skipped {message}" for message in skipped]
+    for document in documents:
+        warnings += document.prefix_clashes(prefixes)
+        prefixes = {**document.prefixes, **prefixes}
+    tables = [document.table for document in documents]
+    if len(tables) != 1:  # the files of an archive share no blank node
+        tables = [merged([replace(t, texts=t.texts.str.replace("^_:", f"_:{i}x")) for i, t in enumerate(tables, 1)])]
+    if not len(tables[0]) and not skipped:
+        warnings.append(f"{path} holds no triples.")
+    for warning in () if is_quiet else warnings:
+        log.warning("%s", warning)
+    return Document(normalised(tables[0]), prefixes, tuple(skipped), str(path))
 
 
 def parse_graph(graph: Any) -> Document:
@@ -64,29 +87,25 @@ def parse_graph(graph: Any) -> Document:
         data = graph.serialize(format="nquads" if graph.context_aware else "nt", encoding="utf-8")
         data = data.replace(b" <urn:x-rdflib:default> .\n", b" .\n")
         prefixes = {prefix: str(iri) for prefix, iri in graph.namespaces() if f"<{iri}".encode() in data}
-    table, _ = _parse(Source(f"the {type(graph).__name__}", "", "nquads", io.BytesIO(data)))
-    return Document(table.normalised(), prefixes)
+    document = _parse(Source(f"the {type(graph).__name__}", "", "nquads", io.BytesIO(data)))
+    return replace(document, table=normalised(document.table), prefixes=prefixes)
 
 
-def _parse(source: Source) -> Reading:
+def _parse(source: Source) -> Document:
     try:
         table, prefixes = FORMATS[source.format].read(source)
     except MemoryError as error:  # how Oxigraph reports a single token of many megabytes
         raise InputError(f"{source.name}: a term is too long to read, or a quote is never closed: {error}") from None
-    nested = table.texts.str.contains(r'^<<[^"]* _:')
-    if nested.any():
-        for term in table.texts.filter(nested):
-            source.fault(f"the triple term {term} holds a blank node. Give that node an IRI.")
-        sound = ~nested.to_numpy()[table.columns[2]]
-        table = QuadTable(table.texts, tuple(column[sound] for column in table.columns))
-    return table, prefixes
+    places = np.flatnonzero(table.texts.str.contains(f"{_NESTED_BLANK}|<{re.escape(RELATIVE)}").to_numpy())
+    odd = dict(zip(places.tolist(), table.texts.gather(places), strict=True)) if len(places) else {}
+    for place, text in odd.items():
+        if re.match(_NESTED_BLANK, text):
+            source.fault(f"the triple term {text} holds a blank node. Give that node an IRI.")
+            table = QuadTable(table.texts, tuple(column[table.columns[2] != place] for column in table.columns))
+    table = table.with_texts(places, list(map(_without_folder, odd.values())))
+    return Document(table, {name: _without_folder(f"<{iri}")[1:] for name, iri in prefixes.items()}, name=source.name)
 
 
-def _merged(readings: Sequence[Reading]) -> Reading:
-    """The files of an archive as one. They share no blank node."""
-    tables = [QuadTable.of_quads([]), *(table for table, _ in readings)]
-    texts, codes = factorize(pl.concat(table.texts.str.replace("^_:", f"_:{i}x") for i, table in enumerate(tables)))
-    starts = np.cumsum([0, *(len(table.texts) for table in tables)])
-    columns = (concat([table.columns[i] + starts[n] for n, table in enumerate(tables)]) for i in range(4))
-    prefixes = {prefix: iri for _, declared in reversed(readings) for prefix, iri in declared.items()}
-    return QuadTable(texts, tuple(codes[column] for column in columns)), prefixes
+def _without_folder(text: str) -> str:
+    """What a relative IRI names follows from where its file is, but the data must not tell where that is."""
+    return _RELATIVE.sub(lambda found: f"file:///{hashlib.sha256(found[1].encode()).hexdigest()[:12]}/", text)

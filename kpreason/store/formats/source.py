@@ -1,5 +1,6 @@
 """What a reader is given, and how it gets past a bad part."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, TypeAlias, TypeVar
@@ -9,6 +10,9 @@ from kpreason.store.nquads import QuadTable
 
 MAX_DEPTH = 200
 """Of brackets and of JSON. libxml2 stops at 256 levels by itself."""
+
+RELATIVE = "file://relative.invalid"
+"""With a file's path after it, the base of its relative IRIs while it is read."""
 
 Reading: TypeAlias = tuple[QuadTable, dict[str, str]]
 """Quads and prefixes."""
@@ -38,6 +42,10 @@ class Source:
 
     def placed(self, reason: str, line: int | None = None, column: int | None = None) -> str:
         return f"{self.name}{f', line {line}' if line else ''}{f', column {column}' if column else ''}: {reason}"
+
+
+def reason(error: SyntaxError) -> str:
+    return re.sub(r"^Parser error (at|between) .*?: ", "", error.msg)
 
 
 def bisecting(

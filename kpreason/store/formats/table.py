@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import PurePath
 from typing import IO, TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ from kpreason.model.errors import InputError
 
 if TYPE_CHECKING:
     from kpreason.store.formats.source import Reading, Source
+
+_resolved = cache(pkgutil.resolve_name)
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Format:
         return self.writer is not None and self.writer.supports_datasets
 
     def read(self, source: Source) -> Reading:
-        reading: Reading = pkgutil.resolve_name(f"{__package__}.{self.reader}")(source)
+        reading: Reading = _resolved(f"{__package__}.{self.reader}")(source)
         return reading
 
     def write(self, quads: Iterable[ox.Quad | ox.Triple], output: IO[bytes], prefixes: Mapping[str, str]) -> None:
@@ -50,9 +53,9 @@ FORMATS = {
     format.name: format
     for format in (
         Format("trig", (".trig",), "text:read_turtle", ox.RdfFormat.TRIG),
-        Format("nquads", (".nq",), "text:read_lines", ox.RdfFormat.N_QUADS),
+        Format("nquads", (".nq",), "lines:read_lines", ox.RdfFormat.N_QUADS),
         Format("turtle", (".ttl", ".turtle", ".n3"), "text:read_turtle", ox.RdfFormat.TURTLE),
-        Format("ntriples", (".nt",), "text:read_lines", ox.RdfFormat.N_TRIPLES),
+        Format("ntriples", (".nt",), "lines:read_lines", ox.RdfFormat.N_TRIPLES),
         Format("rdfxml", (".rdf", ".rdfs", ".owl", ".xml"), "xml:read_xml", ox.RdfFormat.RDF_XML),
         Format("jsonld", (".jsonld", ".json"), "jsonld:read_jsonld", ox.RdfFormat.JSON_LD),
         Format("owlxml", (".owx",), "xml:read_xml"),

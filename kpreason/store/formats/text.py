@@ -1,4 +1,4 @@
-"""N-Triples, N-Quads, Turtle and TriG.
+"""Turtle and TriG.
 
 To skip what is bad, the text is cut into statements first: left to itself, a parser reads on from an open quote into
 the good lines, and hands out the half of a term that it has understood.
@@ -13,9 +13,8 @@ from itertools import islice
 import pyoxigraph as ox
 
 from kpreason.model.errors import InputError
-from kpreason.store.formats.source import Reading, Source, bisecting
-from kpreason.store.formats.table import WRITERS
-from kpreason.store.nquads import QuadTable
+from kpreason.store.formats.coding import tabled
+from kpreason.store.formats.source import Reading, Source, bisecting, reason
 
 _RUN = 256  # statements tried at once
 _GAP = r"(?:\s++|#[^\n]*+)"
@@ -47,26 +46,13 @@ class _Statement:
     is_split: bool = False
 
 
-def read_lines(source: Source) -> Reading:
-    syntax = WRITERS[source.format]
-    if source.skipped is None:
-        return _strictly(source, syntax)
-
-    def read(lines: Sequence[tuple[int, str]]) -> list[ox.Quad]:
-        return list(ox.parse(_encoded("".join(line for _, line in lines)), syntax))
-
-    def quads() -> Iterator[ox.Quad]:
-        lines = enumerate(leniently_decoded(source), 1)
-        while run := list(islice(lines, _RUN)):
-            for found in bisecting(run, read, lambda bad, error: source.fault(reason(error), bad[0], error.offset)):
-                yield from found
-
-    return QuadTable.of_quads(quads(), f"Reading {source.name}"), {}
-
-
 def read_turtle(source: Source) -> Reading:
     if source.skipped is None:
-        return _strictly(source, ox.RdfFormat.TRIG)
+        try:
+            parser = ox.parse(leniently_decoded(source), ox.RdfFormat.TRIG, base_iri=source.base_iri or None)
+            return tabled(parser, source.name), parser.prefixes
+        except SyntaxError as error:
+            raise InputError(source.placed(reason(error), error.lineno, error.offset)) from None
     prefixes: dict[str, str] = {}
     base = source.base_iri
 
@@ -74,7 +60,7 @@ def read_turtle(source: Source) -> Reading:
         nonlocal base
         texts = [f"PREFIX {prefix}: <{iri}>" for prefix, iri in prefixes.items()]
         texts += [f"{s.graph}\n{s.text}\n}}" if s.graph else s.text for s in statements]
-        parser = ox.parse(_encoded("\n".join(texts)), ox.RdfFormat.TRIG, base_iri=base or None)
+        parser = ox.parse("\n".join(texts).encode(errors="surrogateescape"), ox.RdfFormat.TRIG, base_iri=base or None)
         found = list(parser)
         prefixes.update(parser.prefixes)
         base = parser.base_iri or base
@@ -92,28 +78,12 @@ def read_turtle(source: Source) -> Reading:
             for found in bisecting(run, read, on_fault):
                 yield from found
 
-    return QuadTable.of_quads(quads(), f"Reading {source.name}"), prefixes
-
-
-def reason(error: SyntaxError) -> str:
-    return re.sub(r"^Parser error (at|between) .*?: ", "", error.msg)
+    return tabled(quads(), source.name), prefixes
 
 
 def leniently_decoded(source: Source) -> io.TextIOWrapper:
     """If bad parts are skipped, a byte that is not UTF-8 stays in the text, to spoil only its own part."""
     return io.TextIOWrapper(source.stream, "utf-8-sig", "strict" if source.skipped is None else "surrogateescape")
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
-def _strictly(source: Source, syntax: ox.RdfFormat) -> Reading:
-    try:
-        parser = ox.parse(leniently_decoded(source), syntax, base_iri=source.base_iri or None)
-        return QuadTable.of_quads(parser, f"Reading {source.name}"), parser.prefixes
-    except SyntaxError as error:
-        raise InputError(source.placed(reason(error), error.lineno, error.offset)) from None
 
 
 def _statements(text: str) -> Iterator[_Statement]:

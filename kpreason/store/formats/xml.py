@@ -9,9 +9,9 @@ from lxml import etree
 
 from kpreason.model.errors import InputError
 from kpreason.model.vocabulary import OWL, RDF
+from kpreason.store.formats.coding import tabled
 from kpreason.store.formats.owlxml import OwlXml
 from kpreason.store.formats.source import Reading, Source, bisecting
-from kpreason.store.nquads import QuadTable
 
 
 def read_xml(source: Source) -> Reading:
@@ -19,17 +19,17 @@ def read_xml(source: Source) -> Reading:
     if root.tag == f"{{{OWL}}}Ontology" and f"{{{RDF}}}about" not in root.attrib:
         return read_owl_xml(root, source)
     try:
-        table = QuadTable.of_quads(_quads(root, source), f"Reading {source.name}")
+        table = tabled(_quads(root, source), source.name)
     except SyntaxError as error:
         if not _prune(root, source):
             raise InputError(source.placed(error.msg, root.sourceline)) from None
-        table = QuadTable.of_quads(_quads(root, source), f"Reading {source.name}")
+        table = tabled(_quads(root, source), source.name)
     return table, {prefix or "": namespace for prefix, namespace in root.nsmap.items()}
 
 
 def read_owl_xml(root: etree._Element, source: Source) -> Reading:
     ontology = OwlXml(root, source)
-    return QuadTable.of_quads(ontology.quads), ontology.prefixes
+    return tabled(ontology.quads, source.name), ontology.prefixes
 
 
 def xml_parser(*, recover: bool = False) -> etree.XMLParser:
