@@ -77,6 +77,9 @@ def _respelt(facts: Facts, as_written: Facts, terms: Terms) -> Facts:
 
 def _shapes_graph(data: Facts, shacl: Mapping[str, Relation], terms: Terms) -> Facts:
     """The triples that say what the shapes ask for. The library is slow to read more."""
+    queries = terms.decode(concat([shacl[name].columns[1] for name in ("select", "ask")]))
+    if queries.str.contains("[$?]shapesGraph").any():
+        return data.without(terms.of_values(SH + name for name in _NOT_RUN).tolist())
     parameters = shacl["parameter"]
     custom = concat([parameters.columns[0], shacl["path"].objects(parameters.columns[1])])
     said = data.only([*terms.of_values(SH + name for name in shacl if name not in _LEFT_OUT), *custom.tolist()])
