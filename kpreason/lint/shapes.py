@@ -17,7 +17,7 @@ from kpreason.model.tables import count
 from kpreason.model.terms import Kind, Terms, abbreviate
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.shapes.graph import SH, shacl_relations, with_parts
-from kpreason.reasoning.syntax import Turtle
+from kpreason.reasoning.syntax import Turtle, with_plain_numbers
 from kpreason.store.nquads import canonical, lines
 
 Unchecked: TypeAlias = list[tuple[UnusedAxiom, list[str]]]
@@ -92,7 +92,8 @@ def _shapes_graph(data: Facts, shacl: Mapping[str, Relation], terms: Terms) -> F
 
 
 def _shortened(text: str, prefixes: Mapping[str, str]) -> str:
-    return re.sub(r"<[^<>\s]+>", lambda found: abbreviate(found[0], prefixes), " ".join(text.split()))
+    text = with_plain_numbers(" ".join(text.split()))
+    return re.sub(r"<[^<>\s]+>", lambda found: abbreviate(found[0], prefixes), text)
 
 
 def _findings(
@@ -107,14 +108,14 @@ def _findings(
         shape = int(terms.find([report.value(result, sh.sourceShape).n3()])[0])
         owners = terms.ordered(shacl["property"].subjects(shape))
         named = int(owners[0]) if terms.kinds[shape] == Kind.BLANK and len(owners) else shape
-        words = [focus.n3(), *map(show, shacl["path"].objects(shape).tolist())]
+        path = report.value(result, sh.resultPath)  # of a closed shape, the property that it does not allow
+        paths = [path.n3()] if isinstance(path, rdflib.URIRef) else map(show, shacl["path"].objects(shape).tolist())
+        words = [focus.n3(), *paths]
         words += [] if value is None or (value == focus and len(words) == 1) else [value.n3()[:200]]
         said = str(min(report.objects(result, sh.resultMessage), default="not allowed"))
-        if logical := re.match(r"(Or|And|Xone|Not)ConstraintComponent violated", said):  # which tells nothing
-            name = logical[1].lower()
-            said = " ; ".join(
-                sorted(f"Value fails sh:{name} {show(one)}" for one in shacl[name].objects(shape).tolist())
-            )
+        if component := re.match(r"(\w)(\w+)ConstraintComponent violated", said):  # the library's tells nothing
+            name = component[1].lower() + component[2]
+            said = f"Value fails sh:{name} {', '.join(sorted(map(show, shacl[name].objects(shape).tolist())))}".strip()
         message = f"{' '.join(words)}: {said}"
         names = [str(focus) if isinstance(focus, rdflib.URIRef) else focus.n3(), terms.value(named)]
         level = "error" if report.value(result, sh.resultSeverity) == sh.Violation else "warning"

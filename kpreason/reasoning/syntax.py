@@ -1,5 +1,6 @@
 """Triples in Turtle for people, with anonymous class expressions and lists written out."""
 
+import re
 from collections.abc import Callable
 
 from kpreason.model import vocabulary as v
@@ -11,6 +12,10 @@ from kpreason.reasoning.shapes.graph import SH
 
 _MOST_ITEMS = 8
 _PROSE = {f"<{SH}{name}>" for name in ("message", "name", "description")}
+
+
+def with_plain_numbers(text: str) -> str:
+    return re.sub(rf'"([\d+-]+|[\d+-]*\.\d+|true|false)"\^\^<{v.XSD}(integer|decimal|boolean)>', r"\1", text)
 
 
 class Turtle:

@@ -167,6 +167,7 @@ def test_a_bad_file_in_a_zip_costs_only_itself(tmp_path):
         ("a.obo", "[Term]\nid: A:1\nis_a: A:2 A:3\n", "line 3.*too many"),
         ("a.obo", "[Term]\nid: A:1\n[Trem]\nid: A:2\n", "line 3: a stanza"),
         ("a.obo", "owl-axioms: SubClassOf(:A)\n", "line 1.*expected"),
+        ("a.nt", b'<urn:a> <urn:p> "' + b"x" * (17 << 20) + b'" .\n', "too long to read"),
         ("a.json", '{"graphs": [{"nodes": []}]}', "OBO Graphs JSON"),
         ("a.jsonld", '{"@context": {"p": "urn:p"}, "@type": "Person", "p": 1}', "no IRI for 'Person'"),
         ("a.jsonld", '{"@context": "urn:x/terms"}', "never fetched. Save it as terms.jsonld"),
@@ -215,6 +216,7 @@ def asks(path, pattern):
                 FILTER NOT EXISTS { ?r owl:someValuesFrom ?c }""",
         ),
         ("intersection_of: E:b", ":a rdfs:subClassOf :b FILTER NOT EXISTS { ?a owl:equivalentClass ?b }"),
+        ("alt_id: E:b", ':b owl:deprecated true ; obo:IAO_0100001 :a . :a in:hasOBONamespace "zoo"'),
         ("union_of: E:b\nunion_of: E:c", ":a owl:equivalentClass/owl:unionOf (:b :c)"),
         ("relationship: E:level E:b", ":a rdfs:subClassOf [ owl:onProperty :level ; owl:hasValue :b ]"),
         ("relationship: E:note E:b", ":a :note :b . :note a owl:AnnotationProperty"),
@@ -238,7 +240,10 @@ def asks(path, pattern):
 )
 def test_obo_clauses_mean_what_obo_says(tmp_path, clauses, pattern):
     relations = "[Typedef]\nid: E:level\nis_class_level: true\n[Typedef]\nid: E:note\nis_metadata_tag: true\n"
-    assert asks(saved(tmp_path, "a.obo", f"idspace: E {E}\n[Term]\nid: E:a\n{clauses}\n{relations}"), pattern)
+    assert asks(
+        saved(tmp_path, "a.obo", f"idspace: E {E}\ndefault-namespace: zoo\n[Term]\nid: E:a\n{clauses}\n{relations}"),
+        pattern,
+    )
 
 
 def test_an_obo_header_counts_and_an_unknown_tag_is_named(tmp_path, caplog):

@@ -49,6 +49,7 @@ SHAPES = {
     on(":kiln", "sh:minCount 1"): False,
     on(":owns", "sh:maxCount 1"): True,
     on(":age", "sh:datatype xsd:int"): False,
+    on(":age", "sh:not [ sh:datatype xsd:integer ]"): False,
     on(":age", "sh:datatype xsd:string"): True,
     on(":age", "sh:minInclusive 18"): True,
     on("(:uses :weighs)", "sh:maxExclusive 3"): True,

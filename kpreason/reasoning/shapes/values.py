@@ -14,7 +14,7 @@ from kpreason.reasoning.lists import items
 OF_VALUES = ("in", "nodeKind", "datatype", "minLength", "maxLength", "pattern", "languageIn", *BOUNDS)
 _KINDS = {"Literal": [Kind.LITERAL], "BlankNode": [Kind.BLANK], "IRI": [Kind.IRI, Kind.RESERVED]}
 # Oxigraph keeps these as xsd:integer and xsd:dateTime, so only the value can speak against them.
-_MERGED = {iri for iri, (space, _) in DATATYPES.items() if space in ("number", "dateTime") and iri != XSD + "decimal"}
+MERGED = {iri for iri, (space, _) in DATATYPES.items() if space in ("number", "dateTime") and iri != XSD + "decimal"}
 
 
 def allowed(name: str, parameter: int, flags: str, ids: Ints, facts: Facts, terms: Terms) -> Mask | None:
@@ -33,8 +33,8 @@ def allowed(name: str, parameter: int, flags: str, ids: Ints, facts: Facts, term
     values = literal_values(terms, ids)
     if name == "datatype":
         datatype = terms.value(parameter)
-        if datatype in _MERGED:
-            return truth(values["datatype"].is_in(_MERGED) & holds(values, datatype))
+        if datatype in MERGED:
+            return truth(values["datatype"].is_in(MERGED) & holds(values, datatype))
         return truth((values["datatype"] == datatype) & (values["space"].is_not_null() | (datatype not in DATATYPES)))
     if name == "languageIn":
         ranges = terms.literals(ints(items(facts, parameter)))["form"].drop_nulls().str.escape_regex()

@@ -4,7 +4,6 @@ A validator cannot tell that, since to it what is missing is false. Here a const
 Kleene's logic. It is open if it fails only for want of a triple, or if it is not understood, as SPARQL is not.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -22,8 +21,8 @@ from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.lists import items
 from kpreason.reasoning.shapes.graph import SH, shacl_relations
 from kpreason.reasoning.shapes.supposing import MAX_NESTING, Supposing
-from kpreason.reasoning.shapes.values import OF_VALUES, allowed
-from kpreason.reasoning.syntax import Turtle
+from kpreason.reasoning.shapes.values import MERGED, OF_VALUES, allowed
+from kpreason.reasoning.syntax import Turtle, with_plain_numbers
 
 BROKEN, OPEN, MET = -1, 0, 1
 _COUNTS = ("minCount", "maxCount", "qualifiedMinCount", "qualifiedMaxCount", "hasValue", "uniqueLang")
@@ -65,7 +64,7 @@ class Breaches:
         paths = shacl_relations(self.closure.stated, self.closure.terms)["path"].objects(part)
         what, where = term(value) if value >= 0 else "these values", f" as {term(paths[0])}" if len(paths) else ""
         text = f"it would break the shape {term(shape)}, whose sh:{_CONSTRAINTS[constraint]} {term(parameter)}"
-        return re.sub(r'"([^"]*)"\^\^<\S*#(integer|decimal|boolean)>', r"\1", f"{text} does not allow {what}{where}.")
+        return with_plain_numbers(f"{text} does not allow {what}{where}.")
 
 
 def broken_shapes(closure: Closure, individuals: Ints, predicates: Ints | int, values: Ints) -> Breaches:
@@ -216,7 +215,8 @@ class _Judge:
             flags = "".join(self._texts(shape, "flags")).strip('"')
             passed = allowed(name, parameter, flags, ids, self._facts, self._terms)
             passed = None if passed is None else passed[places]
-        return np.full(len(values), OPEN) if passed is None else np.where(passed, MET, BROKEN)
+        at_best = OPEN if name == "datatype" and self._terms.value(parameter) in MERGED else MET
+        return np.full(len(values), OPEN) if passed is None else np.where(passed, at_best, BROKEN)
 
     def _of_class(self, cls: int, values: Ints, guesses: Ints) -> Ints:
         """Types are what the graph lacks. So only a neighbour with another class, not above this one, is against it.

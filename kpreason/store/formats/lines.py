@@ -22,6 +22,7 @@ from kpreason.store.nquads import QuadTable
 
 _CHUNK = 1 << 24  # bytes
 _WORTH_SPLITTING = 1 << 17
+_LONGEST = 1 << 20  # Oxigraph has a limit, which it must apply itself
 _RUN = 256  # lines tried at once
 _GRAPH = r' (<[^ "]+>|_:[^ "]+) \.$'
 _PART = r"(?:[-A-Za-z0-9._~!$&'()*+,;=:@/?\x{a0}-\x{d7ff}]|%[0-9A-Fa-f]{2})*"
@@ -89,9 +90,9 @@ def _split(lines: pl.Series, has_graphs: bool) -> tuple[QuadTable, Ints]:
         & ~objects.str.contains(_NOT_PLAIN)
         & graphs.str.contains(f"^{_NODE}$").fill_null(True),
     )
-    rows = np.logical_and.reduce(
-        [plain.fill_null(False).to_numpy()[c] for plain, c in zip(is_plain, codes, strict=True)]
-    )
+    rows = (lines.str.len_bytes() < _LONGEST).fill_null(False).to_numpy()
+    for plain, column in zip(is_plain, codes, strict=True):
+        rows = rows & plain.fill_null(False).to_numpy()[column]
     tables, columns, start = [], [], 0
     for terms, column in zip((*texts[:2], objects, graphs.fill_null("")), (*codes, codes[2]), strict=True):
         is_used = np.bincount(column[rows], minlength=len(terms)) > 0

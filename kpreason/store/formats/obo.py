@@ -98,6 +98,7 @@ class _Obo(Triples):
         super().__init__()
         self._source, self._iri = source, cache(self._new_iri)
         self._name = next(iter(_values(header, "ontology")), "TEMP")
+        self._namespaces = _values(header, "default-namespace")[:1]
         self.spaces = {words[0]: words[1] for value in _values(header, "idspace") if (words := value.split())[1:]}
         self.unknown: dict[str, int] = {}
         """The first line of each tag that OBO does not define."""
@@ -116,7 +117,7 @@ class _Obo(Triples):
         }
 
     def _new_iri(self, word: str) -> ox.NamedNode:
-        if word.startswith('"') or "!" in word:
+        if word.startswith('"') or ("!" in word and "//" not in word):
             raise ValueError(f"{word} is no id")
         space, colon, local = (name := unescaped(self._shorthands.get(word, word))).partition(":")
         if not colon:
@@ -212,6 +213,8 @@ class _Obo(Triples):
             self._each([c for c in stanza.clauses if c.tag not in parts], partial(self._clause, subject, stanza))
             if ids[0].value in self._shorthands and stanza.kind == "Typedef":
                 self._say(subject, self._property("shorthand"), ids[0].value)
+            for name in () if _values(stanza, "namespace") else self._namespaces:
+                self._say(subject, self._property("namespace"), name)
             for tag in parts:
                 self._definition(subject, stanza, tag)
 
@@ -227,13 +230,8 @@ class _Obo(Triples):
             whole = self._node("owl:Class", (f"owl:{tag[:-3]}Of", self._list(parts)))
             self._say(subject, "owl:equivalentClass", whole, notes)
         elif parts:
-            self._add(
-                *(
-                    (parts[0], "rdfs:subClassOf", subject)
-                    if tag == "union_of"
-                    else (subject, "rdfs:subClassOf", parts[0])
-                )
-            )
+            narrow, broad = (parts[0], subject) if tag == "union_of" else (subject, parts[0])
+            self._add(narrow, "rdfs:subClassOf", broad)
 
     def _classes(self, clause: Clause) -> list[Any]:
         """A class, or the restrictions that a relation, a class and their qualifiers make."""
@@ -241,14 +239,10 @@ class _Obo(Triples):
         filler, said = self._entity(name, "owl:Class"), dict(clause.qualifiers)
         if not relation:
             return [filler]
-        found: list[list[tuple[str, Any]]] = [
-            [
-                (f"owl:{bound}Cardinality", ox.Literal(str(int(said[tag])), datatype=named("xsd:nonNegativeInteger"))),
-                ("owl:onClass", filler),
-            ]
-            for tag, bound in _COUNTS.items()
-            if tag in said
-        ]
+        found: list[list[tuple[str, Any]]] = []
+        for tag in filter(said.__contains__, _COUNTS):
+            number = ox.Literal(str(int(said[tag])), datatype=named("xsd:nonNegativeInteger"))
+            found.append([(f"owl:{_COUNTS[tag]}Cardinality", number), ("owl:onClass", filler)])
         found += [[("owl:allValuesFrom", filler)]] * (said.get("all_only") == "true")
         if not found or said.get("all_some") == "true":
             found.append([("owl:hasValue" if relation[0] in self._class_level else "owl:someValuesFrom", filler)])
@@ -271,27 +265,28 @@ class _Obo(Triples):
             else:
                 self._say(subject, self._entity(link, "owl:ObjectProperty"), self._iri(value), notes)
         elif kind == "Typedef" and tag in _CHAINS:
-            links = [
-                self._entity(w, "owl:ObjectProperty") for w in _words(clause, 1 if tag == "transitive_over" else 2)
-            ]
+            words = _words(clause, 1 if tag == "transitive_over" else 2)
+            links = [self._entity(word, "owl:ObjectProperty") for word in words]
             self._say(subject, "owl:propertyChainAxiom", self._list([subject, *links][-2:]), notes)
         elif kind == "Typedef" and tag.removeprefix("is_") in _TRAITS and _flag(clause):
             self._say(subject, "rdf:type", named(f"owl:{tag[3:].title().replace('_', '')}Property"), notes)
         else:
             self._annotation(subject, clause)
+        if tag == "alt_id" and len(clause.words) == 1:  # a term that was merged into this one
+            merged = self._entity(clause.value, _KINDS[kind])
+            self._say(merged, self._property("is_obsolete"), True)
+            self._say(merged, self._property("replaced_by"), subject)
+            self._say(merged, self._entity("IAO:0000231", "owl:AnnotationProperty"), self._iri("IAO:0000227"))
 
     def _annotation(self, subject: Any, clause: Clause) -> None:
         tag, notes = clause.tag, list[tuple[str, Any]](clause.qualifiers)
         value: Any = unescaped(clause.value)
         if tag == "property_value":
             link, word, *datatype = _words(clause, 2, 3)
-            value = (
-                ox.Literal(text(word), datatype=self._iri(datatype[0]))
-                if datatype
-                else text(word)
-                if word[0] == '"'
-                else self._iri(word)
-            )
+            if datatype or word.startswith('"'):
+                value = ox.Literal(text(word), datatype=self._iri(datatype[0]) if datatype else None)
+            else:
+                value = self._iri(word)
             self._say(subject, self._entity(link, "owl:AnnotationProperty"), value, notes)
             return
         if tag == "def" or tag.endswith("synonym") or tag.startswith("expand_"):

@@ -32,14 +32,14 @@ class Document:
     skipped: tuple[str, ...] = ()
     name: str = ""
 
-    def prefix_clashes(self, known: Mapping[str, str]) -> list[str]:
+    def prefix_clashes(self, known: Mapping[str, str]) -> dict[str, str]:
         """A sentence for each prefix that means something else here than it does already."""
-        return [
-            f"{self.name} defines the prefix {prefix}: as <{iri}>. Its triples are read so, but in queries and "
-            f"commands {prefix}: stays <{known[prefix]}>."
+        return {
+            prefix: f"{self.name} defines the prefix {prefix}: as <{iri}>. Its triples are read so, but in queries "
+            f"and commands {prefix}: stays <{known[prefix]}>."
             for prefix, iri in self.prefixes.items()
             if known.get(prefix, iri) != iri
-        ]
+        }
 
 
 def parse_file(path: Path, *, skip_bad: bool = False, is_quiet: bool = False) -> Document:
@@ -65,7 +65,7 @@ def parse_file(path: Path, *, skip_bad: bool = False, is_quiet: bool = False) ->
     prefixes: dict[str, str] = {}
     warnings = [f"Skipped {message}" for message in skipped]
     for document in documents:
-        warnings += document.prefix_clashes(prefixes)
+        warnings += document.prefix_clashes(prefixes).values()
         prefixes = {**document.prefixes, **prefixes}
     tables = [document.table for document in documents]
     if len(tables) != 1:  # the files of an archive share no blank node
