@@ -4,6 +4,7 @@ Entailment is checked on the whole closure, since `kp:inferred` leaves trivia ou
 """
 
 import pytest
+import rdflib
 
 from kpreason import Plugin
 from kpreason.model import vocabulary as v
@@ -41,7 +42,11 @@ BY_INSTANCE = {
 def cases(manifest, query):
     try:
         plugin = Plugin()
-        plugin.load(public_data(manifest))
+        file = public_data(manifest)
+        if file.suffix == ".ttl":  # it names its cases' files by relative IRIs, which must tell where those are
+            plugin.load(rdflib.Graph().parse(file))
+        else:
+            plugin.load(file)
     except pytest.skip.Exception as absent:
         return [pytest.param(None, marks=pytest.mark.skip(reason=absent.msg))]
     rows = [
