@@ -7,6 +7,7 @@ seen, and looks only for matches that use the rest.
 from __future__ import annotations
 
 import copy
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,10 @@ from kpreason.model.vocabulary import SAME_AS
 from kpreason.reasoning.equality import REPLACED_RULES, Aliases, equated
 from kpreason.reasoning.joins import Matches, can_match, match, match_recent
 from kpreason.reasoning.rules import Rule
+
+_LONG_BODY = 6  # atoms
+MAX_ROUNDS = 1000
+"""In which a rule computes new values. One that counts without end would take hours to use up the budget."""
 
 
 @dataclass(frozen=True)
@@ -86,12 +91,20 @@ class Engine:
         """Add facts, and all that follows."""
         self._shortcuts -= facts
         self._record(None, facts)
+        rounds = Counter[Rule]()
         with progress("Reasoning", "triples") as advance:
             while due := [rule for rule in self.rules if rule.head and self._seen.get(rule) != len(self.log)]:
                 for rule in due:
                     room = self.room
                     self._fire(rule)
                     advance(room - self.room)
+                    if rule.computations and self.room < room:
+                        rounds[rule] += 1
+                        if rounds[rule] > MAX_ROUNDS:
+                            raise LimitError(
+                                f"The rule {rule.name} still computes new values after {MAX_ROUNDS:,} rounds. "
+                                "Give it a condition that ends that."
+                            )
 
     def remove(self, facts: Facts) -> None:
         """Take facts away, and nothing else: see `retraction`."""
@@ -126,7 +139,7 @@ class Engine:
             member, half = rule.equating
             if steps is None or any(can_match(atom, Recent(steps)) for atom in half):
                 yield equated(Matches.join(list(match(half, (), self.facts, self.terms))), member, self.terms)
-        elif steps is None:
+        elif steps is None or self._is_mostly_new(rule, Recent(steps)):
             yield from (found.facts(rule.head) for found in match(rule.body, rule.tests, self.facts, self.terms))
         else:
             transitive = {other.transitivity[0] for other in self.rules if other.transitivity}
@@ -134,6 +147,11 @@ class Engine:
             everything, others = Recent(steps), Recent([step for step in steps if step.rule is not rule])
             recent = [others if atom == inheriting else everything for atom in rule.body]
             yield from (found.facts(rule.head) for found in match_recent(rule, self.facts, recent, self.terms))
+
+    def _is_mostly_new(self, rule: Rule, recent: Recent) -> bool:
+        """Whether one search for all matches is less work than a search from the new facts of each atom."""
+        shares = [len(recent[p]) / len(self.facts[p]) for _, p, _ in rule.body if isinstance(p, int)]
+        return len(shares) > _LONG_BODY and sum(shares) >= 1
 
     def _paths(self, rule: Rule, steps: list[Step] | None) -> Iterator[Facts]:
         assert rule.transitivity is not None

@@ -12,8 +12,9 @@ from kpreason.model.arrays import Ints, Mask, among, concat, groups, pack, range
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.paths import batches_of
 from kpreason.model.terms import Terms
+from kpreason.reasoning.arithmetic import compute
 from kpreason.reasoning.builtins import BUILTINS
-from kpreason.reasoning.rules import Atom, Rule, Slot, Test
+from kpreason.reasoning.rules import Atom, Computation, Rule, Slot, Test
 
 _CHUNK = 1 << 20  # rows held at once, so that memory stays bounded however large a join is
 _SAMPLE = 128
@@ -27,6 +28,7 @@ class Source(Protocol):
 
 
 Goal: TypeAlias = tuple[Atom, Source]
+Tests: TypeAlias = Sequence[Test | Computation]
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Matches:
 
     def __getitem__(self, slot: Slot) -> Ints:
         return np.full(self.size, slot) if isinstance(slot, int) else self.columns[slot]
+
+    def by(self, slot: Slot) -> Iterable[tuple[int, Ints]]:
+        """Each value of the slot, with its rows."""
+        return [(slot, np.arange(self.size))] if isinstance(slot, int) else groups(self.columns[slot])
 
     def take(self, rows: Ints) -> Matches:
         return Matches({name: column[rows] for name, column in self.columns.items()}, len(rows))
@@ -85,7 +91,7 @@ def can_match(atom: Atom, source: Source) -> bool:
 
 
 def match(
-    atoms: Sequence[Atom], tests: Sequence[Test], facts: Facts, terms: Terms, seed: Matches = ANYTHING
+    atoms: Sequence[Atom], tests: Tests, facts: Facts, terms: Terms, seed: Matches = ANYTHING
 ) -> Iterator[Matches]:
     if all(can_match(atom, facts) for atom in atoms):
         yield from _solve([(atom, facts) for atom in atoms], tests, seed, terms)
@@ -109,13 +115,18 @@ def supports(rule: Rule, wanted: Facts, facts: Facts, terms: Terms) -> Iterator[
             yield from ((atom, found) for found in match(rule.body, rule.tests, facts, terms, seed))
 
 
-def _solve(goals: list[Goal], tests: Sequence[Test], found: Matches, terms: Terms) -> Iterator[Matches]:
-    waiting = []
+def _solve(goals: list[Goal], tests: Tests, found: Matches, terms: Terms) -> Iterator[Matches]:
+    waiting: list[Test | Computation] = []
     for test in tests:
-        if not (found.knows(test.left) and found.knows(test.right)):
-            waiting.append(test)
-        elif found.size:
+        if not found.size:
+            return
+        if isinstance(test, Test) and found.knows(test.left) and found.knows(test.right):
             found = found.where(BUILTINS[test.builtin](terms, found[test.left], found[test.right]))
+        elif isinstance(test, Computation) and not goals:  # last, so that it makes no term for a match that fails
+            results = compute(test.builtin, terms, [found[slot] for slot in test.arguments])
+            found = found.where(results >= 0).bind([(test.result, results[results >= 0])])
+        else:
+            waiting.append(test)
     if not found.size:
         return
     if not goals:
@@ -152,7 +163,7 @@ def _growth(goal: Goal, sample: Matches) -> float:
     if not sample.knows(p):
         return min(len(source), 1000) if sample.knows(s) or sample.knows(o) else len(source)
     total = 0
-    for predicate, rows in groups(sample[p]):
+    for predicate, rows in sample.by(p):
         total += int(_ranges(source[predicate], s, o, sample, rows)[2].sum())
     return total / sample.size
 
@@ -172,7 +183,7 @@ def _extend(goal: Goal, found: Matches) -> Iterator[Matches]:
         for predicate in source.predicates:
             yield from _extend(goal, found.bind([(p, np.full(found.size, predicate))]))
         return
-    for predicate, rows in groups(found[p]):
+    for predicate, rows in found.by(p):
         relation = source[predicate]
         if not len(relation):
             continue
@@ -180,7 +191,7 @@ def _extend(goal: Goal, found: Matches) -> Iterator[Matches]:
             yield found.take(rows[among(pack(found[s][rows], found[o][rows]), relation.pairs)])
             continue
         index, starts, counts = _ranges(relation, s, o, found, rows)
-        for begin, end in batches_of(counts, _CHUNK):
+        for begin, end in batches_of(counts, _CHUNK) if counts.sum() > _CHUNK else [(0, len(counts))]:
             owners, places = spans(starts[begin:end], counts[begin:end])
             first, second = unpack(index[places])
             values = [(o, second)] if found.knows(s) else [(s, second)] if found.knows(o) else [(s, first), (o, second)]
