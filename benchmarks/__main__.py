@@ -14,9 +14,9 @@ from benchmarks.measuring import DATA, QUICK
 
 SECTIONS = (
     *("accuracy", "confidence", "ablation", "paper", "conformance"),
-    *("reasoning", "learning", "commands", "shapes", "watching", "reviewing", "scale"),
+    *("reasoning", "learning", "commands", "shapes", "watching", "reviewing", "scale", "loading", "standards"),
 )
-_SLOW = ("paper", "conformance", "reviewing")
+_SLOW = ("standards", "paper", "conformance", "reviewing")
 
 if __name__ == "__main__":  # Dask's workers import this module too
     chosen = [word for word in sys.argv[1:] if word != "--quick"]

@@ -17,6 +17,7 @@ from kpreason.curation.verdicts import undone
 from kpreason.curator import Curator, Result
 from kpreason.model.dataset import Change
 from kpreason.model.errors import InputError
+from kpreason.model.facts import Facts
 from kpreason.model.frames import Rows
 from kpreason.model.settings import (
     ModelOptions,
@@ -193,6 +194,7 @@ class Plugin(Curator):
 
         It reasons with the settings given, or else with those of the last run.
         """
+        from kpreason.explain.logic import Logic
         from kpreason.lint.linter import lint
 
         with self._runner.session(Access.READ) as run:
@@ -202,7 +204,9 @@ class Plugin(Curator):
             else:
                 run.require_data()
             run = stages.with_reasoner(run, reasoning_settings(options)) if options else run
-            return lint(self.connection.with_spellings(run, held), run.reasoner, run.closure)
+            as_written = Facts.union(self.connection.with_spellings(run, held).as_written().graphs.values())
+            contradictions = Logic(run, run.reasoner, run.closure).contradictions()
+            return lint(run.closure, run.reasoner.settings, as_written, run.prefixes, contradictions)
 
     def evaluate(
         self,

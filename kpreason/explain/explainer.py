@@ -16,6 +16,7 @@ from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.membership import Target
 from kpreason.predict.definitions import against_definitions
 from kpreason.predict.guesses import Guesses
+from kpreason.reasoning.shapes.vetoes import broken_shapes
 from kpreason.runs.entailment import exclusions, is_known, is_ruled_out, with_broader
 from kpreason.runs.run import Run
 
@@ -49,6 +50,8 @@ class Explainer:
             return self._with_evidence(replace(predicted, confidence=confidence), same(x), same(c), target)
         if veto := self.veto(triple):
             return finding("rejected" if triple in dataset.rejected else "ruled out", f"{who} cannot {have}: {veto}")
+        if why := broken_shapes(closure, ints([x]), p, ints([c])).sentence(0, run.show):
+            return finding("ruled out", f"{who} is not predicted to {have}: {why}")
         if p == v.TYPE and against_definitions(ints([same(x)]), ints([same(c)]), exclusions(run, p, closure))[0]:
             why = "its facts would break the class's definition, unless two differently named things were one."
             return finding("ruled out", f"{who} is not predicted to {have}: {why}")

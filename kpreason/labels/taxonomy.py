@@ -17,6 +17,7 @@ from kpreason.model.membership import Target
 from kpreason.model.paths import transitive_closure
 from kpreason.model.terms import Kind, Terms
 from kpreason.reasoning.closure import Closure
+from kpreason.reasoning.shapes.graph import shape_and_rule_terms
 
 
 def spellings(closure: Closure, target: Target) -> Ints:
@@ -65,6 +66,7 @@ class Taxonomy:
         if target.predicate == v.TYPE:
             declared = concat([declared, closure.stated[v.TYPE].subjects(terms.named("owl:Class rdfs:Class"))])
         is_individual = find_individuals(closure.stated, terms, concat([declared, stated.columns[1]]))
+        is_individual &= ~shape_and_rule_terms(closure.stated, terms)
         also = concat([also, declared[terms.kinds[declared] == Kind.IRI]])
         types = closure.facts[target.predicate] | stated
         if target != Target() or supers is not closure.facts[v.SUBCLASS_OF]:

@@ -24,6 +24,7 @@ from kpreason.predict.sharding import shards, shared_out
 from kpreason.predict.thresholds import passing
 from kpreason.predict.vetoes import refuted
 from kpreason.reasoning.reasoner import Reasoner
+from kpreason.reasoning.shapes.vetoes import broken_shapes
 
 _NO_SKILL = "nothing in the graph tells the known members apart"
 
@@ -130,6 +131,7 @@ class Predictor:
             passed &= np.isin(guesses.classes, self.named)
         kept = guesses[among(guesses.pairs, lifted(guesses[passed], taxonomy).pairs)]
         out = refuted(kept, knowledge, self.reasoner)
+        out |= broken_shapes(taxonomy.closure, kept.individuals, taxonomy.target.predicate, kept.classes).shapes >= 0
         kept = under_their_supers(kept[~out], taxonomy)
         least = self.sources.settings.target_precision or self.sources.settings.min_confidence
         denied = sum(int((fit.denied & (fit.confidences >= least)).sum()) for fit in fits)

@@ -3,15 +3,16 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyoxigraph as ox
 
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat
+from kpreason.model.arrays import Mask, concat
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import ForbiddenError
 from kpreason.model.progress import log
@@ -19,13 +20,16 @@ from kpreason.model.tables import count, some
 from kpreason.model.terms import Kind
 from kpreason.model.verdicts import without_verdicts
 from kpreason.runs.run import Run
-from kpreason.store.blanks import name_blank_nodes, own_labels
+from kpreason.store.blanks import OWN_LABEL, name_blank_nodes, own_labels
 from kpreason.store.formats.files import content_digest
 from kpreason.store.formats.parsing import Document
 from kpreason.store.formats.table import FORMATS, format_of
 from kpreason.store.meta import Meta, short_hash
 from kpreason.store.migration import upgraded_verdicts
+from kpreason.store.nquads import QuadTable
 from kpreason.store.provenance import Provenance, Source
+
+_SMALL = 1 << 15  # bytes
 
 
 def located(path: Path) -> Path:
@@ -70,6 +74,8 @@ class Intake:
         self._taken: list[tuple[Source, list[Source], bool]] = []  # with what it held, and whether it is all there
         self._pathless: list[Source] = []
         self._contents: list[Dataset] = []
+        self._clashes: dict[str, str] = {}
+        self._ready: dict[str, tuple[Dataset, Dataset, str]] = {}
 
     def _target(self) -> int:
         """Late, since a file may declare the prefix of its own graph."""
@@ -84,6 +90,26 @@ class Intake:
         content, spelt, _ = self._content(document, "", ())
         self._pathless.append(Source(quads=content.own, spelt=spelt))
         self._contents.append(content)
+
+    def read_ahead(self, paths: Iterable[Path], parse: Callable[[Path], Document]) -> dict[Path, Document]:
+        """Parse the small files that are new, and code them together: each step costs the same for one as for all."""
+        small = [path for path in paths if path.is_file() and path.stat().st_size < _SMALL]
+        new = {path: parse(path) for path in small if not (self._unmatched and self._by_key[str(located(path))])}
+        if len(new) > 1:
+            documents = list(new.values())
+            texts = QuadTable.joined([document.table for document in documents]).texts
+            blank = texts.filter(texts.str.starts_with("_"))
+            if not blank.str.contains(OWN_LABEL).any() and (self._run.terms.find(blank) < 0).all():  # as of no export
+                found = self._coded(documents, [""] * len(new), self._salts_in_use, np.zeros(len(texts), np.bool_))
+                self._ready = {document.name: one for document, one in zip(documents, found, strict=True)}
+        return new
+
+    def _coded(
+        self, documents: list[Document], salts: list[str], in_use: Collection[str | None], unchanged: Mask
+    ) -> list[tuple[Dataset, Dataset, str]]:
+        table, salts = name_blank_nodes([document.table for document in documents], salts, in_use, unchanged)
+        parts = table.coded_apart([len(document.table) for document in documents], self._run.terms)
+        return [(*part, salt) for part, salt in zip(parts, salts, strict=True)]
 
     def take_file(self, path: Path, parse: Callable[[Path], Document], *, is_followed: bool) -> None:
         if (digest := content_digest(path)) is None:
@@ -148,10 +174,15 @@ class Intake:
     def _content(self, document: Document, salt: str, in_use: Collection[str | None]) -> tuple[Dataset, Dataset, str]:
         """The quads that a store would hold, their spellings, and the salt of their blank nodes."""
         self._learn_prefixes(document.prefixes)
+        for prefix, clash in document.prefix_clashes(self._run.prefixes).items():
+            if self._clashes.setdefault(prefix, clash) is clash:
+                log.warning("%s", clash)
         store, terms = self._run.dataset, self._run.terms
-        unchanged = own_labels(document.table, store, terms, is_first=not salt)
-        table, salt = name_blank_nodes(document.table, salt, in_use, unchanged)
-        content, spelt = table.coded(terms), table.spelt(terms)
+        ready = self._ready.pop(document.name, None)
+        if ready is None or salt or (ready[2] and ready[2] in in_use):
+            unchanged = own_labels(document.table, store, terms, is_first=not salt)
+            (ready,) = self._coded([document], [salt], in_use, unchanged)
+        content, spelt, salt = ready
         if content[v.META]:
             exported = Meta.read(content[v.META], terms, "The file")
             self._learn_prefixes(dict(exported.prefixes))

@@ -64,6 +64,7 @@ class ReasonReport:
     types: int
     contradictions: int
     missing_imports: Sequence[str]
+    unused_rules: Sequence[str] = ()
 
     @property
     def warnings(self) -> list[str]:
@@ -75,7 +76,7 @@ class ReasonReport:
             )
         if self.missing_imports:
             found.append(f"Imports are never fetched, and these are not in the store: {some(self.missing_imports, 20)}")
-        return found
+        return found + list(self.unused_rules)
 
     def __str__(self) -> str:
         triples = count(self.inferred, "triple")

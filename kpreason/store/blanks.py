@@ -1,6 +1,6 @@
 """Names for blank nodes that follow from their content, so that loading a file again adds nothing."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import count
 
 import numpy as np
@@ -11,29 +11,37 @@ from kpreason.model.terms import Terms, checksums
 from kpreason.store.nquads import QuadTable
 
 _ROUNDS = 4
+OWN_LABEL = "^_:b[0-9a-f]{16}$"
 
 
 def name_blank_nodes(
-    table: QuadTable, salt: str, in_use: Collection[str | None], unchanged: Mask
-) -> tuple[QuadTable, str]:
+    tables: Sequence[QuadTable], salts: Sequence[str], in_use: Collection[str | None], unchanged: Mask
+) -> tuple[QuadTable, list[str]]:
     """Rename each blank node after the connected group of blank nodes that it belongs to, and its place there.
 
-    Nodes of one file never merge: equal groups are numbered. `salt` keeps different files apart. Without one it is
-    made from the file's content, whatever the order of its lines, and differs from those `in_use`, which a copy of the
-    file may have. The `unchanged` terms keep their labels. Returns the table and the salt that was used.
+    Nodes of one file never merge: equal groups are numbered. Each file's salt keeps it apart from the others. One that
+    is "" is made from the file's content, whatever the order of its lines, and differs from those `in_use`, which a
+    copy of the file may have. The `unchanged` terms keep their labels. Returns the files' rows, one after the other,
+    and the salts that were used.
     """
+    table, salts = QuadTable.joined(tables), list(salts)
     blank = table.texts.str.starts_with("_").to_numpy()
     if not blank.any():
-        return table, salt
+        return table, salts
     nodes = np.flatnonzero(blank)
+    file_of = np.repeat(np.arange(len(tables)), [len(one.texts) for one in tables])
     touched = np.any([blank[column] for column in table.columns], axis=0)
     columns = [column[touched] for column in table.columns]
     colours = np.zeros(len(blank), np.uint64)
-    named = np.flatnonzero(~blank) if not salt else distinct(np.concatenate([c[~blank[c]] for c in columns]))
+    named = distinct(np.concatenate([c[~blank[c]] for c in columns])) if all(salts) else np.flatnonzero(~blank)
     colours[named] = checksums(table.texts.gather(named))
-    if not salt:
-        first = int(mix(*(colours[column] for column in table.columns)).sum())
-        salt = next(text for number in count(first) if (text := f"{number % 2**64:x}") not in in_use)
+    firsts, made = np.zeros(len(tables), np.uint64), set[str]()
+    np.add.at(firsts, file_of[table.columns[0]], mix(*(colours[column] for column in table.columns)))
+    for file in (file for file in distinct(file_of[nodes]).tolist() if not salts[file]):
+        numbers = (f"{number % 2**64:x}" for number in count(int(firsts[file])))
+        salts[file] = next(salt for salt in numbers if salt not in in_use and salt not in made)
+        made.add(salts[file])
+    salt_of = np.array([int(salt or "0", 16) for salt in salts], np.uint64)[file_of]
 
     for _ in range(_ROUNDS):
         colours[nodes] = _surroundings(colours, columns)[nodes]
@@ -44,10 +52,10 @@ def name_blank_nodes(
     np.add.at(content, group, _surroundings(colours, columns)[nodes])
     present = distinct(group)
     copy = np.zeros(len(blank), np.int64)
-    copy[present] = rank_within(content[present], present)
-    names = mix(np.uint64(int(salt, 16)), content[group], copy[group], place)
+    copy[present] = rank_within(mix(content[present], file_of[present]), present)
+    names = mix(salt_of[nodes], content[group], copy[group], place)
     renamed = ~unchanged[nodes]
-    return table.with_texts(nodes[renamed], [f"_:b{name:016x}" for name in names[renamed].tolist()]), salt
+    return table.with_texts(nodes[renamed], [f"_:b{name:016x}" for name in names[renamed].tolist()]), salts
 
 
 def own_labels(table: QuadTable, store: Dataset, terms: Terms, *, is_first: bool) -> Mask:
@@ -60,7 +68,7 @@ def own_labels(table: QuadTable, store: Dataset, terms: Terms, *, is_first: bool
     if not blank.any():
         return np.asarray(blank)
     ids, is_unique = terms.find(table.texts), table.texts.str.contains("^_:[a-z]*[0-9a-f]{16,}$").to_numpy()
-    unused = table.texts.str.contains("^_:b[0-9a-f]{16}$").to_numpy() & (ids < 0) & is_first
+    unused = table.texts.str.contains(OWN_LABEL).to_numpy() & (ids < 0) & is_first
     if not (known := blank & (ids >= 0)).any():
         return np.asarray(unused)
     touched = np.any([blank[column] for column in table.columns], axis=0)

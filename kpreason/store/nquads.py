@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import IO, Any, cast
 
 import numpy as np
@@ -61,6 +62,16 @@ class QuadTable:
     def of_store(store: ox.Store) -> QuadTable:
         return QuadTable.written_by(lambda sink: store.dump(sink, NQUADS), "Reading the store")
 
+    @staticmethod
+    def joined(tables: Sequence[QuadTable]) -> QuadTable:
+        """Their rows one after the other. The dictionary may repeat a term."""
+        if len(tables) == 1:
+            return tables[0]
+        starts = np.cumsum([0, *(len(table.texts) for table in tables)])
+        each = [(*t.columns, t.columns[2] if t.spellings is None else t.spellings) for t in tables]
+        *columns, spellings = (concat([own[i] + starts[n] for n, own in enumerate(each)]) for i in range(5))
+        return QuadTable(pl.concat(table.texts for table in tables).rechunk(), tuple(columns), spellings)
+
     def __len__(self) -> int:
         return len(self.columns[0])
 
@@ -87,13 +98,17 @@ class QuadTable:
         return Dataset.of(*(ids[column] for column in self.columns))
 
     def spelt(self, terms: Terms) -> Dataset:
-        """Every spelling of each quad that has one other than the canonical."""
-        if self.spellings is None:
-            return Dataset()
-        ids, (s, p, o, g) = terms.encode(self.texts), self.columns
-        keys = mix(s, p, o, g)
-        rows = np.isin(keys, keys[self.spellings != o])
-        return Dataset.of(*(ids[column[rows]] for column in (s, p, self.spellings, g)))
+        return Dataset() if self.spellings is None else next(self.coded_apart([len(self)], terms))[1]
+
+    def coded_apart(self, sizes: Sequence[int], terms: Terms) -> Iterator[tuple[Dataset, Dataset]]:
+        """For each run of rows: its quads, and every spelling of each quad that has one other than the canonical."""
+        ids = terms.encode(self.texts)
+        columns = [ids[c] for c in (*self.columns, self.columns[2] if self.spellings is None else self.spellings)]
+        for start, stop in pairwise(accumulate(sizes, initial=0)):
+            s, p, o, g, spelt = (column[start:stop] for column in columns)
+            is_odd = spelt != o
+            rows = np.isin(keys := mix(s, p, o, g), keys[is_odd]) if is_odd.any() else NONE
+            yield Dataset.of(s, p, o, g), Dataset.of(s[rows], p[rows], spelt[rows], g[rows])
 
 
 def canonical(texts: pl.Series) -> pl.Series:

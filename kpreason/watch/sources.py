@@ -10,6 +10,7 @@ from kpreason.model.errors import InputError, KpreasonError
 from kpreason.model.progress import log
 from kpreason.runs.intake import Intake, located
 from kpreason.runs.upkeep import Follow
+from kpreason.store.formats.catalogs import with_imports
 from kpreason.store.formats.files import STANDARD_INPUT, rdf_files_below
 from kpreason.store.formats.parsing import Document, parse_file
 
@@ -29,7 +30,7 @@ class Sources:
     def listing(self) -> Listing:
         found = {}
         for root in self._roots:
-            for path in rdf_files_below(root) if root.is_dir() else [root]:
+            for path in with_imports(rdf_files_below(root) if root.is_dir() else [root]):
                 with suppress(OSError):
                     stat = path.stat()
                     found[path] = stat.st_mtime_ns, stat.st_size, stat.st_ino

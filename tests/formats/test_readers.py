@@ -296,17 +296,22 @@ def test_contexts_reach_the_parser_as_they_are(tmp_path, document, expected):
     assert parsed(saved(tmp_path, "a.jsonld", json.dumps(document | {"@id": E + "a"}))) == turtle(expected)
 
 
-def test_relative_iris_link_files_and_keep_them_apart_but_tell_no_path(tmp_path):
-    saved(tmp_path, "private/a.ttl", f"@prefix here: <#> . here:me <{E}knows> <../secret/a.ttl#me>, <b.rdf#me> .")
-    saved(tmp_path, "secret/a.ttl", f"<#me> <{E}age> 1 .")
-    about = f'<rdf:Description rdf:ID="me"><knows xmlns="{E}" rdf:resource="c.jsonld#me"/></rdf:Description>'
-    saved(tmp_path, "private/b.rdf", f'<rdf:RDF xmlns:rdf="{RDF}">{about}</rdf:RDF>')
-    saved(tmp_path, "private/c.jsonld", json.dumps({"@id": "#me", E + "age": 2}))
+def test_relative_iris_of_json_ld_link_files_and_keep_them_apart_but_tell_no_path(tmp_path):
+    friends = [{"@id": "../secret/a.jsonld#me"}, {"@id": "b.jsonld#me"}]
+    saved(tmp_path, "private/a.jsonld", json.dumps({"@id": "#me", E + "knows": friends}))
+    saved(tmp_path, "secret/a.jsonld", json.dumps({"@id": "#me", E + "age": 1}))
+    saved(tmp_path, "private/b.jsonld", json.dumps({"@id": "#me", E + "age": 2}))
     (plugin := Plugin()).load(tmp_path)
     plugin.export(output := io.BytesIO(), "trig")
-    assert len(plugin.query(f"SELECT ?age {{ here:me <{E}knows>+/<{E}age> ?age }}")) == 2
-    assert not plugin.query(f"ASK {{ here:me <{E}age> ?age }}")
+    assert len(plugin.query(f"SELECT ?age {{ ?me <{E}knows>/<{E}age> ?age }}")) == 2
+    assert not plugin.query(f"ASK {{ ?me <{E}knows> ?friend ; <{E}age> ?age }}")
     assert not re.search(f"private|secret|relative|{tmp_path.name}", output.getvalue().decode())
+
+
+def test_relative_iris_of_turtle_resolve_against_the_file(tmp_path):
+    saved(tmp_path, "a.ttl", f"<#me> <{E}age> 1 .")
+    (plugin := Plugin()).load(tmp_path)
+    assert plugin.query(f"ASK {{ <{(tmp_path / 'a.ttl').as_uri()}#me> <{E}age> 1 }}")
 
 
 def test_a_prefix_that_two_files_define_differently_is_reported(tmp_path, caplog):

@@ -155,3 +155,16 @@ def test_any_literal_survives_the_integer_coding(text, kind, named):
 def test_real_files_load_as_they_are():
     for file in [*public_data("ontologies").iterdir(), public_data("w3c/owl2-test-cases.rdf")]:
         assert Plugin().load(file).added > 200, file
+
+
+def test_small_files_loaded_together_are_as_if_loaded_one_by_one(tmp_path):
+    texts = [':a :p [ :q "01"^^xsd:int ], [ :q 1 ] .', ":b :p 2 .", "_:x :p _:y . _:y :p 1.50 ."] * 2
+    files = [written(tmp_path, f"{number}.ttl", HEADER + text) for number, text in enumerate(texts)]
+    together, apart = Plugin(), Plugin()
+    together.load(*files)
+    for file in files:
+        apart.load(file)
+    for plugin, output in zip((together, apart), outputs := (io.BytesIO(), io.BytesIO()), strict=True):
+        plugin.export(output, "ntriples")
+    assert sorted(outputs[0].getvalue().splitlines()) == sorted(outputs[1].getvalue().splitlines())
+    assert together.load(*files).added == 0

@@ -97,12 +97,8 @@ def sources_in(path: Path, skipped: list[str] | None) -> Iterator[Opener]:
             other = path.parent / reference
             return other.read_bytes() if other.is_file() else None
 
-        base = _base(Path.cwd()) + "/" if piped else _base(path)
+        base = Path.cwd().as_uri() + "/" if piped else path.resolve().as_uri()
         yield partial(_opened, lambda: file, path, Source(name, base, "", file, skipped, beside), room)
-
-
-def _base(path: Path) -> str:
-    return RELATIVE + "/" + path.resolve().as_uri().removeprefix("file:").lstrip("/")
 
 
 def _members(archive: zipfile.ZipFile, path: Path, room: "_Room", skipped: list[str] | None) -> Iterator[Opener]:
@@ -121,7 +117,7 @@ def _members(archive: zipfile.ZipFile, path: Path, room: "_Room", skipped: list[
         return unzip(other).read() if other in names else None
 
     for member in members:
-        base = f"{_base(path.resolve().parent)}/{quote(member)}"  # as if it were unpacked in place
+        base = f"{path.resolve().parent.as_uri()}/{quote(member)}"  # as if it were unpacked in place
         source = Source(f"{path}/{member}", base, "", io.BytesIO(), skipped, partial(beside, member))
         yield partial(_opened, partial(unzip, member), PurePosixPath(member), source, room)
 
@@ -137,6 +133,8 @@ def _opened(open_stream: Callable[[], IO[bytes]], path: PurePath, like: Source, 
             base = base[: -len(compression)] if base.lower().endswith(compression) else base
         opening = stream.peek(_OPENING)[:_OPENING]  # type: ignore[attr-defined]
         found = _recognised(like.name, named.name if named else "", opening)
+        if found == "jsonld":  # where a plain value such as "www.example.org" becomes a relative IRI unasked
+            base = RELATIVE + "/" + base.removeprefix("file:").lstrip("/")
         yield Source(like.name, base, found, stream, like.skipped, like.beside)
 
 

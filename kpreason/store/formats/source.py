@@ -12,7 +12,7 @@ MAX_DEPTH = 200
 """Of brackets and of JSON. libxml2 stops at 256 levels by itself."""
 
 RELATIVE = "file://relative.invalid"
-"""With a file's path after it, the base of its relative IRIs while it is read."""
+"""With a JSON-LD file's path after it, the base of its relative IRIs while it is read."""
 
 Reading: TypeAlias = tuple[QuadTable, dict[str, str]]
 """Quads and prefixes."""
