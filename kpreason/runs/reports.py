@@ -41,10 +41,20 @@ class UpdateReport:
     removed: int
     elsewhere: int = 0
     """Triples that were to leave the default graph, and that queries still see because a named graph has them."""
+    deduced: int = 0
+    """Triples that were only deduced, and that the update has asserted."""
 
     def __str__(self) -> str:
-        hint = f" Named graphs still hold {self.elsewhere:,} of those to delete; name them with GRAPH or WITH."
-        return f"Added {count(self.added, 'triple')} and removed {self.removed:,}.{hint if self.elsewhere else ''}"
+        lines = [f"Added {count(self.added, 'triple')} and removed {self.removed:,}."]
+        if self.elsewhere:
+            lines.append(
+                f"Named graphs still hold {self.elsewhere:,} of those to delete; name them with GRAPH or WITH."
+            )
+        if self.deduced:
+            lines.append(
+                f"It asserted {self.deduced:,} that were only deduced; WITH, USING or GRAPH matches a graph alone."
+            )
+        return " ".join(lines)
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,7 @@ class ReasonReport:
     types: int
     contradictions: int
     missing_imports: Sequence[str]
+    unused_rules: Sequence[str] = ()
 
     @property
     def warnings(self) -> list[str]:
@@ -65,7 +76,7 @@ class ReasonReport:
             )
         if self.missing_imports:
             found.append(f"Imports are never fetched, and these are not in the store: {some(self.missing_imports, 20)}")
-        return found
+        return found + list(self.unused_rules)
 
     def __str__(self) -> str:
         triples = count(self.inferred, "triple")

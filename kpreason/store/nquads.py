@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import IO, Any, cast
 
 import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from kpreason.model.arrays import Ints, concat, mix, numbered
+from kpreason.model.arrays import Ints, concat, ints, mix, numbered
 from kpreason.model.dataset import Dataset
 from kpreason.model.progress import progress
 from kpreason.model.terms import Terms, factorize
@@ -22,6 +24,9 @@ _CHUNK_BYTES = 1 << 24
 _CHUNK_QUADS = 100_000
 _MAY_BE_RESPELT = r'^<<|^".*>$|"@[a-z0-9-]*[A-Z][\w-]*$|[\x00-\x1f\x7f\x{fffe}\x{ffff}]'
 _GRAPH = r' (<[^ "]+>|_:[^ "]+)$'  # no literal ends like this: its last word holds a quote
+_LINE = re.compile(rf"(?m)^([^ ]+) ([^ ]+) (.+?)(?:{_GRAPH[:-1]})? +\.$")
+_FEW_BYTES, _FEW_QUADS = 1 << 14, 100
+"""Up to here, Python is done with lines sooner than polars gets going."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +52,25 @@ class QuadTable:
 
     @staticmethod
     def of_lines(data: bytes) -> QuadTable:
-        return QuadTable.written_by(lambda sink: sink.write(data))
+        if len(data) > _FEW_BYTES:
+            return QuadTable.written_by(lambda sink: sink.write(data))
+        places = {"": 0}
+        rows = [[places.setdefault(term, len(places)) for term in row] for row in _LINE.findall(data.decode())]
+        return QuadTable(pl.Series("text", list(places)), tuple(ints(rows).reshape(-1, 4).T))
 
     @staticmethod
     def of_store(store: ox.Store) -> QuadTable:
         return QuadTable.written_by(lambda sink: store.dump(sink, NQUADS), "Reading the store")
+
+    @staticmethod
+    def joined(tables: Sequence[QuadTable]) -> QuadTable:
+        """Their rows one after the other. The dictionary may repeat a term."""
+        if len(tables) == 1:
+            return tables[0]
+        starts = np.cumsum([0, *(len(table.texts) for table in tables)])
+        each = [(*t.columns, t.columns[2] if t.spellings is None else t.spellings) for t in tables]
+        *columns, spellings = (concat([own[i] + starts[n] for n, own in enumerate(each)]) for i in range(5))
+        return QuadTable(pl.concat(table.texts for table in tables).rechunk(), tuple(columns), spellings)
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -79,13 +98,17 @@ class QuadTable:
         return Dataset.of(*(ids[column] for column in self.columns))
 
     def spelt(self, terms: Terms) -> Dataset:
-        """Every spelling of each quad that has one other than the canonical."""
-        if self.spellings is None:
-            return Dataset()
-        ids, (s, p, o, g) = terms.encode(self.texts), self.columns
-        keys = mix(s, p, o, g)
-        rows = np.isin(keys, keys[self.spellings != o])
-        return Dataset.of(*(ids[column[rows]] for column in (s, p, self.spellings, g)))
+        return Dataset() if self.spellings is None else next(self.coded_apart([len(self)], terms))[1]
+
+    def coded_apart(self, sizes: Sequence[int], terms: Terms) -> Iterator[tuple[Dataset, Dataset]]:
+        """For each run of rows: its quads, and every spelling of each quad that has one other than the canonical."""
+        ids = terms.encode(self.texts)
+        columns = [ids[c] for c in (*self.columns, self.columns[2] if self.spellings is None else self.spellings)]
+        for start, stop in pairwise(accumulate(sizes, initial=0)):
+            s, p, o, g, spelt = (column[start:stop] for column in columns)
+            is_odd = spelt != o
+            rows = np.isin(keys := mix(s, p, o, g), keys[is_odd]) if is_odd.any() else NONE
+            yield Dataset.of(s, p, o, g), Dataset.of(s[rows], p[rows], spelt[rows], g[rows])
 
 
 def canonical(texts: pl.Series) -> pl.Series:
@@ -182,6 +205,12 @@ def lines(columns: tuple[Ints, ...], terms: Terms, pattern: str = "{} {} {} {} .
     for batch in batches(columns, _CHUNK_QUADS):
         texts = {str(i): terms.decode(column) for i, column in enumerate(batch)}
         yield pl.DataFrame(texts).select(pl.format(pattern, *texts).str.join("")).item()
+
+
+def as_lines(dataset: Dataset, terms: Terms) -> bytes:
+    if len(dataset) > _FEW_QUADS:
+        return "".join(lines(dataset.columns(), terms)).encode()
+    return "".join(" ".join(terms[t] for t in quad) + " .\n" for quad in zip(*dataset.columns(), strict=True)).encode()
 
 
 def quads(columns: tuple[Ints, ...], terms: Terms) -> Iterator[ox.Quad]:

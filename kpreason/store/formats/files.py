@@ -19,7 +19,7 @@ from typing import IO, Any, TypeAlias
 from urllib.parse import quote
 
 from kpreason.model.errors import InputError, LimitError
-from kpreason.store.formats.source import Source
+from kpreason.store.formats.source import RELATIVE, Source
 from kpreason.store.formats.table import COMPRESSIONS, EXTENSIONS, ZIP, format_of
 
 STANDARD_INPUT = Path("-")
@@ -133,6 +133,8 @@ def _opened(open_stream: Callable[[], IO[bytes]], path: PurePath, like: Source, 
             base = base[: -len(compression)] if base.lower().endswith(compression) else base
         opening = stream.peek(_OPENING)[:_OPENING]  # type: ignore[attr-defined]
         found = _recognised(like.name, named.name if named else "", opening)
+        if found == "jsonld":  # where a plain value such as "www.example.org" becomes a relative IRI unasked
+            base = RELATIVE + "/" + base.removeprefix("file:").lstrip("/")
         yield Source(like.name, base, found, stream, like.skipped, like.beside)
 
 
