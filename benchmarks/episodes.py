@@ -50,7 +50,7 @@ def record(case: Case, random: np.random.Generator, most: int = _MOST_ROWS) -> l
 
     taxonomy = case.run(1, calibrate=listen)[1]
     truth = case.truth | (case.facts[case.target.predicate] if case.target.is_typing else Relation(NONE))
-    truth |= truth.then(Relation(NONE) if taxonomy.is_placing else taxonomy.supers)
+    truth |= truth.then(Relation(NONE) if taxonomy.target.is_placing else taxonomy.supers)
     found = []
     for signs, individuals, classes in heard:
         is_open = ~np.isin(individuals, case.unknown) & ~taxonomy.types.holds(individuals, classes)
@@ -135,7 +135,7 @@ def _with_hierarchy(case: Case, random: np.random.Generator) -> Case:
     knowledge, _ = case.knowledge()
     closure = knowledge.taxonomy.closure
     orders = [p for p in hierarchies.usual_hierarchies(case.terms).tolist() if len(closure.stated[p].objects(case.classes))]
-    if not orders or knowledge.taxonomy.is_placing:
+    if not orders or knowledge.taxonomy.target.is_placing:
         return case
     vague = Relation(case.known.pairs[random.random(len(case.known)) < random.choice([0, 0, 0.1])])
     broad = vague.then(closure.stated[orders[0]])

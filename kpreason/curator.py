@@ -15,6 +15,7 @@ from kpreason.curation.verdicts import Decision, NewClass, Row, VerdictReport
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Triple
 from kpreason.model.frames import Rows
+from kpreason.runs import stages
 from kpreason.runs.run import Run
 
 if TYPE_CHECKING:
@@ -102,7 +103,8 @@ class Curator(ABC):
         with self._reading() as run:
             run.require_data()
             settings = replace(run.predicting, classes=tuple(classes) or run.predicting.classes)
-            return Rows(Suspect, verdicts.not_kept(run, find_suspects(run, settings, min_confidence)))
+            run, _ = stages.predicted(run, settings, lenient=not classes)  # the saved model, if that is current
+            return Rows(Suspect, verdicts.not_kept(run, find_suspects(run, min_confidence)))
 
     def gaps(self) -> Rows[Gap]:
         """Groups of similar individuals that fit no known class, the largest first."""
@@ -194,7 +196,7 @@ def _alternatives(run: Run, rows: Sequence[Row]) -> tuple[str, list[str]]:
 
     _, p, cls = verdicts.in_question(run, rows[0])
     ids = run.names.individuals(row.individual for row in rows)
-    rivals = likeness.rivals(likeness.dossier_of(run.dossiers(p), ids, cls), ids, cls)[0]
+    rivals = likeness.rivals(likeness.model_of(run.models(p), ids, cls), ids, cls)[0]
     return run.terms[p], run.terms.values(rivals).to_list()
 
 

@@ -40,6 +40,7 @@ from kpreason.runs.upkeep import Upkeep
 from kpreason.store import maintenance
 from kpreason.store.backends.base import Access
 from kpreason.store.connection import Connection
+from kpreason.store.formats.parsing import parse_file, parse_graph
 from kpreason.store.history import Action
 from kpreason.store.provenance import Source as Held
 from kpreason.store.sparql.queries import Answer, collect, write
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from kpreason.evaluation.results import Evaluation
     from kpreason.lint.report import CheckReport
     from kpreason.runs.service import Service
+    from kpreason.runs.suggesting import Suggestion
 
 Source = Any
 """A path of a file or a folder, "-" for standard input, an rdflib graph, or an owlready2 world or ontology."""
@@ -215,9 +217,20 @@ class Plugin(Curator):
         folds: int = 10,
         train_folds: int | None = None,
         plot: str | os.PathLike[str] | None = None,
+        gold: str | os.PathLike[str] | None = None,
         **options: Unpack[ModelOptions],
     ) -> Evaluation:
-        """Cross-validate. `train_folds` defaults to all but one; `plot` names a folder for pictures."""
+        """Cross-validate. `train_folds` defaults to all but one; `plot` names a folder for pictures.
+
+        With `gold`, an RDF file or a verdict sheet, score what is published against those answers instead.
+        """
+        if gold is not None:
+            from kpreason.evaluation.gold import against_gold
+
+            if options or plot or train_folds or list(methods) not in ([], ["auto"]):
+                raise InputError("--gold scores what is published, and takes no other option. Run predict with those first.")
+            with self._reading() as run:
+                return against_gold(run, Path(gold))
         from kpreason.evaluation.evaluator import Evaluator, prepare_plots
 
         names = [methods] if isinstance(methods, str) else methods or ["auto"]
@@ -251,10 +264,24 @@ class Plugin(Curator):
             found = listing.select(run, classes, individuals, *bounds, all_classes=all_classes, property=property)
             return Rows(listing.Prediction, listing.listed(run, found, order, limit))
 
+    def suggest(self, source: Source = None, *, text: str | None = None, top: int = 5) -> Rows[Suggestion]:
+        """What the last run's model says of the individuals of a file or an rdflib graph, or of a text.
+
+        Each gets its `top` classes, however unsure. The best come first, and nothing is stored.
+        """
+        from kpreason.runs.suggesting import Suggestion, suggest
+
+        if (source is None) == (text is None):
+            raise InputError("Give either a file or a text to suggest classes for.")
+        is_path = isinstance(source, str | os.PathLike)
+        given = text if text is not None else parse_file(Path(source)) if is_path else parse_graph(source)
+        with self._reading() as run:
+            return Rows(Suggestion, suggest(run, given, top))
+
     def sheet(self, predictions: Sequence[listing.Prediction]) -> str:
         """A verdict sheet in CSV, which `decide_from_csv` reads back."""
         from kpreason.curation.sheets import as_csv
-        from kpreason.explain.evidence import main_evidence
+        from kpreason.explain.clues import main_evidence
 
         with self._reading() as run:
             return as_csv(

@@ -107,10 +107,16 @@ reasoning = together(
         help="For hermit and pellet. [default: 600]",
     ),
 )
+among = click.option(
+    "--among",
+    metavar="TEXT|FILE.rq",
+    callback=lambda context, option, text: text and sparql_text(text),
+    help="Only those whom this SELECT returns get predictions.",
+)
 modelling = together(
     classes,
     click.option("--property", metavar="P", help="Complete ?x P ?class, and not rdf:type."),
-    click.option("--hierarchy", metavar="H", help="The classes are ordered by ?narrow H ?broad."),
+    click.option("--hierarchy", metavar="H", help="Whoever has ?narrow has ?broad too, where ?narrow H ?broad."),
     click.option(
         "--embeddings", metavar="MODEL", help="Read text with this sentence model: a folder, or a Hugging Face name."
     ),
@@ -153,11 +159,15 @@ modelling = together(
 predicting = together(
     click.option("--method", type=click.Choice(METHODS), help="The default is auto."),
     modelling,
+    among,
+    click.option("--exclude-class", "exclude_classes", multiple=True, metavar="IRI", help="Never publish it, or what is below it. Repeatable."),
+    click.option("--top", type=click.IntRange(1), metavar="K", help="At most so many most specific classes for each."),
+    click.option("--label-property", "label_properties", multiple=True, metavar="P", help="One more property that names things for people. Repeatable."),
     click.option(
         "--target-precision",
         type=click.FloatRange(0, 1, min_open=True, max_open=True),
         metavar="P",
-        help="Choose the thresholds at which held-out predictions were this precise.",
+        help="Choose the threshold from which the predictions are this precise.",
     ),
     click.option("--dry-run", is_flag=True, help="Report, but write nothing."),
 )

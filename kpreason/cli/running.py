@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kpreason.cli import options
+from kpreason.cli.curating import as_json, short
 from kpreason.cli.options import given, on_store, output_format, sparql_text
 from kpreason.model.settings import METHODS, RESULT_FORMATS
+from kpreason.model.tables import described, table
 
 if TYPE_CHECKING:
     from kpreason.plugin import Plugin
@@ -153,8 +155,10 @@ def check(targets: tuple[str, ...], update_url: str | None, format: str, **chose
     metavar="[DIR]",
     help="Write pictures to this folder. [plots]",
 )
+@click.option("--gold", type=click.Path(readable=False), metavar="FILE", help="Score what is published against these answers: RDF, or a verdict sheet.")
 @output_format("table", "json")
 @options.modelling
+@options.among
 def evaluate(plugin: Plugin, format: str, **chosen: Any) -> None:
     """Measure how well hidden types are found again. Changes nothing.
 
@@ -162,6 +166,7 @@ def evaluate(plugin: Plugin, format: str, **chosen: Any) -> None:
     Examples:
       kpreason evaluate my.store
       kpreason evaluate my.store --class ex:Cat --class ex:Dog --method hmrw --method svm --plot plots
+      kpreason evaluate my.store --gold answers.ttl
     """
     evaluation = plugin.evaluate(**given(chosen))
     click.echo(json.dumps(evaluation.as_json(), indent=2) if format == "json" else evaluation)
@@ -169,4 +174,28 @@ def evaluate(plugin: Plugin, format: str, **chosen: Any) -> None:
         click.echo(f"Wrote the pictures to {chosen['plot']}.", err=True)
 
 
-COMMANDS = [materialize, load, reason, predict, query, update, check, evaluate]
+@click.command()
+@on_store
+@click.argument("source", required=False, type=click.Path(allow_dash=True, readable=False), metavar="[FILE]")
+@click.option("--text", help="Suggest for this text, in place of a file.")
+@click.option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="K", help="So many for each.")
+@output_format("table", "json")
+def suggest(plugin: Plugin, source: str | None, text: str | None, top: int, format: str) -> None:
+    """Suggest classes for individuals that are not in the store. Changes nothing.
+
+    \b
+    Examples:
+      kpreason suggest my.store new-records.ttl
+      kpreason suggest my.store --text "A field guide to the stars" --top 3
+    """
+    if (source is None) == (text is None):
+        raise click.UsageError("Give either FILE or --text TEXT.")
+    found = plugin.suggest(source, text=text, top=top)
+    names = (short(plugin, [getattr(own, part) for own in found]) for part in ("individual", "cls", "property"))
+    rows = [(x, described(c, own.class_label), f"{own.confidence:.3f}", p) for own, x, c, p in zip(found, *names, strict=True)]
+    click.echo(as_json(found) if format == "json" else table(("individual", "class", "confidence", "property"), rows))
+    if not found:
+        click.echo("Nothing in it is like what the typed individuals have.", err=True)
+
+
+COMMANDS = [materialize, load, reason, predict, suggest, query, update, check, evaluate]

@@ -6,12 +6,13 @@ import numpy as np
 from scipy.special import betaincinv
 
 from kpreason.curation.listing import Listing, Prediction, listed, select
-from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Mask, mix
 from kpreason.model.errors import InputError
+from kpreason.model.facts import Relation
 from kpreason.model.settings import require
 from kpreason.model.tables import count
 from kpreason.model.terms import checksums
+from kpreason.predict.guesses import Guesses
 from kpreason.runs.entailment import is_known, is_ruled_out
 from kpreason.runs.run import Run
 
@@ -36,7 +37,8 @@ class Audit:
 def draw(run: Run, size: int) -> tuple[Run, list[Prediction]]:
     """Rows of an earlier draw that are still undecided come first, so that nobody can pick among samples."""
     require(size > 0, f"A sample needs at least one row, not {size}.")
-    if not len(found := select(run)):
+    found = select(run)
+    if not len(found := waiting(run) + found[~is_drawn(run, found)]):
         raise InputError("There are no undecided predictions to draw from. Make some with: kpreason materialize")
     found = found.in_text_order(run)
     individuals, properties, classes = map(run.terms.decode, (found.individuals, found.properties, found.classes))
@@ -46,6 +48,19 @@ def draw(run: Run, size: int) -> tuple[Run, list[Prediction]]:
         *zip(*(column.gather(rows) for column in (individuals, properties, classes)), strict=True),
     }
     return replace(run, meta=replace(run.meta, drawn=tuple(sorted(sample)))), listed(run, found[rows])
+
+
+def waiting(run: Run) -> Listing:
+    """The drawn rows that have no verdict yet, whatever the model thinks of them by now."""
+    found = {}
+    for p, pairs in run.drawn.relations.items():
+        pairs = Relation(pairs.pairs[~is_known(run, p, *pairs.columns) & ~is_ruled_out(run, p, *pairs.columns)])
+        values = run.published.get(p, Guesses()).value_of(*pairs.columns)
+        if not values.all():
+            unpublished = Guesses.best_of(model.guesses for model in run.models(p)).value_of(*pairs.columns)
+            values = np.where(values > 0, values, unpublished.round(3).clip(0, 0.999))
+        found[p] = Guesses(pairs.pairs, values)
+    return Listing.of(found)
 
 
 def is_drawn(run: Run, found: Listing) -> Mask:
@@ -63,5 +78,4 @@ def measure(run: Run) -> Audit:
         right, wrong = right + int(is_true.sum()), wrong + int((is_ruled_out(run, p, *pairs.columns) & ~is_true).sum())
     low, high = betaincinv(right + 0.5, wrong + 0.5, [0.025, 0.975]).round(4).tolist()
     precision = round(right / (right + wrong), 4) if right + wrong else None
-    waiting = len(run.drawn & run.dataset[v.PREDICTED])
-    return Audit(right + wrong, precision, low if right else 0.0, high if wrong else 1.0, waiting)
+    return Audit(right + wrong, precision, low if right else 0.0, high if wrong else 1.0, len(run.drawn) - right - wrong)

@@ -12,7 +12,6 @@ from kpreason.curation.listing import select, superclasses
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, groups, ints
 from kpreason.model.errors import InputError
-from kpreason.runs.phrases import Phrases
 from kpreason.runs.run import Run
 
 SHOWN = 8
@@ -60,10 +59,10 @@ def crowds(run: Run) -> list[Crowd]:
             individuals[rows],
             np.arange(len(rows)),
         )
-        if dossier := likeness.dossier_of(run.dossiers(p), members, cls):
-            places = dossier.rows_of(members)
+        if model := likeness.model_of(run.models(p), members, cls):
+            places = model.rows_of(members)
             known = np.flatnonzero(places >= 0)
-            leader[known] = known[likeness.leaders(dossier.features[places[known]])]
+            leader[known] = known[likeness.leaders(model.features[places[known]])]
         found += [Crowd(p, cls, members[own], round(float(values[rows[own]].mean()), 3)) for _, own in groups(leader)]
     return sorted(found, key=lambda crowd: (-len(crowd.members), -crowd.confidence))
 
@@ -76,12 +75,12 @@ def chosen(run: Run, found: Sequence[Some], classes: Sequence[str], min_confiden
 
 
 def described(run: Run, found: Sequence[Crowd]) -> list[Group]:
-    terms, phrases, groups = run.terms, Phrases(run), []
+    terms, groups = run.terms, []
     for crowd in found:
-        dossier = likeness.dossier_of(run.dossiers(crowd.predicate), crowd.members, crowd.cls)
-        members = terms.values(likeness.least_typical_first(dossier, crowd.members, SHOWN)).to_list()
-        runner_up = "".join(terms.values(likeness.rivals(dossier, crowd.members, crowd.cls)[0][:1]))
-        shared = likeness.shared(dossier, crowd.members, phrases)
+        model = likeness.model_of(run.models(crowd.predicate), crowd.members, crowd.cls)
+        members = terms.values(likeness.least_typical_first(model, crowd.members, SHOWN)).to_list()
+        runner_up = "".join(terms.values(likeness.rivals(model, crowd.members, crowd.cls)[0][:1]))
+        shared = likeness.shared(run, model, crowd.members)
         cls, p = terms.value(crowd.cls), terms.value(crowd.predicate)
         groups.append(Group(_id(run, crowd), cls, crowd.confidence, members, shared, runner_up, p))
     return groups

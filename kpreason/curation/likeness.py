@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kpreason.model.arrays import NONE, Floats, Ints, concat, reduced
+from kpreason.model.arrays import NONE, Floats, Ints, concat, rank_within
 from kpreason.model.matrices import Matrix, Products, column_counts, gram, row_sums, unit_rows
-from kpreason.runs.dossier import Dossier
-from kpreason.runs.phrases import AS_A_WHOLE, Phrases, as_read
+from kpreason.predict.advising import views_of
+from kpreason.predict.model import Model
+from kpreason.predict.posing import NO_CLASS
+from kpreason.runs.run import Run
+from kpreason.runs.traits import Traits, phrase
 
 ALIKE = 0.5
 """The least cosine with a group's leader: from here on, two individuals have more in common than apart."""
@@ -16,17 +19,17 @@ _BLOCK = 2000
 _LEAST_RIVAL = 0.005
 """After the runner-up, a class whose confidence rounds to 0% is not worth offering."""
 _USUAL = 0.7
-"""A trait that this share of a family has tells nothing of one group."""
+"""A trait that this share of all rows has tells nothing of one group."""
 _MOST_TRAITS, _MOST_RIVALS, _MOST_EXAMPLES = 5, 3, 5
 
 
-def dossier_of(dossiers: Sequence[Dossier], individuals: Ints, cls: int | None = None) -> Dossier | None:
-    """That of the class's family if it has these individuals, or else the narrowest that has most of them."""
+def model_of(models: Sequence[Model], individuals: Ints, cls: int | None = None) -> Model | None:
+    """The first that has the class and these individuals, or else the first that has most of them."""
 
-    def fit(dossier: Dossier) -> tuple[bool, int, int]:
-        return cls in dossier.classes, int((dossier.rows_of(individuals) >= 0).sum()), -len(dossier.individuals)
+    def fit(model: Model) -> tuple[bool, int]:
+        return cls in model.classes, int((model.rows_of(individuals) >= 0).sum())
 
-    return max((dossier for dossier in dossiers if fit(dossier)[1]), key=fit, default=None)
+    return max((model for model in models if fit(model)[1]), key=fit, default=None)
 
 
 def leaders(features: Matrix) -> Ints:
@@ -51,13 +54,13 @@ def leaders(features: Matrix) -> Ints:
     return leader
 
 
-def least_typical_first(dossier: Dossier | None, individuals: Ints, first: int) -> Ints:
+def least_typical_first(model: Model | None, individuals: Ints, first: int) -> Ints:
     """It starts with the one farthest from their centre. Up to `first`, each next is the least like those before it
     and the centre, so that a few members show every kind of odd one."""
-    if dossier is None or len(individuals) < 3:
+    if model is None or len(individuals) < 3:
         return individuals
-    rows = dossier.rows_of(individuals)
-    features = unit_rows(dossier.features[rows[rows >= 0]])
+    rows = model.rows_of(individuals)
+    features = unit_rows(model.features[rows[rows >= 0]])
     centre = features.T @ np.ones(features.shape[0], np.float32)
     typical = (features @ centre / max(float(np.linalg.norm(centre)), 1e-9)).round(4)
     shown, rank = typical.copy(), typical.copy()
@@ -68,45 +71,37 @@ def least_typical_first(dossier: Dossier | None, individuals: Ints, first: int) 
     return concat([individuals[rows < 0], individuals[rows >= 0][np.argsort(rank, kind="stable")]])
 
 
-def shared(dossier: Dossier | None, individuals: Ints, phrases: Phrases) -> list[str]:
-    """What most of them have, the weightiest first. A count of links would only repeat that they have the link."""
-    if dossier is None or len(individuals) < 2:
+def shared(run: Run, model: Model | None, individuals: Ints) -> list[str]:
+    """What most of them have and most others lack, the most telling first."""
+    if model is None or len(individuals) < 2:
         return []
-    rows = dossier.rows_of(individuals)
-    features, size = dossier.features[rows[rows >= 0]], len(individuals)
-    counts, usual = column_counts(features), column_counts(dossier.features) / len(dossier.individuals)
-    columns = np.flatnonzero((counts > size / 2) & (usual < _USUAL))
-    weights = (features.T @ np.ones(features.shape[0], np.float32) * (1 - usual))[columns]
-    found: dict[str, str] = {}
-    for column in columns[np.argsort(-weights.round(3), kind="stable")].tolist():
-        kind, step, thing = trait = dossier.kinds[column], dossier.steps[column], dossier.things[column]
-        if len(found) < _MOST_TRAITS and kind not in (*AS_A_WHOLE, "count") and as_read(*trait) == trait:
-            (text,) = phrases([kind], [step], [thing])
-            key = step if kind == "number" else text  # one range of a number is enough
-            found.setdefault(key, text if counts[column] == size else f"{text} ({counts[column]:,} of {size:,})")
-    return list(found.values())
+    traits, size = Traits.of(views_of(run.closure, individuals, model)), len(individuals)
+    columns, counts = traits.columns(model), column_counts(traits.has)
+    usual = np.append(column_counts(model.features), np.inf)[columns] / len(model.individuals)
+    telling = np.flatnonzero((counts > size / 2) & (usual < _USUAL))
+    telling = telling[np.argsort(-(counts / size - usual)[telling].round(2), kind="stable")]
+    telling = telling[rank_within(traits.subjects[telling], 0 * telling) == 0][:_MOST_TRAITS]
+    return [phrase(run, traits[t]) + f" ({counts[t]:,} of {size:,})" * bool(counts[t] < size) for t in telling.tolist()]
 
 
-def rivals(dossier: Dossier | None, individuals: Ints, cls: int) -> tuple[Ints, Floats]:
-    """The next likeliest classes of the family, with their mean confidence given its parent class."""
-    if dossier is None or cls not in dossier.classes:
+def rivals(model: Model | None, individuals: Ints, cls: int) -> tuple[Ints, Floats]:
+    """The next likeliest classes, with their mean confidence. For an example, they are those that it was held out with."""
+    if model is None or cls not in model.classes:
         return NONE, np.empty(0)
-    rows = dossier.rows_of(individuals)
-    listed, values = (part[rows[rows >= 0]].ravel() for part in (dossier.listed, dossier.values))
-    named = listed < len(dossier.classes)
-    columns, sums = reduced(listed[named].astype(np.int64), values[named].astype(np.float64), np.add)
-    best = np.argsort(-sums, kind="stable")
-    best = best[dossier.classes[columns[best]] != cls][:_MOST_RIVALS]
-    best = best[(np.arange(len(best)) == 0) | (sums[best] >= _LEAST_RIVAL * len(individuals))]
-    return dossier.classes[columns[best]], sums[best] / len(individuals)
+    rows = model.rows_of(individuals)
+    rows = rows[rows >= 0]
+    sums = (model.confidences[rows].maximum(model.held_out[rows])).sum(axis=0) * ~np.isin(model.classes, (cls, NO_CLASS))
+    best = np.argsort(-sums, kind="stable")[:_MOST_RIVALS]
+    best = best[(sums[best] > 0) & ((np.arange(len(best)) == 0) | (sums[best] >= _LEAST_RIVAL * len(individuals)))]
+    return model.classes[best], sums[best] / len(individuals)
 
 
-def nearest_examples(dossier: Dossier | None, individual: Ints) -> tuple[Ints, Floats]:
+def nearest_examples(model: Model | None, individual: Ints) -> tuple[Ints, Floats]:
     """The typed individuals that are most like one, with their cosines."""
-    if dossier is None or (row := int(dossier.rows_of(individual)[0])) < 0:
+    if model is None or (row := int(model.rows_of(individual)[0])) < 0:
         return NONE, np.empty(0)
-    cosines = dossier.features @ unit_rows(dossier.features[[row]]).toarray()[0]
+    cosines = model.features @ unit_rows(model.features[[row]]).toarray()[0]
     cosines[row] = 0
-    examples = np.flatnonzero((row_sums(dossier.labels[:, : len(dossier.classes)]) > 0) & (cosines > 0))
+    examples = np.flatnonzero((row_sums(model.known) > 0) & (cosines > 0))
     best = examples[np.argsort(-cosines[examples].round(4), kind="stable")][:_MOST_EXAMPLES]
-    return dossier.individuals[best], cosines[best].clip(0, 1)
+    return model.individuals[best], cosines[best].clip(0, 1)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from kpreason.labels.hierarchies import pairs_of
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Floats, Ints, Mask, among, concat, distinct, ints, pack, ranges_of
 from kpreason.model.facts import Relation
@@ -48,6 +49,9 @@ class Listing:
 
     def __getitem__(self, rows: Mask | Ints) -> Listing:
         return Listing(*(column[rows] for column in vars(self).values()))
+
+    def __add__(self, other: Listing) -> Listing:
+        return Listing(*map(np.append, vars(self).values(), vars(other).values()))
 
     def in_text_order(self, run: Run) -> Listing:
         """By individual, class and property: an order that does not depend on term ids."""
@@ -90,7 +94,7 @@ def select(
 def superclasses(run: Run, p: int) -> Relation:
     """Of each value of the property, the equivalent ones included."""
     asserted, inferred, hierarchy = run.dataset.asserted, run.dataset[v.INFERRED], run.target(p).hierarchy
-    return transitive_closure(asserted[hierarchy]) | inferred[hierarchy] | asserted[v.SAME_AS] | inferred[v.SAME_AS]
+    return transitive_closure(pairs_of(asserted, run.terms, hierarchy)) | inferred[hierarchy] | asserted[v.SAME_AS] | inferred[v.SAME_AS]
 
 
 def is_most_specific(run: Run, p: int, supers: Relation, types: Relation) -> Mask:
@@ -117,7 +121,7 @@ def worth(run: Run, found: Listing, order: str) -> Floats:
 
         own = found[rows := np.flatnonzero(found.properties == p)]
         guesses = Guesses(pack(own.individuals, own.classes), own.confidences)
-        values[rows] = worth_asking(guesses, np.arange(len(rows)), run.dossiers(p))
+        values[rows] = worth_asking(guesses, np.arange(len(rows)), run.models(p))
     return values
 
 

@@ -94,8 +94,8 @@ def facts_of(run: Run, x: int, most: int) -> tuple[list[Fact], int]:
 
 def examples_of(run: Run, x: int, p: int | None = None, cls: int | None = None) -> list[Example]:
     one = ints([run.closure.aliases.representative_of(x)])
-    dossier = likeness.dossier_of((run.model or ()) if p is None else run.dossiers(p), one, cls)
-    nearest, cosines = likeness.nearest_examples(dossier, one)
+    model = likeness.model_of([own for q in run.model or () if p in (None, q) for own in run.models(q)], one, cls)
+    nearest, cosines = likeness.nearest_examples(model, one)
     return list(map(Example, named(run, nearest, with_classes=True), cosines.astype(float).round(3).tolist()))
 
 

@@ -28,14 +28,17 @@ def _folded(text: pl.Expr) -> pl.Expr:
 
 
 def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
-    """Those with every word in their name or the end of their IRI: exact matches first, then the weightiest."""
+    """Those with every word in their labels or the end of their IRI: exact matches first, then the weightiest."""
     terms = run.terms
     names, ends = naming.names(run.dataset.asserted, terms, ids), naming.local_names(terms.decode(ids))[1]
     frame = pl.DataFrame({"id": ids, "iri": terms.values(ids), "name": names, "end": ends, "weight": weights})
+    owners, literals = naming.all_labels(run.dataset.asserted, terms, ids)
+    others = terms.literals(literals).group_by(id=pl.Series(ids[owners])).agg(labels=pl.col("form").str.join("|"))
+    frame = frame.join(others, "id", "left")
     name, end, whole = _folded(pl.col("name")), _folded(pl.col("end").fill_null("")), _folded(pl.lit(text))
     prefix, _, local = text.strip().partition(":")
     iri = run.prefixes[prefix] + local if prefix in run.prefixes else text.strip(" <>")
-    has = [pl.concat_str(name, end, separator=" ").str.contains(_folded(pl.lit(w)), literal=True) for w in text.split()]
+    has = [pl.concat_str(name, end, _folded(pl.col("labels").fill_null("")), separator=" ").str.contains(_folded(pl.lit(w)), literal=True) for w in text.split()]
     return (
         frame.with_columns(is_exact=(name == whole) | (end == whole) | (pl.col("iri") == iri))
         .filter(pl.all_horizontal(True, *has) | pl.col("is_exact"))

@@ -1,23 +1,18 @@
 """Asserted types that are probably wrong, by the model's own rate of wrong labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
 
-from kpreason.labels.families import find_families
-from kpreason.labels.knowledge import Examples
-from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import NONE, rank_within
-from kpreason.model.constants import ENOUGH, LEAST_EXAMPLES, MOST_EXAMPLES, OWN_ERRORS
-from kpreason.model.matrices import entries
-from kpreason.model.settings import Predicting
+from kpreason.model.arrays import Ints, distinct
+from kpreason.model.constants import LEAST, MOST_EXAMPLES
+from kpreason.model.matrices import Matrix, column_counts, entries, from_lists, row_sums, values_at
 from kpreason.model.vocabulary import RDF
-from kpreason.predict.family import Fit, Question, learn
-from kpreason.predict.materials import Sources
-from kpreason.predict.sharding import shards
-from kpreason.runs.requests import requests
+from kpreason.predict.advising import features_of
+from kpreason.predict.model import Model
+from kpreason.predict.posing import NO_CLASS, Knowledge
 from kpreason.runs.run import Run
 
 
@@ -33,59 +28,56 @@ class Suspect:
     property: str = RDF + "type"
 
 
-def find_suspects(run: Run, settings: Predicting, min_confidence: float) -> list[Suspect]:
-    closure, found = run.closure, dict[tuple[str, str, str], Suspect]()
-    for request in requests(run, closure, settings, lenient=not settings.classes):
-        with request.predictor(closure, run.reasoner, run.scheduler, every_fold=True) as predictor:
-            knowledge = predictor.sources.knowledge
-            for family in find_families(knowledge.taxonomy, knowledge.taxonomy.number[request.named]):
-                examples = knowledge.examples(family, disputed_too=True)
-                if len(family.classes) < 2 or len(examples) < LEAST_EXAMPLES:
-                    continue
-                for question in shards(predictor.sources, Question(family, examples, NONE)):
-                    for fit in _in_parts(predictor.sources, question):
-                        for suspect in _disputed(fit, knowledge.taxonomy, min_confidence, run):
-                            key = suspect.individual, suspect.property, suspect.asserted
-                            found[key] = min(found.get(key, suspect), suspect, key=lambda s: s.confidence)
+def find_suspects(run: Run, min_confidence: float) -> list[Suspect]:
+    found = dict[tuple[str, str, str], Suspect]()
+    for p, models in (run.model or {}).items():
+        for model in models:
+            for ids, shares in _scored(run.knowledge[p], model):
+                for suspect in _disputed(run, run.knowledge[p], model, ids, shares, min_confidence):
+                    key = suspect.individual, suspect.property, suspect.asserted
+                    found[key] = min(found.get(key, suspect), suspect, key=lambda s: s.confidence)
     return sorted(found.values(), key=lambda s: (s.confidence, -s.instead_confidence, s.individual))
 
 
-def _in_parts(sources: Sources, question: Question) -> Iterator[Fit]:
-    """Each as large as a run's sample, so that memory stays that of a run. A small class is whole in every part."""
-    examples, count = question.examples, -(-len(question.examples) // MOST_EXAMPLES)
-    for part in range(count):
-        kept = (examples.ranks % count == part) | (examples.ranks < ENOUGH)
-        strata = examples.strata[kept]
-        own = Examples(examples.ids[kept], strata, rank_within(strata, examples.ranks[kept]))
-        yield learn(sources, replace(question, examples=own))
+def _scored(knowledge: Knowledge, model: Model) -> Iterator[tuple[Ints, Matrix]]:
+    """Members, with probabilities that owe nothing to their labels: the examples, and then those that were none."""
+    if NO_CLASS in model.classes or len(model.shares) < 2:
+        return
+    examples = np.flatnonzero(model.is_example)
+    yield model.individuals[examples], model.held_out[examples]
+    taxonomy = knowledge.taxonomy
+    members = np.intersect1d(taxonomy.types.subjects(model.classes), distinct(taxonomy.stated_types.columns[0]))
+    others = np.setdiff1d(members, model.individuals[examples])
+    for start in range(0, len(others), MOST_EXAMPLES):
+        ids = others[start : start + MOST_EXAMPLES]
+        ranking = model.adviser.pool.rank(model.adviser.scores(features_of(knowledge, ids, model), taxonomy.described(ids)))
+        yield ids, from_lists(ranking.classes.clip(0), ranking.shares(), len(model.classes))
 
 
-def _disputed(fit: Fit, taxonomy: Taxonomy, min_confidence: float, run: Run) -> list[Suspect]:
+def _disputed(run: Run, knowledge: Knowledge, model: Model, ids: Ints, shares: Matrix, least: float) -> list[Suspect]:
     """A wrong label lands on a class as often as that class is used. So a small class is seldom the wrong one, and
     one that is too small to be learned never is."""
-    lesson, chances, terms = fit.lesson, fit.chances, taxonomy.terms
-    rows, columns = entries(lesson.labels[:, : len(fit.classes)])
-    is_own = chances.classes[rows] == columns[:, None]
-    own, others = (chances.values[rows] * is_own).sum(axis=1), chances.values[rows] * ~is_own
-    others = others * (chances.classes[rows] < len(fit.classes))
-    if not fit.family.is_choice:
-        others = others * ~chances.known[rows]
-    off_list = np.maximum(1 - chances.values[rows].sum(axis=1), 0) / lesson.classes * ~is_own.any(axis=1)
-    rate = chances.rate if fit.family.is_choice else min(chances.rate, OWN_ERRORS)
-    if_wrong = chances.skill * rate * lesson.shares[columns] * (1 - own) * (1 - 1 / lesson.sizes[columns])
-    wrong = (
-        if_wrong / (if_wrong + (1 - rate) * (own + off_list) + 1e-12) * (1 - 1 / (1 + (lesson.sizes[columns] - 1) ** 2))
-    )
-
-    # The asserted type is the family's class or lies below it.
-    cases, stated = taxonomy.stated_types.follow(fit.individuals[rows])
-    is_under = (stated == fit.classes[columns[cases]]) | taxonomy.supers.holds(stated, fit.classes[columns[cases]])
-    kept = is_under & (wrong[cases] >= min_confidence)
-    cases, stated = cases[kept], stated[kept]
-    individuals, best = fit.individuals[rows[cases]], others[cases].argmax(axis=1)
-    instead = fit.classes[chances.classes[rows[cases], best]]
-    instead_confidence = wrong[cases] * np.minimum(others[cases, best] / np.maximum(1 - own[cases], 1e-9), 1)
-    texts = terms.values(individuals), run.names.labels(individuals), terms.values(stated)
-    p = terms.value(taxonomy.target.predicate)
-    numbers = (1 - wrong[cases]).round(5).tolist(), instead_confidence.round(3).tolist()
-    return list(map(Suspect, *texts, numbers[0], terms.values(instead), numbers[1], repeat(p)))
+    taxonomy, terms = knowledge.taxonomy, run.terms
+    known = taxonomy.memberships(ids)[:, taxonomy.number[model.classes[: len(model.shares)]]]
+    (rows, columns), sizes = entries(known), column_counts(model.known)
+    shares.sum_duplicates()
+    own = (values_at(shares, rows, columns) * (1 if model.is_exclusive else row_sums(known)[rows])).clip(0, 1)
+    rate = model.noise if model.is_exclusive else min(model.noise, LEAST)
+    if_wrong = rate * model.shares[columns] * (1 - own)
+    wrong = if_wrong / (if_wrong + (1 - rate) * own + LEAST**2 / len(model.shares))
+    wrong *= 1 - 1 / (1 + (sizes[columns] - 1) ** 2)
+    # The asserted type is the question's class or lies below it.
+    cases, stated = taxonomy.stated_types.follow(ids[rows])
+    is_under = (stated == model.classes[columns[cases]]) | taxonomy.supers.holds(stated, model.classes[columns[cases]])
+    is_wanted = np.isin(model.classes[columns[cases]], knowledge.named) | (not len(knowledge.named))
+    others = shares[:, : known.shape[1]]
+    others = (others - others.multiply(known)).tocsr()[rows[cases]]
+    kept = is_under & is_wanted & (wrong[cases] >= least) & (row_sums(others) > 0)
+    cases, stated, others = cases[kept], stated[kept], others[np.flatnonzero(kept)]
+    if not len(cases):
+        return []
+    instead = wrong[cases] * np.minimum(others.max(axis=1).toarray() / np.maximum(1 - own[cases], 1e-9), 1)
+    texts = terms.values(ids[rows[cases]]), run.names.labels(ids[rows[cases]]), terms.values(stated)
+    numbers = (1 - wrong[cases].astype(float)).round(5).tolist(), instead.astype(float).round(3).tolist()
+    rivals, p = terms.values(model.classes[others.argmax(axis=1)]), terms.value(taxonomy.target.predicate)
+    return list(map(Suspect, *texts, numbers[0], rivals, numbers[1], repeat(p)))

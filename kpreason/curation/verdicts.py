@@ -14,6 +14,7 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, ints
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation, Triple
+from kpreason.model.membership import NO_HIERARCHY
 from kpreason.model.tables import count
 from kpreason.model.terms import Kind, as_term
 from kpreason.model.verdicts import Verdicts, without_verdicts
@@ -89,7 +90,8 @@ def decide(run: Run, decision: Decision, veto: Veto) -> tuple[Run, VerdictReport
         raise InputError(f"Cannot remove {run.show_triple(triple)}: it is not asserted. A guess can be rejected.")
     if new and new.parent and run.expand(new.parent) != run.terms[v.THING]:
         parent = int(run.names.values([new.parent], run.targets)[0])
-        below = Facts.from_triples((cls, run.target(p).hierarchy, parent) for p in given.accepted.predicates)
+        orders = {run.target(p).hierarchy for p in given.accepted.predicates} - {NO_HIERARCHY}
+        below = Facts.from_triples((cls, order, parent) for order in orders)
         run = _with(run, Verdicts(below))
 
     denied = Verdicts(Facts(), given.rejected - run.dataset.removed, given.removed)

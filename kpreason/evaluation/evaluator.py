@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,8 +19,8 @@ from kpreason.model.errors import InputError
 from kpreason.model.progress import progress
 from kpreason.model.settings import Predicting, require
 from kpreason.model.terms import abbreviate
-from kpreason.predict.family import Fit
-from kpreason.predict.predictor import Model
+from kpreason.predict.posing import Knowledge
+from kpreason.predict.predictor import Prediction
 from kpreason.runs.requests import requests
 from kpreason.runs.run import Run
 
@@ -44,7 +43,7 @@ class Evaluator:
             m.method: requests(
                 run,
                 self._closure,
-                replace(m, min_confidence=LEAST, target_precision=None),
+                replace(m, min_confidence=LEAST, target_precision=None, top=None),
                 lenient=False,
             )[0]
             for m in methods
@@ -52,13 +51,12 @@ class Evaluator:
         first = next(iter(self.requests.values()))
         self.folds = Folds.of(first.knowledge(self._closure), first.named, folds)
 
-    def models(self, hidden: Mask) -> Iterator[tuple[str, Model]]:
+    def predictions(self, hidden: Mask) -> Iterator[tuple[str, Knowledge, Prediction]]:
         """What each method would publish, at any confidence, without the labels of these individuals."""
         reasoner = self._run.reasoner
         closure = reasoner.update(self._closure, self.folds.without(hidden))
         for method, request in self.requests.items():
-            with request.predictor(closure, reasoner, self._run.scheduler) as predictor:
-                yield method, predictor.predict()
+            yield method, *request.predict(closure, reasoner, self._run.scheduler)
 
     def with_unseen(self, evaluation: Evaluation) -> Evaluation:
         """Each third of the classes is hidden whole in turn, and with it half of the other labels."""
@@ -67,24 +65,11 @@ class Evaluator:
             return evaluation
         for part in range(3):
             hidden = self.folds.of_classes(part, 3) | self.folds.of_folds(range(part % 2, self._count, 2))
-            for method, model in self.models(hidden):
-                results[method].append(self.folds.held_out(hidden, model))
-                del model  # before the next is made
+            for method, knowledge, found in self.predictions(hidden):
+                results[method].append(self.folds.held_out(hidden, found.published, knowledge.taxonomy))
+                del knowledge, found  # before the next is made
         figures = {m: replace(f, unseen=Reliability.of(results[m])) for m, f in evaluation.methods.items()}
         return replace(evaluation, methods=figures)
-
-    def _fits(self, model: Model) -> list[Fit]:
-        """Of the families that have a class under evaluation."""
-        evaluated = self.folds.knowledge.taxonomy.classes[self.folds.classes]
-        return [fit for fit in model.fits if np.isin(fit.classes, evaluated).any()]
-
-    def _weights(self, model: Model) -> Iterator[tuple[str, tuple[float, float]]]:
-        """Each relation's weight and share, by its family's part of the labels."""
-        fits = self._fits(model)
-        for fit in fits:
-            part = fit.lesson.labels.nnz / sum(other.lesson.labels.nnz for other in fits)
-            for name, (weight, share) in fit.scored.relations.items():
-                yield name, (weight * part, share * part)
 
     def run(self, train_folds: int) -> tuple[Evaluation, dict[str, list[HeldOut]]]:
         count = self._count
@@ -94,11 +79,11 @@ class Evaluator:
         with progress("Evaluating", "runs", count * len(self.requests)) as advance:
             for fold in range(count):
                 hidden = self.folds.of_folds((fold + later) % count for later in range(count - train_folds))
-                for method, model in self.models(hidden):
-                    results[method].append(self.folds.held_out(self.folds.of_folds([fold]), model))
-                    for name, weighed in self._weights(model):
+                for method, knowledge, found in self.predictions(hidden):
+                    results[method].append(self.folds.held_out(self.folds.of_folds([fold]), found.published, knowledge.taxonomy))
+                    for name, weighed in found.models[0].relations.items() if found.models else ():
                         weights[method][name].append(weighed)
-                    del model  # before the next is made
+                    del knowledge, found  # before the next is made
                     advance(1)
         if not any(len(fold.hits) for folds in results.values() for fold in folds):
             raise InputError(
@@ -132,12 +117,10 @@ class Evaluator:
         plots.learning_curves(curve, folder / "learning-curve.png")
 
         # Half of the labels are hidden, so that there is something to propagate even in a fully typed graph.
-        method, model = next(self.models(self.folds.of_folds(range(self._count // 2))))
-        run = self._run
-        if fits := self._fits(model):
-            fit = max(fits, key=lambda fit: len(fit.classes))
-            names = [re.split("[/#:]", run.show(c).strip("<>"))[-1] for c in fit.classes.tolist()]
-            plots.neighbourhood(fit, names, method, folder / "neighbourhood.png")
+        method, _, found = next(self.predictions(self.folds.of_folds(range(self._count // 2))))
+        for model in found.models[:1]:
+            names = self._run.names.short(model.classes[: len(model.shares)])
+            plots.neighbourhood(model, names, method, folder / "neighbourhood.png")
 
 
 def prepare_plots(folder: Path) -> None:

@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Mask, run_ends
+from kpreason.labels.taxonomy import Taxonomy
+from kpreason.model.arrays import NONE, Floats, Ints, Mask, locate, run_ends
+from kpreason.model.facts import Relation
+from kpreason.model.matrices import Matrix
+from kpreason.predict.guesses import Guesses
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,30 @@ class HeldOut:
     """The true classes that have no true subclass."""
     below: Floats
     """The best score among each class's subclasses. Under a higher threshold, the class is the most specific guess."""
+
+    @staticmethod
+    def of(known: Taxonomy, individuals: Ints, classes: Ints, guesses: Guesses, truth: Matrix, is_open: Matrix) -> "HeldOut":
+        """`known` is what the run knew. Both matrices are individuals × classes."""
+        same, shape = known.closure.aliases.representative, (len(individuals), len(classes))
+        cells = np.repeat(same(individuals), len(classes)), np.tile(same(classes), len(individuals))
+        is_true, scores = truth.toarray() > 0, guesses.value_of(*cells).reshape(shape)
+        judged = (is_true | (is_open.toarray() == 0)) & ~known.types.holds(*cells).reshape(shape)
+        order = np.argsort(classes)
+        lower, supers = (Relation(NONE) if known.target.is_placing else known.supers).follow(classes)
+        places, found = locate(classes[order], supers)
+        found &= ~known.supers.holds(supers, classes[lower])
+        lower, upper = lower[found], order[places[found]]
+        below, is_implied = np.zeros_like(scores), np.zeros_like(is_true)
+        np.maximum.at(below.T, upper, scores.T[lower])
+        np.logical_or.at(is_implied.T, upper, is_true.T[lower])
+        return HeldOut(scores, is_true, judged, is_true & ~is_implied, below)
+
+    def first(self, count: int) -> tuple[Ints, Ints, Ints]:
+        """For each individual: its best so many most specific guesses, how many of them are true, and its true classes."""
+        scores = self.scores * (self.judged & (self.below == 0))
+        best = np.argsort(-scores, axis=1, kind="stable")[:, :count]
+        is_given, is_true = (np.take_along_axis(x, best, 1) for x in (scores > 0, self.truth))
+        return is_given.sum(axis=1), (is_given & is_true).sum(axis=1), (self.specific & self.judged).sum(axis=1)
 
     @property
     def hits(self) -> Mask:

@@ -14,7 +14,7 @@ from kpreason.evaluation.metrics import HeldOut, precision_recall, reliability
 from kpreason.evaluation.results import Evaluation
 from kpreason.features.neighbours import nearest
 from kpreason.model.arrays import rank_within
-from kpreason.predict.family import Fit
+from kpreason.predict.model import Model
 
 _MOST_NODES, _MOST_COLOURS, _LINKS_EACH = 500, 9, 3
 
@@ -63,17 +63,17 @@ def learning_curves(evaluations: Sequence[Evaluation], path: Path) -> None:
     figure.savefig(path, dpi=120)
 
 
-def neighbourhood(fit: Fit, names: Sequence[str], method: str, path: Path) -> None:
+def neighbourhood(model: Model, names: Sequence[str], method: str, path: Path) -> None:
     """Each individual is joined to the few that the method finds most like it."""
-    is_known = fit.lesson.is_example
-    confidence = fit.values.max(axis=1)
+    is_known = model.is_example
+    confidence = model.confidences.max(axis=1).toarray()
     preference = np.where(is_known, 0, 1 - confidence) + np.random.default_rng(0).random(len(is_known)) * 0.3
     quota = max(_MOST_NODES // 2, _MOST_NODES - min(is_known.sum(), (~is_known).sum()))
     nodes = np.flatnonzero(rank_within(is_known, preference) < quota)
     graph = nx.Graph(
         list(
             zip(
-                *(ends.tolist() for ends in nearest(fit.scored.scores.expansion.features[nodes], _LINKS_EACH)[:2]),
+                *(ends.tolist() for ends in nearest(model.features[nodes], _LINKS_EACH)[:2]),
                 strict=True,
             )
         )
@@ -84,8 +84,8 @@ def neighbourhood(fit: Fit, names: Sequence[str], method: str, path: Path) -> No
         else {}
     )
 
-    labels = fit.lesson.labels
-    guessed = fit.chances.classes[np.arange(len(is_known)), fit.values.argmax(axis=1)]
+    labels = model.known
+    guessed = model.confidences.argmax(axis=1)
     classes = np.where(is_known, labels.argmax(axis=1), np.where(confidence >= 0.2, guessed, -1))[nodes]
     largest = [c for c in np.argsort(-labels.sum(axis=0), kind="stable").tolist() if c < len(names)][:_MOST_COLOURS]
     palette = dict(zip(largest, (colormaps["tab10"](i) for i in (0, 1, 2, 3, 4, 5, 6, 8, 9)), strict=False))

@@ -11,9 +11,10 @@ import numpy as np
 
 from kpreason.evaluation.metrics import HeldOut, average_precision, calibration_error, f1
 from kpreason.model.arrays import Floats, Mask
-from kpreason.model.tables import table
+from kpreason.model.tables import count, table
 
 THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95)
+RANKS = (1, 3, 5)
 _MOST_CLASSES, _MOST_RELATIONS = 25, 8
 
 
@@ -24,6 +25,23 @@ class AtThreshold:
     coverage: float
     """The share of the hidden types that are predicted."""
     predictions: int
+
+
+@dataclass(frozen=True)
+class AtRank:
+    """Of each individual's `k` best most specific predictions."""
+
+    k: int
+    precision: float | None
+    """The share that are true. An individual with fewer predictions counts with those that it has."""
+    recall: float
+    """The share of an individual's true classes that are among them, on average."""
+
+    @staticmethod
+    def of(folds: Sequence[HeldOut], k: int) -> AtRank:
+        given, right, wanted = (np.concatenate(parts) for parts in zip(*(fold.first(k) for fold in folds), strict=True))
+        recall = (np.minimum(right, wanted) / wanted.clip(1)).sum() / max(np.count_nonzero(wanted), 1)
+        return AtRank(k, round(float(right.sum() / given.sum()), 4) if given.any() else None, round(float(recall), 4))
 
 
 @dataclass(frozen=True)
@@ -81,6 +99,7 @@ class Figures:
     """Of the most specific predictions."""
     classes: Mapping[str, ClassFigures]
     relations: Sequence[Weight]
+    ranks: Sequence[AtRank]
     unseen: Reliability | None = None
     """With a third of the classes hidden whole, as in a graph whose known classes do not cover everything."""
 
@@ -107,9 +126,9 @@ class Figures:
             )
         by_fold = np.nanmean(measures[:, ~np.isnan(measures[0]).all(axis=1)], axis=2)
         accuracies = np.array([fold.hits.mean() for fold in folds if len(fold.hits)])
-        overall = Reliability.of(folds)
+        overall, ranks = Reliability.of(folds), [AtRank.of(folds, k) for k in RANKS]
         spreads = (*_spread(by_fold[0]), *_spread(by_fold[1]), *_spread(accuracies))
-        return Figures(*spreads, overall.calibration_error, overall.thresholds, classes, relations)
+        return Figures(*spreads, overall.calibration_error, overall.thresholds, classes, relations, ranks)
 
     def details(self) -> Iterator[str]:
         rows = [
@@ -121,6 +140,7 @@ class Figures:
         else:
             both = [(*row, _number(t.precision)) for row, t in zip(rows, self.unseen.thresholds, strict=True)]
             yield table(("confidence ≥", "precision", "coverage", "predictions", "precision with classes hidden"), both)
+        yield table(("best", "precision", "recall"), [(str(r.k), _number(r.precision), f"{r.recall:.3f}") for r in self.ranks])
         largest = sorted(self.classes.items(), key=lambda item: -item[1].examples)[:_MOST_CLASSES]
         by_class = [
             (
@@ -173,6 +193,7 @@ def _by_threshold(scores: Floats, truth: Mask, below: Floats, specific: Mask) ->
 @dataclass(frozen=True)
 class Evaluation:
     folds: int
+    """0 for an evaluation against given answers."""
     train_folds: int
     individuals: int
     methods: Mapping[str, Figures]
@@ -195,8 +216,9 @@ class Evaluation:
             for method, f in self.methods.items()
         ]
         parts = [
-            f"{self.individuals:,} typed individuals in {self.folds} folds, "
-            f"each predicted from {self.train_folds} others.",
+            f"{self.individuals:,} typed individuals in {self.folds} folds, each predicted from {self.train_folds} others."
+            if self.folds
+            else f"What is published, against the answers for {count(self.individuals, 'individual')}.",
             table(("method", "F1", "AUC-PR", "accuracy", "calibration error"), rows),
         ]
         for method, figures in self.methods.items():

@@ -89,7 +89,7 @@ class Problem:
     @cached_property
     def is_described(self) -> Mask:
         """Whether a row has a fact of its own, stated or deduced, and is not merely linked to."""
-        return self.taxonomy.is_described[self.individuals]
+        return self.taxonomy.described(self.individuals)
 
     def opinion(self, scores: Floats) -> Opinion:
         return Opinion(highest(scores, self.training.shortlist))

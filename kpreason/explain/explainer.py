@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
-from kpreason.explain.clues import Clues
+from kpreason.explain.clues import Clues, Tally, asked_about
 from kpreason.explain.findings import Explanation
 from kpreason.explain.logic import Logic
-from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat, ints
+from kpreason.model.arrays import ints
 from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.membership import Target
 from kpreason.predict.definitions import against_definitions
@@ -19,6 +16,14 @@ from kpreason.predict.guesses import Guesses
 from kpreason.reasoning.shapes.vetoes import broken_shapes
 from kpreason.runs.entailment import exclusions, is_known, is_ruled_out, with_broader
 from kpreason.runs.run import Run
+
+_NOTABLE = 0.25
+_FAR = {
+    "nearby": "what is said of an individual's neighbours, and of theirs",
+    "diffusion": "the facts of an individual's wider neighbourhood",
+    "reach": "the classes of those who are a few links away",
+}
+"""What the experts go by whose reasons lie beyond an individual's own facts."""
 
 
 class Explainer:
@@ -67,7 +72,7 @@ class Explainer:
         run, closure, reasoner = self._run, self._run.closure, self._run.reasoner
         x, p, c = map(closure.aliases.representative_of, triple)
         rejected = closure.aliases.canonical(run.dataset.rejected, run.terms)
-        above = with_broader(closure.facts, run.target(p), Relation.of(x, c))
+        above = with_broader(closure.facts, run.terms, run.target(p), Relation.of(x, c))
         for value in sorted((Facts({p: above}) & rejected)[p].columns[1].tolist(), key=lambda value: value != c):
             return f"it was rejected as a {run.show(value)}." if p == v.TYPE else f"{run.show(value)} was rejected."
         for value in (Facts({v.NOT_A: above}) & closure.facts)[v.NOT_A].columns[1].tolist() if p == v.TYPE else ():
@@ -86,49 +91,36 @@ class Explainer:
         return ""
 
     def _with_evidence(self, explanation: Explanation, x: int, c: int, target: Target) -> Explanation:
-        run = self._run
-        taxonomy = Taxonomy.of(run.closure, target)
-        below, found, is_learned = concat([ints([c]), taxonomy.supers.subjects(c)]), [], False
-        for dossier in run.dossiers(target.predicate):
-            columns = np.flatnonzero(np.isin(dossier.classes, below))
-            is_learned |= bool(len(columns))
-            if len(columns) and (row := int(dossier.rows_of(ints([x]))[0])) >= 0:
-                values = [float(dossier.values[row] @ (dossier.listed[row] == column)) for column in columns]
-                column = int(columns[np.argmax(values)])
-                found.append((dossier.classes[column] == c, max(values), dossier, row, column))
-        notes = [explanation.summary]
-        if not found:
-            notes.append(self._why_no_evidence(c, is_learned, explanation.confidence is not None))
-            return replace(explanation, summary=" ".join(notes))
-        is_own, value, dossier, row, column = max(found, key=lambda item: item[:2])
-        if not is_own:
-            notes.append(f"The evidence is that for its subclass {run.show(dossier.classes[column])}.")
-        if explanation.confidence is None:
-            notes.append(
-                f"Among its sibling classes it scores {value:.3f}." if value >= 0.001 else "Its score is below 0.001."
-            )
-        if (other := 1 - float(dossier.covered[row])) >= 0.1:
-            notes.append(
-                f"It is unlike the typed individuals: the chance that it is none of their kinds is {other:.0%}."
-            )
+        run, p = self._run, target.predicate
+        learned = list(asked_about(run, p, c))
+        if not (found := [pair for pair in learned if pair[0].rows_of(ints([x]))[0] >= 0]):
+            return replace(explanation, summary=f"{explanation.summary} {self._why_no_evidence(c, bool(learned))}")
+        (model, columns), notes = found[0], [explanation.summary]
+        row = model.rows_of(ints([x]))
+        confidences = model.confidences[row].toarray()[0]
+        if explanation.confidence is None and model.known[row].nnz and not confidences[columns].any():
+            notes.append(f"It has {run.show(model.classes[model.known[row].indices[0]])}, and nothing points to both.")
+        elif explanation.confidence is None:
+            score = float(confidences[columns].max())
+            notes.append(f"It scores {min(score, 0.999):.3f}." if score >= 0.001 else "Its score is below 0.001.")
+        if model.is_exclusive and model.is_candidate[row[0]] and (other := 1 - float(confidences.sum())) >= _NOTABLE:
+            notes.append(f"The chance that it is none of the kinds that have examples is {other:.0%}.")
+        if (view := _FAR.get(max(model.says, key=model.says.__getitem__))) is not None:
+            notes.append(f"In this graph the model goes mostly by {view}.")
         if not run.current("predicting"):
             notes.append("The store has changed since the last run.")
-        clues = Clues(dossier, row, column, run)
-        return replace(explanation, summary=" ".join(notes), clues=clues.features(), examples=clues.examples())
+        clues = Clues(run, Tally(model, columns), (x, p, c))
+        return replace(explanation, summary=" ".join(notes), clues=clues.facts(), examples=clues.examples())
 
-    def _why_no_evidence(self, cls: int, is_learned: bool, is_predicted: bool) -> str:
+    def _why_no_evidence(self, cls: int, is_learned: bool) -> str:
         record, name = self._run.meta.records.get("predicting"), self._run.show(cls)
         if record is None:
             return "Nothing has been predicted yet; run: kpreason predict"
         if self._run.model is None:
             return "The store has changed since the last run, whose evidence is gone; run: kpreason predict"
-        if is_predicted:
-            return "That rests on how well its name and properties fit what the ontology says of the class."
         for skipped in record.report["skipped"]:
             if name in skipped["classes"]:
                 return f"The class was skipped: {skipped['reason']}."
         if is_learned:
-            return (
-                "It lacks the parent class, has another class of that family, or shares no property with its members."
-            )
+            return "It has a rival class, is newer than the last run, or shares no property or type with the examples."
         return "That class was not among those learned."

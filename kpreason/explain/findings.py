@@ -24,7 +24,7 @@ class ProofStep:
 class Clue:
     text: str
     effect: float
-    """On the log-odds of the class against its strongest rival: above 0 speaks for it."""
+    """How far it moves the log-odds of the class, by itself: above 0 speaks for it. For an example: its likeness."""
     kind: str
     property: str = ""
     """An IRI, for a clue that comes by a link."""

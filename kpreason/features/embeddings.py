@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Floats
+from kpreason.model.arrays import Floats, Ints, concat, distinct
 from kpreason.model.errors import InputError
 from kpreason.model.terms import positions
 
@@ -40,14 +40,21 @@ _POOLING: Mapping[str, _Reduce] = {
 class Embedder:
     """Each text is run once; `texts` and `vectors` are all that it has seen."""
 
-    def __init__(self, model: str, texts: pl.Series | None = None, vectors: Floats | None = None) -> None:
-        self.model = model
-        self.texts = pl.Series("", [], pl.String) if texts is None else texts
-        self.vectors = vectors
+    def __init__(self, model: str) -> None:
+        self.model, self.texts = model, pl.Series("", [], pl.String)
+        self.vectors: Floats | None = None
+        self._used: list[Ints] = []
         self._lock = Lock()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Embedder, (self.model, self.texts, self.vectors)
+    @property
+    def identity(self) -> str:
+        """All that a text's vector depends on."""
+        return json.dumps([self.model, *map(self._configuration, _CONFIGURATION)])
+
+    def in_use(self) -> tuple[pl.Series, Floats | None]:
+        """The texts that were asked for, and their vectors."""
+        used = distinct(concat(self._used))
+        return self.texts.gather(used), None if self.vectors is None else self.vectors[used]
 
     def __call__(self, texts: pl.Series, role: str) -> Floats:
         """texts × dimensions, each of unit length. The role is "query" for an individual, and "passage" for a class."""
@@ -62,7 +69,8 @@ class Embedder:
                 found = np.array([self._vector(text) for text in new], np.float16)
                 self.vectors = found if self.vectors is None else np.vstack([self.vectors, found])
                 self.texts = pl.concat([self.texts, new])
-            return self.vectors[positions(texts, self.texts)].astype(np.float32)
+            self._used.append(positions(texts, self.texts))
+            return self.vectors[self._used[-1]].astype(np.float32)
 
     def _vector(self, text: str) -> Floats:
         tokenizer, session, pool = self._parts

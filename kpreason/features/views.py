@@ -8,6 +8,7 @@ from zlib import crc32
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy import sparse
 
 from kpreason.features.network import Network
@@ -70,7 +71,8 @@ class Scales:
 
     keys: Ints
     cuts: Floats
-    """steps × (QUANTILES − 1)."""
+    texts: NDArray[np.str_]
+    """Both are steps × (QUANTILES − 1): the values, and how they were written."""
 
 
 def dense_view(kind: str, values: Floats | Matrix) -> View:
@@ -155,6 +157,13 @@ class Views:
         table, codes = factorize(found)
         return self._of_things("word", places[is_text][texts], codes, table)
 
+    @property
+    def text_property(self) -> str:
+        """That which holds the most words."""
+        steps, places = numbered(self.word.steps)
+        totals = np.bincount(places, column_counts(self.word.counts), len(steps))
+        return max(zip(totals.tolist(), self._terms.decode(steps >> 1), strict=True), default=(0, ""))[1]
+
     @cached_property
     def _numbers(self) -> list[tuple[int, Ints, Floats]]:
         """For each step that leads to numbers or dates: its key, its links, and their values."""
@@ -169,8 +178,11 @@ class Views:
     def scales(self) -> Scales:
         if self._scales is not None:
             return self._scales
-        cuts = [np.sort(x)[np.arange(1, QUANTILES) * len(x) // QUANTILES] for _, _, x in self._numbers]
-        return Scales(np.array([key for key, _, _ in self._numbers], np.int64), np.reshape(cuts, (-1, QUANTILES - 1)))
+        (places, forms, numbers), shape = self._literals, (-1, QUANTILES - 1)
+        links = [at[np.argsort(x)[np.arange(1, QUANTILES) * len(x) // QUANTILES]] for _, at, x in self._numbers]
+        literals = places.searchsorted(self.network.targets[concat(links)])
+        texts = np.array(forms.gather(literals).str.slice(0, 32).to_list(), np.str_).reshape(shape)
+        return Scales(np.array([key for key, _, _ in self._numbers], np.int64), numbers[literals].reshape(shape), texts)
 
     @cached_property
     def quantiles(self) -> tuple[Ints, Ints]:

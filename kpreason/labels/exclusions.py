@@ -67,7 +67,7 @@ class Exclusions:
     def ruled_out(self, individuals: Ints, classes: Ints) -> Mask:
         """For each (individual, class)."""
         out = self.denied.holds(individuals, classes) | (individuals == classes)
-        if self.taxonomy.is_placing:  # which would close a loop
+        if self.taxonomy.target.is_placing:  # which would close a loop
             return out | self.taxonomy.supers.holds(classes, individuals)
         if len(self.denied):
             suspects = np.flatnonzero(np.isin(individuals, self.denied.columns[0]))

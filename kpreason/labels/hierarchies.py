@@ -22,9 +22,8 @@ def usual_hierarchies(terms: Terms) -> Ints:
     return concat([ints([v.SUBCLASS_OF]), found[found >= 0]])
 
 
-def spellings(closure: Closure, predicate: int) -> tuple[Ints, Ints]:
+def spellings(facts: Facts, terms: Terms, predicate: int) -> tuple[Ints, Ints]:
     """The properties that state the predicate forwards, and backwards. SKOS needs no axioms for that."""
-    facts, terms = closure.facts, closure.terms
     forward, backward = concat([ints([predicate]), facts[v.SUBPROPERTY_OF].subjects(predicate)]), NONE
     if predicate != NO_HIERARCHY and terms[predicate] in _BROADER:
         forward, backward = concat([forward, terms.find(_BROADER)]), terms.find(_NARROWER)
@@ -32,23 +31,24 @@ def spellings(closure: Closure, predicate: int) -> tuple[Ints, Ints]:
     return distinct(forward[forward >= 0]), distinct(backward[backward >= 0])
 
 
-def pairs_of(facts: Facts, closure: Closure, predicate: int) -> Relation:
-    """Under any of its spellings."""
-    forward, backward = spellings(closure, predicate)
+def pairs_of(facts: Facts, terms: Terms, predicate: int, axioms: Facts | None = None) -> Relation:
+    """Under any of the spellings that the `axioms`, or else the facts themselves, give it."""
+    forward, backward = spellings(axioms or facts, terms, predicate)
     return reduce(or_, [*(facts[p] for p in forward), *(facts[p].flipped() for p in backward)], Relation(NONE))
 
 
 def parents(closure: Closure, target: Target) -> Relation:
     """(narrow, broad) as stated, in the target's hierarchy or else in the usual ones. It is evidence, and no more."""
     orders = usual_hierarchies(closure.terms).tolist() if target.hierarchy == NO_HIERARCHY else [target.hierarchy]
-    return reduce(or_, (pairs_of(closure.stated, closure, order) for order in orders))
+    orders += [target.predicate] * target.is_placing
+    return reduce(or_, (pairs_of(closure.stated, closure.terms, order, closure.facts) for order in orders))
 
 
 def supers(closure: Closure, hierarchy: int) -> Relation:
     """Between all classes, anonymous ones too. Worked out here unless the OWL 2 RL rules have."""
     facts = closure.facts
     if hierarchy != v.SUBCLASS_OF:
-        return transitive_closure(pairs_of(facts, closure, hierarchy))
+        return transitive_closure(pairs_of(facts, closure.terms, hierarchy))
     if any(rule.name == "scm-sco" for rule in closure.engine.rules):
         return facts[v.SUBCLASS_OF]
     return transitive_closure(facts[v.SUBCLASS_OF] | facts[v.EQUIVALENT_CLASS] | facts[v.EQUIVALENT_CLASS].flipped())

@@ -16,6 +16,7 @@ from kpreason.model.matrices import Matrix, entries, matrix, pattern
 from kpreason.model.membership import Target
 from kpreason.model.terms import Kind, Terms
 from kpreason.reasoning.closure import Closure
+from kpreason.reasoning.shapes.graph import shape_and_rule_terms
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,6 @@ class Taxonomy:
 
     closure: Closure
     target: Target
-    is_placing: bool
-    """Whether the property is a hierarchy itself, so that terms get parents."""
     is_individual: Mask
     classes: Ints
     supers: Relation
@@ -38,22 +37,24 @@ class Taxonomy:
     @staticmethod
     def of(closure: Closure, target: Target, also: Ints = NONE) -> Taxonomy:
         """With the classes that have members or are declared beside those, and those in `also`."""
-        terms, predicate = closure.terms, target.predicate
-        is_placing = predicate in (target.hierarchy, *hierarchies.usual_hierarchies(terms))
+        terms, predicate, is_placing = closure.terms, target.predicate, target.is_placing
         supers = hierarchies.supers(closure, predicate if is_placing else target.hierarchy)
-        parents, stated = hierarchies.parents(closure, target), hierarchies.pairs_of(closure.stated, closure, predicate)
+        parents = hierarchies.parents(closure, target)
+        stated = hierarchies.pairs_of(closure.stated, terms, predicate, closure.facts)
         types = closure.facts[predicate] | stated
         if target != Target() or supers is not closure.facts[v.SUBCLASS_OF]:
             types |= types.then(supers)
         values = distinct(stated.columns[1])
-        declared = _declared(closure, target, values, parents, is_placing=is_placing)
+        declared = _declared(closure, target, values, parents)
         if is_placing:
             is_individual = terms.mask(concat([declared, stated.columns[0]])) & (terms.kinds == Kind.IRI)
         else:
             vocabulary = concat([declared, values])
             subjects = NONE if target.is_typing else stated.columns[0]  # a value that has values is an individual too
             is_individual = find_individuals(closure.stated, terms, np.setdiff1d(vocabulary, subjects))
-        named = np.flatnonzero(terms.mask(concat([types.columns[1], declared, also])))
+        is_structure = shape_and_rule_terms(closure.stated, terms)
+        is_individual &= ~is_structure
+        named = np.flatnonzero(~is_structure & terms.mask(concat([types.columns[1], declared, also])))
         is_allowed = np.isin(terms.kinds[named], [Kind.IRI] if target.is_typing else [Kind.IRI, Kind.LITERAL])
         is_class = terms.mask(named[is_allowed & ~wikidata.is_plumbing(named, terms)])
 
@@ -63,7 +64,7 @@ class Taxonomy:
 
         types, stated = of_individuals(types), of_individuals(stated)
         classes = terms.ordered(np.flatnonzero(terms.mask(concat([types.columns[1], declared, also])) & is_class))
-        return Taxonomy(closure, target, is_placing, is_individual, classes, supers, parents, types, stated)
+        return Taxonomy(closure, target, is_individual, classes, supers, parents, types, stated)
 
     @property
     def terms(self) -> Terms:
@@ -81,12 +82,11 @@ class Taxonomy:
         """Without those in contradictions, whose classes would make any two seem to overlap."""
         return np.setdiff1d(np.flatnonzero(self.is_individual), self.closure.suspects, assume_unique=True)
 
-    @cached_property
-    def is_described(self) -> Mask:
-        """By term id: whether it has a fact of its own, stated or deduced, other than the classes being learned."""
+    def described(self, ids: Ints) -> Mask:
+        """Whether each has a fact of its own, stated or deduced, other than the classes being learned."""
         facts, terms = self.closure.facts, self.terms
         own = [p for p in facts.predicates if describes(p, terms) and p != self.target.predicate]
-        return terms.mask(concat([facts[p].columns[0] for p in own]))
+        return terms.mask(concat([facts[p].columns[0] for p in own]))[ids]
 
     @cached_property
     def signatures(self) -> tuple[Matrix, Ints]:
@@ -145,7 +145,7 @@ class Taxonomy:
         return np.asarray(subjects[self.terms.decode(values).str.contains('(?i)^"(true|1)"').to_numpy()])
 
 
-def _declared(closure: Closure, target: Target, values: Ints, parents: Relation, *, is_placing: bool) -> Ints:
+def _declared(closure: Closure, target: Target, values: Ints, parents: Relation) -> Ints:
     """The classes, with members or not. For a subject: the terms that a hierarchy or a type puts beside its values."""
     terms, types, (narrow, broad) = closure.terms, closure.stated[v.TYPE], parents.columns
     owl_classes = types.subjects(terms.named("owl:Class rdfs:Class"))
@@ -156,5 +156,5 @@ def _declared(closure: Closure, target: Target, values: Ints, parents: Relation,
     kinds, counts = np.unique(types.objects(values), return_counts=True)
     kinds = kinds[(2 * counts > len(values)) & (terms.kinds[kinds] == Kind.IRI)]
     relatives = np.flatnonzero(terms.mask(family[values])[family])
-    is_ontology = is_placing and target.predicate == v.SUBCLASS_OF
+    is_ontology = target.is_placing and target.predicate == v.SUBCLASS_OF
     return concat([relatives, types.subjects(ints(kinds)), owl_classes if is_ontology else NONE])

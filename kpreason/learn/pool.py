@@ -64,6 +64,10 @@ class Pool:
     """The rate of wrong labels."""
     line: Floats | None = None
 
+    @property
+    def says(self) -> dict[str, float]:
+        return {name: weight / self.units[name] for name, weight in self.weights.items()}
+
     def rank(self, scores: Scores) -> Ranking:
         width = len(self.terms)
         total = sum(widened(scores[name], width) * np.float32(weight) for name, weight in self.weights.items())

@@ -15,3 +15,5 @@ class Target:
     hierarchy: int = SUBCLASS_OF
     is_typing: bool = True
     """A type says what a thing is, so a broad one is incomplete. A broad subject may well be the final answer."""
+    is_placing: bool = False
+    """Whether the property is a hierarchy itself, so that terms get parents."""

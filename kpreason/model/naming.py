@@ -64,7 +64,7 @@ def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
 
     A label in no language, or in all ("mul"), ranks with English, after the user's own languages and before all others.
     """
-    owners, literals, properties = _literals(facts, terms, ids, naming_properties(terms).tolist())
+    owners, literals, properties = _literals(facts, terms, _labelled(facts, terms, ids), naming_properties(terms).tolist())
     if not len(literals):
         return pl.repeat("", len(ids), dtype=pl.String, eager=True)
     ranks = {tag: rank for rank, tag in enumerate(user_languages())}
@@ -90,6 +90,14 @@ def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
         .sort("owner")
     )
     return pl.repeat("", len(ids), dtype=pl.String, eager=True).scatter(best["owner"], best["form"])
+
+
+def _labelled(facts: Facts, terms: Terms, ids: Ints) -> Ints:
+    """Wikidata puts the label of a property on an entity that points to it."""
+    places, entities = facts[int(terms.find(["<http://wikiba.se/ontology#directClaim>"])[0])].follow_back(ids)
+    ids = ids.copy()
+    ids[places] = entities
+    return ids
 
 
 def names(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:

@@ -16,7 +16,7 @@ STEPS = 1000
 
 def _supers(guesses: Guesses, taxonomy: Taxonomy) -> tuple[Ints, Ints]:
     """For each guess and each class at or above its class: the guess's position, and that class."""
-    if taxonomy.is_placing:  # a proposed parent's ancestors are no parents
+    if taxonomy.target.is_placing:  # a proposed parent's ancestors are no parents
         return np.arange(len(guesses)), guesses.classes
     owners, places = row_entries(taxonomy.above, taxonomy.number[guesses.classes])
     return owners, taxonomy.classes[taxonomy.above.indices[places]]
@@ -49,7 +49,7 @@ def most_specific(guesses: Guesses, taxonomy: Taxonomy) -> Mask:
 
 def without_loops(guesses: Guesses, taxonomy: Taxonomy) -> Guesses:
     """Where terms get parents: the surest first, less each that would close a loop together with those before it."""
-    if not taxonomy.is_placing:
+    if not taxonomy.target.is_placing:
         return guesses
     parents, kept = defaultdict[int, list[int]](list), np.ones(len(guesses), np.bool_)
     for narrow, broad in zip(*(column.tolist() for column in taxonomy.stated_types.columns), strict=True):

@@ -73,6 +73,6 @@ class Panel:
         taxonomy, ids = problem.taxonomy, problem.individuals[: problem.training.examples]
         column = np.full(len(taxonomy.terms), -1)
         column[problem.classes] = np.arange(len(problem.classes))
-        owners, below = taxonomy.supers.follow_back(ids if taxonomy.is_placing else NONE)
+        owners, below = taxonomy.supers.follow_back(ids if taxonomy.target.is_placing else NONE)
         rows, columns = concat([np.arange(len(ids)), owners]), column[concat([ids, below])]
         return matrix(rows[columns >= 0], columns[columns >= 0], (len(ids), len(problem.classes)))

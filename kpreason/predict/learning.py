@@ -64,8 +64,9 @@ def learn(knowledge: Knowledge, question: Question, posed: Posed, calibrate: Cal
     model = Model(
         *(ids, classes, rows.homes.containers, rows.homes.under, question.is_exclusive, known, posed.is_candidate),
         *(confidences, highest_entries(shares, CROWD).maximum(shares.multiply(known)).tocsr()),
-        *(problem.training.shares, panel.pool.noise, features, problem.vocabulary, problem.views.scales, adviser),
-        *(panel.pool.weights, {k: x for own in panel.opinions.values() for k, x in own.relations.items()}),
+        *(problem.training.shares, panel.pool.noise, features, problem.vocabulary, problem.views.scales),
+        *(problem.views.text_property, adviser),
+        *(panel.pool.weights, panel.pool.says, {k: x for own in panel.opinions.values() for k, x in own.relations.items()}),
     )
     at, places = np.nonzero(~hearing.is_open & (hearing.ranking.classes >= 0) & posed.is_candidate[heard, None])
     is_vetoed = knowledge.exclusions.ruled_out(ids[heard[at]], classes[hearing.ranking.classes[at, places]])
@@ -102,7 +103,7 @@ class _Rows:
     def is_broad(self) -> Mask:
         """The members with a subject that has narrower ones."""
         taxonomy = self.knowledge.taxonomy
-        if taxonomy.target.is_typing or taxonomy.is_placing:
+        if taxonomy.target.is_typing or taxonomy.target.is_placing:
             return np.zeros(len(self.is_member), np.bool_)
         is_container = np.isin(self.posed.problem.classes, self.homes.containers)
         return np.asarray((self.posed.known @ is_container > 0) & ~self.is_audited)
@@ -139,7 +140,7 @@ class _Rows:
         problem, is_member = self.posed.problem, self.is_member[rows]
         pairs = problem.individuals[rows], problem.classes[columns]
         is_out = self.knowledge.exclusions.ruled_out(*pairs) & ~self.knowledge.audited.holds(*pairs)
-        is_out &= ~is_member | problem.taxonomy.is_placing
+        is_out &= ~is_member | problem.taxonomy.target.is_placing
         return np.asarray((pairs[1] != NO_CLASS) & ~is_out & (is_member | self.homes.allow(rows, columns)))
 
     def norms(self, hearing: Hearing) -> Norms:

@@ -12,8 +12,9 @@ from kpreason.experts.svm import shortlists
 from kpreason.features.table import Vocabulary
 from kpreason.features.views import Scales
 from kpreason.learn.linear import linear_scores
-from kpreason.learn.pool import Pool
+from kpreason.learn.pool import Pool, Scores
 from kpreason.model.arrays import Floats, Ints, Mask, locate
+from kpreason.model.constants import OVERLAP, SETTLED
 from kpreason.model.matrices import Matrix, entries, highest_products, matrix, scale_rows
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.likeness import Reference
@@ -34,15 +35,18 @@ class Adviser:
     norms: Norms
     reference: Reference
 
-    def hear(self, features: Matrix, is_described: Mask, is_open: IsOpen) -> Hearing:
-        length, size = self.pool.length, features.shape[0]
+    def scores(self, features: Matrix, is_described: Mask) -> Scores:
+        length = self.pool.length
         scores = {name: highest_products(features, own, length) for name, own in self.weights.items() if name != "svm"}
         scores = {name: own if name == "profiles" else scale_rows(own, is_described * 1.0) for name, own in scores.items()}
         if "svm" in self.weights:
             lists = shortlists(list(scores.values()), self._by_class.shape[0], length)
             scores["svm"] = linear_scores(features, lists, self._by_class)
-        measures = self.reference.measure(features, np.full(size, -1), np.zeros(size, np.bool_))
-        return Hearing.of(scores, self.pool, self.by_names, measures, is_open)
+        return scores
+
+    def hear(self, features: Matrix, is_described: Mask, is_open: IsOpen) -> Hearing:
+        measures = self.reference.measure(features, np.full(len(is_described), -1), np.zeros_like(is_described))
+        return Hearing.of(self.scores(features, is_described), self.pool, self.by_names, measures, is_open)
 
     @cached_property
     def _by_class(self) -> Matrix:
@@ -72,9 +76,12 @@ class Model:
     features: Matrix
     vocabulary: Vocabulary
     scales: Scales
+    text_property: str
+    """That which holds most of the individuals' words, in N-Triples syntax; or ""."""
     adviser: Adviser
     weights: Mapping[str, float]
-    """Of the experts."""
+    says: Mapping[str, float]
+    """With `weights`, by expert: the same in units that can be compared."""
     relations: Mapping[str, tuple[float, float]]
 
     @cached_property
@@ -85,6 +92,16 @@ class Model:
         """-1 for an individual that is no row."""
         places, found = locate(self.individuals[self._order], ids)
         return np.where(found, self._order[places], -1)
+
+    @property
+    def has_skill(self) -> bool:
+        """Whether held-out examples get their own classes more often than the classes' shares would have it."""
+        own = self.held_out.multiply(self.known).tocsr()
+        return bool(own.data.sum() > (1 + OVERLAP) * self.shares[own.indices].sum() or own.data.mean() > SETTLED)
+
+    @cached_property
+    def is_example(self) -> Mask:
+        return np.asarray(np.diff(self.held_out.indptr) > 0)
 
     @property
     def guesses(self) -> Guesses:

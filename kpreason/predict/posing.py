@@ -30,6 +30,7 @@ from kpreason.model.facts import Relation
 from kpreason.model.matrices import Matrix, column_counts, entries, matrix, pattern, row_sums
 from kpreason.model.settings import Predicting
 from kpreason.model.terms import Kind
+from kpreason.reasoning.shapes.graph import shape_and_rule_terms
 
 NO_CLASS = 0
 """The term id in a column for "none of them"."""
@@ -70,11 +71,13 @@ class Knowledge:
         taxonomy, closure = self.taxonomy, self.taxonomy.closure
         hidden = [*self.ignored.tolist(), taxonomy.target.predicate, taxonomy.target.hierarchy]
         predicates, types = ints(list(closure.stated.predicates)), closure.stated[v.TYPE]
-        ignored = concat([own for p in hidden for own in hierarchies.spellings(closure, p)])
+        ignored = concat([own for p in hidden for own in hierarchies.spellings(closure.facts, closure.terms, p)])
         ignored = concat([ignored, predicates[wikidata.is_plumbing(predicates, closure.terms)]])
+        is_structure = shape_and_rule_terms(closure.stated, closure.terms)
+        facts = closure.stated - closure.stated.mentioning(is_structure) if is_structure.any() else closure.stated
         types = Relation(types.pairs[closure.terms.kinds[types.columns[1]] == Kind.IRI])
         types |= taxonomy.stated_types if taxonomy.target.is_typing else Relation(NONE)
-        return Evidence.of(closure.stated, closure.terms, taxonomy.is_individual, types, set(ignored.tolist()))
+        return Evidence.of(facts, closure.terms, taxonomy.is_individual, types, set(ignored.tolist()))
 
     def evidence(self, question: Question) -> Evidence:
         """Without the links and classes that a label would give away, or be given away by."""
@@ -101,7 +104,7 @@ class Knowledge:
         has_type, shares_type = sharing(closure.facts[v.TYPE])
         is_alike = evidence.sharing_a_step(ids, question.members) | sharing(evidence.types)[1]
         without = wikidata.Denials.of(closure.stated, closure.terms, taxonomy.target.predicate).items
-        without = concat([without, taxonomy.deprecated if taxonomy.is_placing else NONE])
+        without = concat([without, taxonomy.deprecated if taxonomy.target.is_placing else NONE])
         return np.asarray(ids[is_alike & (shares_type | ~has_type) & ~mask(without)[ids]])
 
 

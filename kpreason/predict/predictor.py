@@ -57,11 +57,17 @@ def predict(
     belief = after_audit(combined(models, [model.guesses for model in models], taxonomy), knowledge.audited, taxonomy.types)
     if knowledge.among is not None:
         belief = belief[np.isin(belief.individuals, knowledge.among)]
+    published, count = publishable(belief, knowledge, reasoner)
+    return Prediction(models, published, vetoed + count)
+
+
+def publishable(belief: Guesses, knowledge: Knowledge, reasoner: Reasoner) -> tuple[Guesses, int]:
+    """What logic allows and the settings ask for, and how many guesses were refuted."""
+    taxonomy, settings = knowledge.taxonomy, knowledge.settings
     guesses = confident(coherent(belief, knowledge.exclusions), taxonomy, settings)
     is_refuted = refuted(guesses, knowledge.exclusions, reasoner)
     guesses = without_loops(under_their_supers(guesses[~is_refuted], taxonomy), taxonomy)
-    published = wanted(guesses, taxonomy, knowledge.named, knowledge.excluded, settings.top)
-    return Prediction(models, published, vetoed + int(is_refuted.sum()))
+    return wanted(guesses, taxonomy, knowledge.named, knowledge.excluded, settings.top), int(is_refuted.sum())
 
 
 def _unused(knowledge: Knowledge) -> Ints:

@@ -1,4 +1,4 @@
-"""Guesses that would contradict the graph, or hold only if two differently named things were one."""
+"""Guesses that would contradict the graph, break a shape, or hold only if two differently named things were one."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from kpreason.predict.definitions import against_definitions
 from kpreason.predict.guesses import Guesses
 from kpreason.reasoning.joins import can_match, supports
 from kpreason.reasoning.reasoner import Reasoner
+from kpreason.reasoning.shapes.vetoes import broken_shapes
 
 
 def refuted(guesses: Guesses, exclusions: Exclusions, reasoner: Reasoner) -> Mask:
@@ -20,9 +21,10 @@ def refuted(guesses: Guesses, exclusions: Exclusions, reasoner: Reasoner) -> Mas
     back to the guesses under it, and those are halved until one is to blame.
     """
     taxonomy = exclusions.taxonomy
+    out = broken_shapes(taxonomy.closure, guesses.individuals, taxonomy.target.predicate, guesses.classes).shapes >= 0
     if not len(guesses) or taxonomy.target.predicate != v.TYPE:
-        return np.zeros(len(guesses), np.bool_)
-    out = against_definitions(guesses.individuals, guesses.classes, exclusions)
+        return np.asarray(out)
+    out |= against_definitions(guesses.individuals, guesses.classes, exclusions)
     pending = ~out & _can_refute(exclusions)
     while pending.any():
         rows = np.flatnonzero(pending)
@@ -40,7 +42,7 @@ def refuted(guesses: Guesses, exclusions: Exclusions, reasoner: Reasoner) -> Mas
                 out[batch] = True
             else:
                 batches += [half for half in np.array_split(suspects, 2) if len(half)]
-    return out
+    return np.asarray(out)
 
 
 def _can_refute(exclusions: Exclusions) -> bool:

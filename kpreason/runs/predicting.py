@@ -1,9 +1,8 @@
-"""The predicting stage: a model for each target, its guesses and its report."""
+"""The predicting stage: the models of each target, their guesses and the report."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -15,23 +14,26 @@ from kpreason.model.matrices import entries
 from kpreason.model.settings import Predicting
 from kpreason.predict.coherence import most_specific
 from kpreason.predict.guesses import Guesses
-from kpreason.predict.predictor import Model
+from kpreason.predict.model import Model
+from kpreason.predict.posing import NO_CLASS, Knowledge
+from kpreason.predict.predictor import Prediction
 from kpreason.predict.reification import under_every_name
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
-from kpreason.runs.dossier import Dossier
 from kpreason.runs.names import Names
 from kpreason.runs.reports import ClassCount, PredictReport, Skipped
 from kpreason.runs.requests import requests
 from kpreason.runs.targets import like_typing
 from kpreason.store.snapshot import Snapshot
 
+_Found = Sequence[tuple[Knowledge, Prediction]]
+
 
 @dataclass(frozen=True)
 class Outcome:
     published: Mapping[int, Guesses]
     """By predicate, under representative names."""
-    model: list[Dossier]
+    models: Mapping[int, Sequence[Model]]
     report: PredictReport
 
 
@@ -45,22 +47,39 @@ def predict(
     lenient: bool,
 ) -> Outcome:
     """All of predicting. It is pure, so any thread may run it on a snapshot while the store changes."""
-    models, skipped = [], defaultdict[str, list[str]](list)
-    for request in requests(snapshot, closure, settings, lenient=lenient):
-        with request.predictor(closure, reasoner, scheduler) as predictor:
-            models.append(model := predictor.predict())
-        taxonomy, named = model.knowledge.taxonomy, request.named
-        for classes, reason in [
-            (named[taxonomy.sizes[taxonomy.number[named]] == 0], "no known member"),
-            *model.skipped,
-        ]:
-            left = np.setdiff1d(np.intersect1d(classes, named) if len(named) else classes, model.published.classes)
-            skipped[reason] += map(snapshot.show, left.tolist())
-    by_predicate = {model.knowledge.taxonomy.target.predicate: model for model in models}
+    found = [own.predict(closure, reasoner, scheduler) for own in requests(snapshot, closure, settings, lenient=lenient)]
+    by_predicate = {knowledge.taxonomy.target.predicate: own for knowledge, own in found}
     return Outcome(
-        {p: model.published for p, model in by_predicate.items()},
-        [Dossier.of(fit, p, snapshot.terms) for p, model in by_predicate.items() for fit in model.fits],
-        _report(snapshot, models, settings, [Skipped(sorted(set(x)), why) for why, x in sorted(skipped.items()) if x]),
+        {p: own.published for p, own in by_predicate.items()},
+        {p: own.models for p, own in by_predicate.items()},
+        _report(snapshot, found, settings),
+    )
+
+
+def _report(snapshot: Snapshot, found: _Found, settings: Predicting) -> PredictReport:
+    found = [(k, own) for k, own in found if k.taxonomy.sizes.any() or len(k.named)] or found[:1]
+    aliases, precision = found[0][0].taxonomy.closure.aliases, settings.target_precision
+    published = [under_every_name(own.published, aliases) for _, own in found]
+    specific = np.concatenate([own.published.values[most_specific(own.published, k.taxonomy)] for k, own in found])
+    classes, counts, means = Guesses.best_of(published).by_class()
+    is_shown = ~np.isin(classes, concat([_repeated(knowledge.taxonomy) for knowledge, _ in found]))
+    columns = map(snapshot.show, classes.tolist()), counts.tolist(), means.round(3).tolist()
+    rows = list(compress(map(ClassCount, *columns, Names(snapshot).labels(classes)), is_shown))
+    is_chosen = settings.property or settings.earlier or settings.classes
+    return PredictReport(
+        settings.method,
+        f"at confidence {settings.min_confidence:g} or more"
+        if precision is None
+        else f"for a precision of {precision:g}",
+        sum(map(len, published)),
+        len(distinct(concat([own.individuals for own in published]))),
+        round(float(specific.mean()), 3) if len(specific) else None,
+        sum(own.vetoed for _, own in found),
+        sorted(rows, key=lambda row: (-row.predictions, row.name)),
+        [skipped for pair in found for skipped in _skipped(snapshot, *pair)],
+        like_typing=[] if is_chosen else like_typing(snapshot, only_ordered=bool(found[0][1].models)),
+        properties=[snapshot.show(knowledge.taxonomy.target.predicate) for knowledge, _ in found],
+        why_nothing=[_why_nothing(snapshot, knowledge, own) for knowledge, own in found if not len(own.published)],
     )
 
 
@@ -72,25 +91,28 @@ def _repeated(taxonomy: Taxonomy) -> Ints:
     return np.asarray(taxonomy.classes[first[is_outranked]])
 
 
-def _report(snapshot: Snapshot, models: Sequence[Model], settings: Predicting, skipped: list[Skipped]) -> PredictReport:
-    aliases, precision = models[0].knowledge.taxonomy.closure.aliases, settings.target_precision
-    guesses = under_every_name(Guesses.best_of(model.published for model in models), aliases)
-    specific = Guesses.best_of(m.published[most_specific(m.published, m.knowledge.taxonomy)] for m in models)
-    classes, counts, means = guesses.by_class()
-    is_shown = ~np.isin(classes, concat([_repeated(model.knowledge.taxonomy) for model in models]))
-    columns = map(snapshot.show, classes.tolist()), counts.tolist(), means.round(3).tolist()
-    rows = list(compress(map(ClassCount, *columns, Names(snapshot).labels(classes)), is_shown))
-    is_typed = any(model.knowledge.taxonomy.sizes.any() for model in models)
-    return PredictReport(
-        settings.method,
-        f"at confidence {settings.min_confidence:g} or more"
-        if precision is None
-        else f"for a precision of {precision:g}",
-        len(guesses),
-        len(distinct(guesses.individuals)),
-        round(float(specific.values.mean()), 3) if len(specific) else None,
-        sum(model.vetoed for model in models),
-        sorted(rows, key=lambda row: (-row.predictions, row.name)),
-        skipped,
-        like_typing=[] if is_typed else like_typing(snapshot),
-    )
+def _skipped(snapshot: Snapshot, knowledge: Knowledge, prediction: Prediction) -> Iterator[Skipped]:
+    taxonomy, named = knowledge.taxonomy, knowledge.named
+    untold = [own.classes[: len(own.shares)] for own in prediction.models if own.is_candidate.any() and not own.has_skill]
+    reasons = {
+        "no known member": named[taxonomy.sizes[taxonomy.number[named]] == 0],
+        "nothing in the graph tells the known members apart": concat(untold),
+    }
+    for reason, classes in reasons.items():
+        left = np.setdiff1d(np.intersect1d(classes, named) if len(named) else classes, prediction.published.classes)
+        if len(left := left[left != NO_CLASS]):
+            yield Skipped(sorted(map(snapshot.show, left.tolist())), reason)
+
+
+def _why_nothing(snapshot: Snapshot, knowledge: Knowledge, prediction: Prediction) -> str:
+    name, models = snapshot.show(knowledge.taxonomy.target.predicate), prediction.models
+    if not models:
+        return f"Fewer than two individuals have a value of {name} to learn from."
+    guesses = Guesses.best_of(model.guesses for model in models)
+    if knowledge.among is not None and not len(guesses := guesses[np.isin(guesses.individuals, knowledge.among)]):
+        return f"Nobody whom --among returns lacks a value of {name} and shares a property with those who have one."
+    if not len(guesses):
+        return f"Nobody lacks a value of {name} and shares a property with those who have one."
+    if (best := min(float(guesses.values.max()), 0.999)) < (knowledge.settings.target_precision or knowledge.settings.min_confidence):
+        return f"The surest guess of {name} has the confidence {best:.3f}. See more with a lower --min-confidence."
+    return f"Each guess of {name} that is sure enough is ruled out, retired, or left out by --class or --exclude-class."

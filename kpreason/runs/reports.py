@@ -99,6 +99,18 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class Changes:
+    added: int = 0
+    withdrawn: int = 0
+    moved: int = 0
+    """Individuals that lost a class and gained another. Their predictions count neither as added nor as withdrawn."""
+
+    def __str__(self) -> str:
+        moved = f"{count(self.moved, 'individual')} moved to another class"
+        return f"Since the last run: {self.added:,} added, {self.withdrawn:,} withdrawn, {moved}."
+
+
+@dataclass(frozen=True)
 class PredictReport:
     method: str
     threshold: str
@@ -112,7 +124,12 @@ class PredictReport:
     skipped: Sequence[Skipped]
     written: bool = True
     like_typing: Sequence[str] = ()
-    """Where nothing is typed: the properties that look as if they gave classes."""
+    """The properties that look as if they gave classes, where none was asked for."""
+    properties: Sequence[str] = ("rdf:type",)
+    why_nothing: Sequence[str] = ()
+    """A sentence for each property that got no prediction."""
+    changes: Changes | None = None
+    """None in a store's first run."""
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> PredictReport:
@@ -124,8 +141,13 @@ class PredictReport:
 
     def __str__(self) -> str:
         verb, place = ("Predicted", ", in kp:predicted") if self.written else ("Would predict", "; nothing was written")
-        types, individuals = count(self.predictions, "type"), count(self.individuals, "individual")
-        lines = [f"{verb} {types} for {individuals} {self.threshold}{place}."]
+        is_typing = list(self.properties) == ["rdf:type"]
+        types = count(self.predictions, "type" if is_typing else "value")
+        types += "" if is_typing else f" of {', '.join(self.properties)}"
+        individuals = count(self.individuals, "individual")
+        lines = [f"{verb} {types} for {individuals} {self.threshold}{place}.", *self.why_nothing]
+        if self.changes is not None:
+            lines.append(str(self.changes))
         if self.precision is not None:
             lines.append(f"Estimated precision: about {min(self.precision, 0.99):.0%} of the most specific are true.")
             rows = [
@@ -139,7 +161,7 @@ class PredictReport:
             lines.append(f"Vetoed {count(self.vetoed, 'guess')} that the ontology or a verdict rules out.")
         lines += [f"Skipped {some(skipped.classes)}: {skipped.reason}." for skipped in self.skipped]
         if self.like_typing:
-            lines.append(f"Nothing has a type. These look like typing: {', '.join(self.like_typing)}.")
+            lines.append(f"These properties look like classes or subjects: {', '.join(self.like_typing)}.")
             lines.append(f"To complete one, add: --property {self.like_typing[0]}")
         return "\n".join(lines)
 

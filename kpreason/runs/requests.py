@@ -1,4 +1,4 @@
-"""From the user's settings, whose names are looked up in the store, to a predictor."""
+"""From the user's settings, whose names are looked up in the store, to what the predictor is given."""
 
 from __future__ import annotations
 
@@ -9,19 +9,18 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 
 from kpreason.features.embeddings import Embedder, model_folder
-from kpreason.features.network import Evidence
-from kpreason.labels.knowledge import Knowledge
-from kpreason.labels.taxonomy import Taxonomy, spellings
+from kpreason.labels.exclusions import Exclusions
+from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.workers import workers
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat, distinct, ints
+from kpreason.model.arrays import Ints, distinct
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
-from kpreason.model.facts import Facts, Relation
+from kpreason.model.facts import Relation
 from kpreason.model.membership import Target
 from kpreason.model.settings import Predicting
-from kpreason.predict.materials import Sources
-from kpreason.predict.predictor import Predictor
+from kpreason.predict.posing import Knowledge
+from kpreason.predict.predictor import Prediction, predict
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.runs.names import Names
@@ -36,66 +35,63 @@ from kpreason.store.sparql.scope import Scope
 
 @dataclass(frozen=True)
 class Request:
-    """For one target."""
+    """For one target. It can be put to the store's closure, or to one from which labels were hidden."""
 
     snapshot: Snapshot
     settings: Predicting
     target: Target
     named: Ints
+    excluded: Ints
     ignored: Ints
+    among: Ints | None
     pairs: list[Relation]
     embedder: Embedder | None
-    without: frozenset[str] = frozenset()
 
     def knowledge(self, closure: Closure) -> Knowledge:
-        taxonomy = Taxonomy.of(closure, self.target, self.named)
-        snapshot, p = self.snapshot, self.target.predicate
-        rejected = Facts({v.NOT_A: snapshot.dataset.rejected[p]})
-        return Knowledge.of(taxonomy, rejected, snapshot.meta.drawn_facts(snapshot.terms)[p])
+        snapshot, same = self.snapshot, closure.aliases.representative
+        exclusions = Exclusions.of(Taxonomy.of(closure, self.target, self.named), snapshot.dataset.rejected)
+        drawn = Relation.of(*map(same, snapshot.meta.drawn_facts(snapshot.terms)[self.target.predicate].columns))
+        terms = self.named, self.excluded, self.ignored, self.among
+        return Knowledge(exclusions, self.settings, *terms, drawn, self.pairs, self.embedder)
 
-    @contextmanager
-    def predictor(
-        self, closure: Closure, reasoner: Reasoner, scheduler: str | None, *, every_fold: bool = False
-    ) -> Iterator[Predictor]:
+    def predict(self, closure: Closure, reasoner: Reasoner, scheduler: str | None) -> tuple[Knowledge, Prediction]:
         knowledge = self.knowledge(closure)
-        # Asserted links only: a deduced one may follow from the very label that is held out.
-        is_individual, ignored = knowledge.taxonomy.is_individual, set(self.ignored.tolist())
-        evidence = Evidence.of(closure.stated, closure.terms, is_individual, knowledge.visible_types, ignored)
-        sources = Sources(knowledge, evidence, self.settings, self.pairs, self.embedder, self.without, every_fold)
         with workers(scheduler) as pool, _kept(self.embedder, self.snapshot):
-            yield Predictor(sources, pool, reasoner, self.named)
+            return knowledge, predict(knowledge, reasoner, pool)
 
 
-def requests(snapshot: Snapshot, closure: Closure, settings: Predicting, *, lenient: bool) -> list[Request]:
+def requests(
+    snapshot: Snapshot, closure: Closure, settings: Predicting, *, lenient: bool, for_fitting: bool = True
+) -> list[Request]:
     """`lenient` is for the settings of an earlier run: their names may have left the store, and nothing is fetched."""
-    names, same, facts = Names(snapshot, lenient=lenient), closure.aliases.representative, closure.facts
+    names, same = Names(snapshot, lenient=lenient), closure.aliases.representative
     weights = {_relation(name, names, snapshot, settings): weight for name, weight in settings.weights.items()}
-    pairs = [Relation.of(*map(same, _pairs(snapshot, query))) for query in settings.pairs]
+    pairs = [Relation.of(*same(_selected(snapshot, query, "--pairs", 2))) for query in settings.pairs if for_fitting]
+    among = same(_selected(snapshot, settings.among, "--among", 1)[0]) if settings.among and for_fitting else None
     embedder = Embedder(model_folder(settings.embeddings, download=False)) if settings.embeddings else None
-    found = []
-    for own in wanted(snapshot, settings, lenient=lenient):
-        ignored = concat([same(names.properties(settings.ignore)), ints([own.target.hierarchy])])
-        ignored = concat([ignored, facts[v.SUBPROPERTY_OF].subjects(ignored), spellings(closure, own.target)])
-        ignored = concat([ignored, (facts[v.INVERSE_OF] | facts[v.INVERSE_OF].flipped()).objects(ignored)])
-        named = distinct(same(own.classes))
-        found.append(Request(snapshot, replace(settings, weights=weights), own.target, named, ignored, pairs, embedder))
-    return found
+    found = wanted(snapshot, settings, lenient=lenient)
+    names.properties(settings.label_properties)
+    excluded = same(names.values(settings.exclude_classes, [own.target for own in found]))
+    shared = excluded, same(names.properties(settings.ignore)), among, pairs, embedder
+    settings = replace(settings, weights=weights)
+    return [Request(snapshot, settings, own.target, distinct(same(own.classes)), *shared) for own in found]
 
 
 @contextmanager
 def _kept(embedder: Embedder | None, snapshot: Snapshot) -> Iterator[None]:
-    """Vectors are kept beside the store, a file for each model."""
+    """The vectors of the texts that are in use are kept beside the store, a file for each model."""
     if embedder is None or not (folder := snapshot.place.workspace):
         yield
         return
-    path = folder / f"vectors-{sha256(embedder.model.encode()).hexdigest()[:16]}.npz"
+    path = folder / f"vectors-{sha256(embedder.identity.encode()).hexdigest()[:16]}.npz"
     if embedder.vectors is None and (arrays := load_arrays(path)):
         embedder.texts, embedder.vectors = unpack_texts(arrays["texts"]), arrays["vectors"]
     before = len(embedder.texts)
     yield
-    if len(embedder.texts) > before:
+    texts, vectors = embedder.in_use()
+    if not before == len(texts) == len(embedder.texts):
         with suppress(OSError):  # they can be made again
-            save_arrays(path, {"texts": pack_texts(embedder.texts), "vectors": embedder.vectors})
+            save_arrays(path, {"texts": pack_texts(texts), "vectors": vectors})
 
 
 def _relation(name: str, names: Names, snapshot: Snapshot, settings: Predicting) -> str:
@@ -108,12 +104,12 @@ def _relation(name: str, names: Names, snapshot: Snapshot, settings: Predicting)
     return way + snapshot.terms[int(names.properties([term])[0])]
 
 
-def _pairs(snapshot: Snapshot, query: str) -> tuple[Ints, Ints]:
+def _selected(snapshot: Snapshot, query: str, option: str, width: int) -> Ints:
+    """variables × rows: the answers whose terms are all in the store."""
     refuse_network(query, snapshot.prefixes, is_update=False)  # the query may have come with a loaded export
     facts = Dataset({v.DEFAULT_GRAPH: snapshot.dataset.asserted | snapshot.dataset[v.INFERRED]})
     answer = Query(query, snapshot.prefixes, Scope([""])).answer(in_memory(facts, snapshot.terms))
-    if len(answer.variables) != 2:
-        raise InputError("A query for --pairs must be a SELECT of exactly two variables.")
-    ids = snapshot.terms.find(str(row[name]) for row in answer if len(row) == 2 for name in answer.variables)
-    left, right = ids.reshape(-1, 2)[(ids.reshape(-1, 2) >= 0).all(axis=1)].T
-    return left, right
+    if len(answer.variables) != width:
+        raise InputError(f"A query for {option} must be a SELECT of exactly {('one variable', 'two variables')[width - 1]}.")
+    ids = snapshot.terms.find(str(row[name]) for row in answer if len(row) == width for name in answer.variables)
+    return ids.reshape(-1, width)[(ids.reshape(-1, width) >= 0).all(axis=1)].T

@@ -6,8 +6,10 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import polars as pl
 
 from kpreason import __version__
 from kpreason.model import vocabulary as v
@@ -28,8 +30,11 @@ from kpreason.store.meta import FORMAT_VERSION, Record, short_hash
 from kpreason.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from kpreason.runs.dossier import Dossier
+    from kpreason.predict.model import Model
+    from kpreason.predict.posing import Knowledge
 
+Models: TypeAlias = "Mapping[int, Sequence[Model]]"
+"""By predicate, the most specific question first."""
 MODEL_FILE = "evidence.npz"
 GRAPHS = {"reasoning": v.INFERRED, "predicting": v.PREDICTED}
 
@@ -39,7 +44,7 @@ class Cache:
 
     def __init__(self, terms: Terms) -> None:
         self.terms, self._lock = terms, threading.RLock()
-        self.model: tuple[str, Sequence[Dossier]] = "", ()
+        self.model: tuple[str, Models] = "", {}
         self._checksums: WeakKeyDictionary[Relation, dict[int, int]] = WeakKeyDictionary()
         self._closures: WeakValueDictionary[tuple[str, str], Closure] = WeakValueDictionary()
         self._reasoner: tuple[Mapping[str, Any], Reasoner] | None = None
@@ -89,7 +94,7 @@ class Run(Snapshot):
     cache: Cache
     scheduler: str | None = None
     """The address of a Dask cluster, which changes no result."""
-    fitted: Sequence[Dossier] | None = None
+    fitted: Models | None = None
     """The model of predictions that are not committed yet."""
 
     @property
@@ -132,31 +137,39 @@ class Run(Snapshot):
     @property
     def model_key(self) -> str:
         record = self.meta.records.get("predicting")
-        inputs = record and (__version__, FORMAT_VERSION, record.input, sorted(record.settings.items()))
+        inputs = record and (__version__, pl.__version__, FORMAT_VERSION, record.input, sorted(record.settings.items()))
         return short_hash(repr(inputs))
 
     @cached_property
-    def model(self) -> Sequence[Dossier] | None:
+    def model(self) -> Models | None:
         """The one that published: from memory, from its file, or by fitting the same again.
 
         None if it is lost, and the store has changed since.
         """
-        from kpreason.runs.dossier import load_dossiers
+        from kpreason.runs.saving import load_models
 
         (key, known), folder = self.cache.model, self.place.workspace
         if self.fitted is not None or key == self.model_key:
             return known if self.fitted is None else self.fitted
-        found = load_dossiers(folder / MODEL_FILE, self.model_key, self.terms) if folder else None
+        found = load_models(folder / MODEL_FILE, self.model_key, self.terms) if folder else None
         if found is None and self.current("predicting"):
             from kpreason.runs.predicting import predict
 
-            found = predict(self, self.closure, self.reasoner, self.predicting, self.scheduler, lenient=True).model
+            found = predict(self, self.closure, self.reasoner, self.predicting, self.scheduler, lenient=True).models
         if found is not None:
             self.cache.model = self.model_key, found
         return found
 
-    def dossiers(self, predicate: int) -> list[Dossier]:
-        return [dossier for dossier in self.model or () if dossier.predicate[0] == predicate]
+    def models(self, predicate: int) -> Sequence[Model]:
+        return (self.model or {}).get(predicate, ())
+
+    @cached_property
+    def knowledge(self) -> Mapping[int, Knowledge]:
+        """By predicate: what the model was learned from, as it stands now."""
+        from kpreason.runs.requests import requests
+
+        found = requests(self, self.closure, self.predicting, lenient=True, for_fitting=False)
+        return {request.target.predicate: request.knowledge(self.closure) for request in found}
 
     def require_model(self) -> None:
         if self.model is None:

@@ -98,8 +98,8 @@ class Runner:
         """That of the last commit, so that a later process can explain it."""
         cache, folder = self._last.cache, self._last.place.workspace
         if folder and cache.model[0] and not self._is_model_saved:
-            from kpreason.runs.dossier import save_dossiers
+            from kpreason.runs.saving import save_models
 
             with suppress(OSError):  # it can be made again
-                save_dossiers(folder / MODEL_FILE, cache.model[1], cache.model[0], cache.terms)
+                save_models(folder / MODEL_FILE, cache.model[1], cache.model[0], cache.terms)
         self._is_model_saved = True

@@ -8,14 +8,17 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
+
 from kpreason.model import vocabulary as v
+from kpreason.model.arrays import among
 from kpreason.model.errors import LimitError, ReasonerError
-from kpreason.model.facts import Facts
+from kpreason.model.facts import Facts, Relation
 from kpreason.model.settings import Predicting
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.reification import reified, under_every_name
 from kpreason.runs.entailment import is_denied, is_known, is_ruled_out
-from kpreason.runs.reports import PredictReport, ReasonReport
+from kpreason.runs.reports import Changes, PredictReport, ReasonReport
 from kpreason.runs.run import Run
 from kpreason.runs.settings import as_json
 from kpreason.store.meta import Record
@@ -67,7 +70,7 @@ def settled(run: Run) -> Run:
     guesses = dataset[v.PREDICTED]
     doubted = guesses.only(dataset.rejected.predicates).about(dataset.rejected.columns()[0])
     denied = (
-        is_denied(dataset.asserted, dataset.rejected[p], run.target(p), *doubted[p].columns) for p in doubted.predicates
+        is_denied(run, dataset.asserted, dataset.rejected[p], p, *doubted[p].columns) for p in doubted.predicates
     )
     return withdrawn(run) if guesses & dataset.asserted or any(mask.any() for mask in denied) else run
 
@@ -99,13 +102,26 @@ def withdrawn(run: Run) -> Run:
 def predicted(run: Run, settings: Predicting, *, lenient: bool) -> tuple[Run, PredictReport]:
     """`lenient` is for the settings of an earlier run, whose names may since have left the store."""
     if (record := run.current("predicting")) and record.settings == as_json(asdict(settings)):
-        return run, PredictReport.from_json(record.report)
+        return run, replace(PredictReport.from_json(record.report), changes=Changes())
     from kpreason.runs.predicting import predict
 
     found = predict(run, run.closure, run.reasoner, settings, run.scheduler, lenient=lenient)
     published = {p: under_every_name(guesses, run.closure.aliases) for p, guesses in found.published.items()}
-    run = _noted(_publishing(run, published), "predicting", asdict(settings), asdict(found.report))
-    return replace(run, fitted=found.model), found.report
+    after = _noted(_publishing(run, published), "predicting", asdict(settings), asdict(found.report))
+    changes = _changes(run.published, published) if "predicting" in run.meta.records else None
+    return replace(after, fitted=found.models), replace(found.report, changes=changes)
+
+
+def _changes(before: Mapping[int, Guesses], after: Mapping[int, Guesses]) -> Changes:
+    """An individual has moved if it has both lost a class and gained one."""
+    added = withdrawn = moved = 0
+    for p in before.keys() | after.keys():
+        old, new = (Relation(side.get(p, Guesses()).pairs) for side in (before, after))
+        gained, lost = (new - old).columns[0], (old - new).columns[0]
+        both = np.intersect1d(gained, lost)
+        added, withdrawn = added + int((~among(gained, both)).sum()), withdrawn + int((~among(lost, both)).sum())
+        moved += len(both)
+    return Changes(added, withdrawn, moved)
 
 
 def _publishing(run: Run, published: Mapping[int, Guesses]) -> Run:

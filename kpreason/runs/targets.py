@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.labels import wikidata
+from kpreason.labels.hierarchies import usual_hierarchies
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts
 from kpreason.model.individuals import describes, find_individuals
-from kpreason.model.membership import Target
+from kpreason.model.membership import NO_HIERARCHY, Target
+from kpreason.model.naming import matching
 from kpreason.model.settings import Predicting
 from kpreason.model.terms import Kind
 from kpreason.runs.names import Names
 from kpreason.store.snapshot import Snapshot
 
-_WIKIDATA = ("<http://www.wikidata.org/prop/direct/P31>", "<http://www.wikidata.org/prop/direct/P279>")
-_ORDERING = r"(?i)broader|subclass|parent|P279|P127"
+_ORDERING = r"(?i)broader|narrower|subclass|parent|P279|P127"
 _MOST_HINTS = 3
 
 
@@ -37,22 +38,27 @@ def wanted(snapshot: Snapshot, settings: Predicting, *, lenient: bool = True) ->
     own = {settings.property: (settings.hierarchy, *settings.classes)}
     for place, (name, (hierarchy, *classes)) in enumerate([*own.items(), *settings.earlier.items()]):
         names = Names(snapshot, lenient=lenient or place > 0)
-        targets = _usual(snapshot) if not name else [Target(int(names.properties([name])[0]))]
+        predicates = names.properties([name]).tolist() if name else _usual(snapshot)
+        targets = [_target(snapshot, p, int(names.properties([hierarchy])[0]) if hierarchy else None) for p in predicates]
         for target in targets:
-            order = int(names.properties([hierarchy])[0]) if hierarchy else _usual_order(snapshot, target.predicate)
-            named = names.classes(classes, [*targets, Target(target.predicate, order)]) if classes else NONE
-            found.setdefault(target.predicate, Wanted(Target(target.predicate, order), named))
+            found.setdefault(target.predicate, Wanted(target, names.values(classes, targets) if classes else NONE))
     return list(found.values())
 
 
-def _usual(snapshot: Snapshot) -> list[Target]:
-    instance_of = int(snapshot.terms.find(_WIKIDATA[:1])[0])
-    return [Target(instance_of), Target()] if len(snapshot.dataset.asserted[instance_of]) else [Target()]
+def _usual(snapshot: Snapshot) -> list[int]:
+    instance_of = int(snapshot.terms.find([wikidata.INSTANCE_OF])[0])
+    return [instance_of, v.TYPE] if len(snapshot.dataset.asserted[instance_of]) else [v.TYPE]
 
 
-def _usual_order(snapshot: Snapshot, predicate: int) -> int:
-    is_wikidata = snapshot.terms[predicate] == _WIKIDATA[0]
-    return int(snapshot.terms.encode(_WIKIDATA[1:])[0]) if is_wikidata else v.SUBCLASS_OF
+def _target(snapshot: Snapshot, predicate: int, hierarchy: int | None) -> Target:
+    terms = snapshot.terms
+    if predicate in (hierarchy, *usual_hierarchies(terms).tolist()):
+        return Target(predicate, NO_HIERARCHY, is_typing=False, is_placing=True)
+    if terms[predicate] == wikidata.INSTANCE_OF:
+        return Target(predicate, hierarchy or int(terms.encode([wikidata.SUBCLASS_OF])[0]))
+    if predicate == v.TYPE or (predicate, v.SUBPROPERTY_OF, v.TYPE) in snapshot.dataset.asserted:
+        return Target(predicate, hierarchy or v.SUBCLASS_OF)
+    return Target(predicate, hierarchy or NO_HIERARCHY, is_typing=False)
 
 
 def properties_of(
@@ -91,14 +97,16 @@ def properties_of(
     return found
 
 
-def like_typing(snapshot: Snapshot) -> list[str]:
-    """Properties that give many individuals few IRIs as values. Those whose values have a hierarchy come first."""
+def like_typing(snapshot: Snapshot, *, only_ordered: bool) -> list[str]:
+    """Properties that give many individuals few values. Those whose values are in a vocabulary come first."""
     asserted, terms = snapshot.dataset.asserted, snapshot.terms
-    is_individual = find_individuals(asserted, terms, NONE)
-    orders = (p for p in asserted.predicates if re.search(_ORDERING, terms[p]))
-    is_ordered, found = terms.mask(concat([asserted[p].columns[0] for p in orders])), []
-    for p, relation in asserted.relations.items():
-        members, values = (distinct(column[is_individual[relation.columns[0]]]) for column in relation.columns)
-        if describes(p, terms) and (terms.kinds[values] == Kind.IRI).all() and 2 <= len(values) <= len(members) / 2:
-            found.append((not is_ordered[values].any(), -len(members), len(values), snapshot.show(p)))
+    orders = matching(asserted, terms, _ORDERING)
+    concepts = asserted[v.TYPE].subjects(terms.find(["<http://www.w3.org/2004/02/skos/core#Concept>"]))
+    is_ordered, found = terms.mask(concat([concepts, *(side for p in orders for side in asserted[p].columns)])), []
+    is_individual = find_individuals(asserted, terms, NONE) & ~is_ordered
+    for p, relation in asserted.without(orders).relations.items():
+        if describes(p, terms) and not (only_ordered and is_ordered[relation.columns[1]].mean() < 0.5):
+            members, values = (distinct(column[is_individual[relation.columns[0]]]) for column in relation.columns)
+            if (terms.kinds[values] == Kind.IRI).all() and 2 <= len(values) <= len(members) / 2:
+                found.append((not is_ordered[values].any(), -len(members), len(values), snapshot.show(p)))
     return [name for *_, name in sorted(found)[:_MOST_HINTS]]

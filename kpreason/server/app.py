@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from mimetypes import add_type
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from kpreason.plugin import Plugin
 from kpreason.runs.service import Service
 from kpreason.server.review import Review
 from kpreason.server.sparql import Sparql
+from kpreason.server.suggesting import suggestions
 from kpreason.watch.watcher import Watcher
 
 _STATUS: dict[type[Exception], int] = {
@@ -59,6 +61,7 @@ def application(plugin: Plugin, watcher: Watcher, service: Service, sparql: Spar
     add_type("text/javascript", ".js")  # some systems say text/plain, which no browser runs
     routes = [
         Route("/sparql", sparql.respond, methods=["GET", "POST"]),
+        Route("/suggest", partial(suggestions, service), methods=["POST"]),
         Route("/health", health),
         Route("/status", status),
         *Review(plugin, service, state).routes(),

@@ -17,7 +17,6 @@ from kpreason.model.facts import Triple
 from kpreason.model.tables import count
 from kpreason.model.terms import as_term
 from kpreason.predict.guesses import Guesses
-from kpreason.runs.phrases import Phrases
 from kpreason.runs.run import Run
 from kpreason.server.queues import Case, Cases, terms_of
 
@@ -65,7 +64,7 @@ def _single(run: Run, triple: Triple, others: Ints, confidences: Floats) -> dict
 def _prediction(run: Run, triple: Triple) -> dict[str, Any]:
     explanation, (x, p, c) = Explainer(run).explain(triple), triple
     same = run.closure.aliases.representative(ints([x]))
-    content = _single(run, triple, *likeness.rivals(likeness.dossier_of(run.dossiers(p), same, c), same, c))
+    content = _single(run, triple, *likeness.rivals(likeness.model_of(run.models(p), same, c), same, c))
     content |= {"summary" if explanation.status in _OPEN else "closed": explanation.summary}
     return content | {"clues": list(map(asdict, explanation.clues))}
 
@@ -80,8 +79,8 @@ def _suspect(run: Run, case: Case) -> dict[str, Any]:
 
 
 def _group(run: Run, case: Case, *, is_gap: bool) -> dict[str, Any]:
-    dossier = likeness.dossier_of(run.dossiers(case.predicate), case.members, case.cls)
-    members = likeness.least_typical_first(dossier, case.members, SHOWN)
+    model = likeness.model_of(run.models(case.predicate), case.members, case.cls)
+    members = likeness.least_typical_first(model, case.members, SHOWN)
     property, cls = terms_of(run, ints([case.predicate, case.cls]))
     if is_gap:
         kind = "individual" if case.cls == v.THING else f"{cls['name']} individual"
@@ -98,8 +97,8 @@ def _group(run: Run, case: Case, *, is_gap: bool) -> dict[str, Any]:
         "members": _weighed(run, members, confidences),
         "property": property,
         "class": cls,
-        "alternatives": _weighed(run, *likeness.rivals(dossier, members, case.cls)),
-        "shared": likeness.shared(dossier, members, Phrases(run)),
+        "alternatives": _weighed(run, *likeness.rivals(model, members, case.cls)),
+        "shared": likeness.shared(run, model, members),
         "summary": f"One verdict covers all that are ticked. The model expects {wrong} of them to be wrong.",
         "examples": list(map(asdict, examples_of(run, int(members[-1]), case.predicate, case.cls))),
     }

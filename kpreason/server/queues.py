@@ -44,7 +44,7 @@ def _gaps(run: Run) -> list[Case]:
 
 
 def _suspects(run: Run) -> list[Case]:
-    found = not_kept(run, find_suspects(run, run.predicting, SUSPICION)) if run.dataset.asserted else []
+    found = not_kept(run, find_suspects(run, SUSPICION)) if run.dataset.asserted else []
     ids = run.terms.of_values(term for s in found for term in (s.property, s.asserted, s.individual, s.instead))
     return [
         Case(p, cls, ints([x]), 1 - s.confidence, (), instead, s.instead_confidence)
@@ -115,8 +115,7 @@ def queue(cases: Cases, run: Run, view: str, given: Mapping[str, str]) -> dict[s
     classes, least = [given["class"]] if given.get("class") else [], number(given, "min", 0)
     found: list[Case] = []
     if view == "audit":  # in no order, or the estimate would be biased until the last verdict
-        triples = listing.Listing.of(run.published)
-        triples = triples[audit.is_drawn(run, triples)]
+        triples = audit.waiting(run)
         worth = checksums(triples.keys(run)).astype(float)
     elif view == "predictions":
         triples = listing.select(run, classes, min_confidence=least).in_text_order(run)

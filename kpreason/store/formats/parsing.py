@@ -87,8 +87,13 @@ def parse_graph(graph: Any) -> Document:
         data = graph.serialize(format="nquads" if graph.context_aware else "nt", encoding="utf-8")
         data = data.replace(b" <urn:x-rdflib:default> .\n", b" .\n")
         prefixes = {prefix: str(iri) for prefix, iri in graph.namespaces() if f"<{iri}".encode() in data}
-    document = _parse(Source(f"the {type(graph).__name__}", "", "nquads", io.BytesIO(data)))
-    return replace(document, table=normalised(document.table), prefixes=prefixes)
+    return replace(parse_text(f"the {type(graph).__name__}", data, "nquads"), prefixes=prefixes)
+
+
+def parse_text(name: str, text: str | bytes, format: str) -> Document:
+    """What is in no file, and so has none beside it."""
+    document = _parse(Source(name, f"{RELATIVE}/text/", format, io.BytesIO(text.encode() if isinstance(text, str) else text)))
+    return replace(document, table=normalised(document.table))
 
 
 def _parse(source: Source) -> Document:

@@ -1,0 +1,63 @@
+"""The saved model: plain arrays, and an outline in JSON of how they nest. Reading it runs no code."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kpreason.features.table import Vocabulary
+from kpreason.features.views import Scales
+from kpreason.learn.pool import Pool
+from kpreason.model.terms import Terms
+from kpreason.predict.likeness import Reference
+from kpreason.predict.model import Adviser, Model
+from kpreason.predict.signs import Norms
+from kpreason.runs.run import Models
+from kpreason.store.cache import load_arrays, pack_texts, save_arrays, unpack_texts
+
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Model, Adviser, Pool, Norms, Reference, Vocabulary, Scales)}
+_TERMS = ("individuals", "classes", "containers")
+"""The fields of a model that hold term ids, which are saved as text."""
+
+
+def save_models(path: Path, models: Models, label: str, terms: Terms) -> None:
+    arrays: dict[str, Any] = {}
+
+    def outline(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            arrays[name := str(len(arrays))] = value
+            return {"array": name}
+        if isinstance(value, sparse.csr_array):
+            return {"matrix": [*map(outline, (value.data, value.indices, value.indptr)), list(map(int, value.shape))]}
+        if type(value).__name__ in _KINDS:
+            parts = {field.name: getattr(value, field.name) for field in fields(value)}
+            parts |= {name: pack_texts(terms.decode(parts[name])) for name in _TERMS if isinstance(value, Model)}
+            return {type(value).__name__: outline(parts)}
+        if isinstance(value, Mapping):
+            return {"mapping": [[key, outline(own)] for key, own in value.items()]}
+        return list(map(outline, value)) if isinstance(value, list | tuple) else value
+
+    text = json.dumps(outline({terms[p]: own for p, own in models.items()}))
+    save_arrays(path, {**arrays, "label": np.array(label), "outline": np.frombuffer(text.encode(), np.uint8)})
+
+
+def load_models(path: Path, label: str, terms: Terms) -> Models | None:
+    if (arrays := load_arrays(path, label)) is None:
+        return None
+
+    def built(part: dict[str, Any]) -> Any:
+        ((kind, content),) = part.items()
+        if kind == "array":
+            return arrays[content]
+        if kind == "matrix":
+            return sparse.csr_array(tuple(content[:3]), shape=tuple(content[3]))
+        if kind == "Model":
+            content |= {name: terms.encode(unpack_texts(content[name])) for name in _TERMS}
+        return dict(content) if kind == "mapping" else _KINDS[kind](**content)
+
+    found = json.loads(arrays["outline"].tobytes(), object_hook=built)
+    return dict(zip(terms.encode(list(found)).tolist(), found.values(), strict=True))

@@ -1,0 +1,82 @@
+"""What a run's model would say of individuals that it has not seen. Nothing is fitted, and nothing is stored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyoxigraph as ox
+
+from kpreason.model.arrays import NONE, Ints, distinct
+from kpreason.model.errors import InputError, LimitError
+from kpreason.model.facts import Facts, Relation
+from kpreason.model.individuals import find_individuals
+from kpreason.model.settings import require
+from kpreason.model.terms import Kind
+from kpreason.predict.advising import advise
+from kpreason.predict.coherence import most_specific
+from kpreason.predict.guesses import Guesses
+from kpreason.predict.posing import Knowledge
+from kpreason.predict.predictor import publishable
+from kpreason.reasoning.closure import Closure
+from kpreason.runs.run import Run
+from kpreason.store.formats.parsing import Document
+
+_LEAST, _MOST_INDIVIDUALS = 0.01, 100_000
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    individual: str
+    property: str
+    cls: str
+    confidence: float
+    class_label: str = ""
+
+
+def suggest(run: Run, given: Document | str, top: int) -> list[Suggestion]:
+    """For the individuals of a document, or for a text: the best first, and `top` for each and each property."""
+    require(top > 0, f"--top needs a number above 0, not {top}.")
+    run.require_model()
+    terms, known, found = run.terms, run.knowledge, []
+    for p, knowledge in known.items():
+        if models := run.models(p):
+            facts = _of_text(run, given, models[0].text_property) if isinstance(given, str) else _of_document(run, given)
+            closure = run.reasoner.assuming(run.closure, facts)
+            subjects = distinct(facts.columns()[0])
+            is_wanted = (terms.kinds == Kind.IRI) if knowledge.taxonomy.target.is_placing else find_individuals(facts, terms, NONE)
+            ids = terms.ordered(distinct(closure.aliases.representative(subjects[is_wanted[subjects]])))
+            if len(ids) > _MOST_INDIVIDUALS:
+                raise LimitError(f"Suggestions are for {_MOST_INDIVIDUALS:,} individuals at most. Load more, and predict.")
+            settings = replace(knowledge.settings, min_confidence=_LEAST, target_precision=None, top=top)
+            knowledge = replace(about(knowledge, closure, ids), settings=settings)
+            guesses = publishable(advise(knowledge, models, ids), knowledge, run.reasoner)[0] if len(ids) else Guesses()
+            numbers = knowledge.taxonomy.number[guesses.classes]
+            guesses = guesses[most_specific(guesses, knowledge.taxonomy) & (knowledge.taxonomy.speaks_for[numbers] == numbers)]
+            columns = terms.values(guesses.individuals), [terms.value(p)] * len(guesses), terms.values(guesses.classes)
+            found += map(Suggestion, *columns, guesses.values.tolist(), run.names.labels(guesses.classes))
+    return sorted(found, key=lambda own: (-own.confidence, own.individual, own.property, own.cls))
+
+
+def about(knowledge: Knowledge, closure: Closure, ids: Ints) -> Knowledge:
+    """With the classes that these individuals have in a later closure. The vocabulary stays as it was."""
+    taxonomy = knowledge.taxonomy
+    types = closure.facts[taxonomy.target.predicate].about(np.sort(ids))
+    types |= types.then(taxonomy.supers)
+    types = Relation(types.pairs[np.isin(types.columns[1], taxonomy.classes)])
+    taxonomy = replace(taxonomy, closure=closure, types=types)
+    return replace(knowledge, exclusions=replace(knowledge.exclusions, taxonomy=taxonomy))
+
+
+def _of_document(run: Run, document: Document) -> Facts:
+    table = document.table
+    ids = run.terms.encode(table.texts.str.replace("^_:", "_:new-"))
+    return Facts.of(*(ids[column] for column in table.columns[:3]))
+
+
+def _of_text(run: Run, text: str, property: str) -> Facts:
+    if not text.strip():
+        raise InputError("The text is empty.")
+    if not property:
+        return Facts()
+    return Facts.from_triples([tuple(run.terms.encode(["_:text", property, str(ox.Literal(text))]).tolist())])
