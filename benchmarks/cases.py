@@ -60,7 +60,9 @@ class Case:
 
     def knowledge(self, least: float = 0.01) -> tuple[Knowledge, Reasoner]:
         reasoner, named = Reasoner(Reasoning(), self.terms), self.classes if self.is_named else NONE
-        taxonomy = Taxonomy.of(reasoner.close(self.facts | Facts({self.target.predicate: self.known})), self.target, named)
+        taxonomy = Taxonomy.of(
+            reasoner.close(self.facts | Facts({self.target.predicate: self.known})), self.target, named
+        )
         exclusions = Exclusions.of(taxonomy, Facts({self.target.predicate: self.rejected}))
         return Knowledge(exclusions, Predicting(method=self.method, min_confidence=least), named), reasoner
 
@@ -111,7 +113,8 @@ def public(name: str, folder: Path | None = None) -> Case:
     """A task of the bench, as it is split."""
     folder, terms = folder or task_folder(name), Terms()
     about, facts = json.loads((folder / "task.json").read_text()), read(folder / "graph.nt.gz", terms)
-    target = Target(int(terms.of_values([about["property"]])[0]), NO_HIERARCHY, False) if "property" in about else Target()
+    predicate = int(terms.of_values([about["property"]])[0]) if "property" in about else v.TYPE
+    target = Target() if predicate == v.TYPE else Target(predicate, NO_HIERARCHY, False, predicate == v.SUBCLASS_OF)
     classes, stated = terms.of_values(about["classes"]), facts[target.predicate]
     known = Relation(stated.pairs[np.isin(stated.columns[1], classes)])
     hidden = terms.of_values((folder / "test.tsv").read_text(encoding="utf-8").split()).reshape(-1, 2)

@@ -20,10 +20,13 @@ from kpreason.model.individuals import describes
 from kpreason.model.membership import NO_HIERARCHY, Target
 from kpreason.model.settings import METHODS
 from kpreason.model.terms import Kind, Terms
-from kpreason.predict.calibrator import table_of
 from kpreason.predict.signs import Signs
 
-FILES = {"lubm": "lubm/lubm1.nt.gz", "biopax": "ontologies/biopax.owl", "family": "ontologies/family-benchmark_rich_background.owl"}
+FILES = {
+    "lubm": "lubm/lubm1.nt.gz",
+    "biopax": "ontologies/biopax.owl",
+    "family": "ontologies/family-benchmark_rich_background.owl",
+}
 """Further graphs, in which everybody has a type."""
 _SITUATIONS = (*UNFAIR, *UNFAIR, "fair", "unseen", "names", "single", "complete", "shuffled")
 _MOST_ROWS = 80
@@ -34,11 +37,12 @@ _MOST_ROWS = 80
 class Episode:
     graph: str
     situation: str
-    names: list[str]
-    signs: Floats
-    """names × guesses."""
-    individuals: Ints
+    signs: Signs
     is_true: Mask
+
+
+def uncalibrated(signs: Signs, *_: Ints) -> Floats:
+    return expit(signs.get("odds"))
 
 
 def record(case: Case, random: np.random.Generator, most: int = _MOST_ROWS) -> list[Episode]:
@@ -46,7 +50,7 @@ def record(case: Case, random: np.random.Generator, most: int = _MOST_ROWS) -> l
 
     def listen(signs: Signs, individuals: Ints, classes: Ints) -> Floats:
         heard.append((signs, individuals[signs.rows], classes[signs.columns]))
-        return expit(signs.values["odds"])
+        return uncalibrated(signs)
 
     taxonomy = case.run(1, calibrate=listen)[1]
     truth = case.truth | (case.facts[case.target.predicate] if case.target.is_typing else Relation(NONE))
@@ -56,12 +60,16 @@ def record(case: Case, random: np.random.Generator, most: int = _MOST_ROWS) -> l
         is_open = ~np.isin(individuals, case.unknown) & ~taxonomy.types.holds(individuals, classes)
         # The hidden individuals must not drown among those that have nothing to find.
         is_hidden = np.isin(individuals, case.hidden.columns[0])
-        drawn = [random.permutation(distinct(individuals[is_open & side]))[:size] for side, size in ((is_hidden, most), (~is_hidden, most))]
+        drawn = [
+            random.permutation(distinct(individuals[is_open & side]))[:size]
+            for side, size in ((is_hidden, most), (~is_hidden, most))
+        ]
         hidden, others = (len(distinct(individuals[is_open & side])) for side in (is_hidden, ~is_hidden))
         drawn[1] = drawn[1][: max(len(drawn[0]) * others // hidden, 1) if hidden else most]
         if (kept := is_open & np.isin(individuals, concat(drawn))).any():
-            names, who = list(signs.values), individuals[kept]
-            found.append(Episode(case.graph, case.situation, names, table_of(signs[kept], names), who, truth.holds(who, classes[kept])))
+            found.append(
+                Episode(case.graph, case.situation, signs[kept], truth.holds(individuals[kept], classes[kept]))
+            )
     return found
 
 
@@ -76,7 +84,16 @@ def source(name: str) -> Case:
 def _of_types(case: Case, facts: Facts) -> Case:
     types = Relation(facts[v.TYPE].pairs[case.terms.kinds[facts[v.TYPE].columns[1]] == Kind.IRI])
     unknown = NONE if case.graph in FILES else unlabelled(facts, types, case.terms)
-    return Case(case.graph, case.terms, facts - Facts({v.TYPE: types}), Target(), distinct(types.columns[1]), types, types, unknown=unknown)
+    return Case(
+        case.graph,
+        case.terms,
+        facts - Facts({v.TYPE: types}),
+        Target(),
+        distinct(types.columns[1]),
+        types,
+        types,
+        unknown=unknown,
+    )
 
 
 @cache
@@ -87,10 +104,17 @@ def other_tasks(name: str) -> list[Case]:
     found = [_of_types(case, facts)] if len(distinct(facts[v.TYPE].columns[1])) > len(case.classes) + 3 else []
     for p in terms.ordered(np.array(list(case.facts.predicates))).tolist():
         members, values = map(distinct, facts[p].columns)
-        if describes(p, terms) and len(members) >= 100 and 2 <= len(values) <= len(members) / 5 and len(facts[p]) < 10 * len(members):
+        if (
+            describes(p, terms)
+            and len(members) >= 100
+            and 2 <= len(values) <= len(members) / 5
+            and len(facts[p]) < 10 * len(members)
+        ):
             rest = facts.without([p])
             unknown = unlabelled(rest, facts[p], terms, anybody=True)
-            found.append(Case(name, terms, rest, Target(p, NO_HIERARCHY, False), values, facts[p], facts[p], unknown=unknown))
+            found.append(
+                Case(name, terms, rest, Target(p, NO_HIERARCHY, False), values, facts[p], facts[p], unknown=unknown)
+            )
     return [own for own in found if len(own.classes) > 1]
 
 
@@ -102,12 +126,18 @@ def _shrunk(case: Case, random: np.random.Generator) -> Case:
     size, kept = int(200 * 20 ** random.random()), np.ones(len(classes), np.bool_)
     if len(case.classes) > 12 and case.has_one_each and random.random() < 0.7:
         counts = np.bincount(classes)[case.classes.clip(0, classes.max())] ** 0.5 + 1e-9
-        kept = np.isin(classes, random.choice(case.classes, random.integers(2, 13), replace=False, p=counts / counts.sum()))
+        kept = np.isin(
+            classes, random.choice(case.classes, random.integers(2, 13), replace=False, p=counts / counts.sum())
+        )
     members = distinct(individuals[kept])
     if len(members) <= 3000 and kept.all():
         return case
     members = random.permutation(members)[: size * (1 if case.has_one_each else 2)]
-    is_gone = case.terms.mask(concat([individuals, case.unknown[random.random(len(case.unknown)) > len(members) / len(distinct(individuals))]]))
+    is_gone = case.terms.mask(
+        concat(
+            [individuals, case.unknown[random.random(len(case.unknown)) > len(members) / len(distinct(individuals))]]
+        )
+    )
     is_gone[members] = False
     facts = Facts({p: Relation(own.pairs[~is_gone[own.columns[0]]]) for p, own in case.facts.relations.items()})
     truth = Relation(case.truth.pairs[~is_gone[individuals]])
@@ -124,7 +154,9 @@ def _varied(case: Case, random: np.random.Generator) -> Case:
     share = 1.0 if situation == "complete" else float(random.choice([0.05, 0.15, 0.3, 0.5, 0.5, 0.5, 0.8]))
     case = case.split(situation, random, share, int(random.choice([2, 3, 5, 5, 5, 10, 20])))
     if not case.has_one_each and random.random() < 0.6:  # members lack some of their classes
-        case = replace(case, known=Relation(case.known.pairs[random.random(len(case.known)) > random.choice([0.05, 0.1, 0.25])]))
+        case = replace(
+            case, known=Relation(case.known.pairs[random.random(len(case.known)) > random.choice([0.05, 0.1, 0.25])])
+        )
     elif not case.target.is_typing and random.random() < 0.5:
         case = _with_hierarchy(case, random)
     return case
@@ -134,17 +166,24 @@ def _with_hierarchy(case: Case, random: np.random.Generator) -> Case:
     """Broad subjects imply no narrower ones, except where the narrower one was replaced by them."""
     knowledge, _ = case.knowledge()
     closure = knowledge.taxonomy.closure
-    orders = [p for p in hierarchies.usual_hierarchies(case.terms).tolist() if len(closure.stated[p].objects(case.classes))]
+    orders = [
+        p for p in hierarchies.usual_hierarchies(case.terms).tolist() if len(closure.stated[p].objects(case.classes))
+    ]
     if not orders or knowledge.taxonomy.target.is_placing:
         return case
     vague = Relation(case.known.pairs[random.random(len(case.known)) < random.choice([0, 0, 0.1])])
     broad = vague.then(closure.stated[orders[0]])
-    return replace(case, target=replace(case.target, hierarchy=orders[0]), known=(case.known - vague) | broad, truth=case.truth | broad)
+    return replace(
+        case,
+        target=replace(case.target, hierarchy=orders[0]),
+        known=(case.known - vague) | broad,
+        truth=case.truth | broad,
+    )
 
 
 def _with_rejections(case: Case, random: np.random.Generator) -> Case:
     """A curator has decided some of the likely guesses: all that came up, or only the false ones."""
-    guesses = case.run(0.4, calibrate=lambda signs, *_: expit(signs.values["odds"]))[0].published
+    guesses = case.run(0.4, calibrate=uncalibrated)[0].published
     guesses = guesses[np.isin(guesses.classes, case.classes) & ~np.isin(guesses.individuals, case.unknown)]
     is_true, count = case.truth.holds(guesses.individuals, guesses.classes), int(random.choice([3, 5, 10, 40]))
     seen = random.permutation(np.flatnonzero(~is_true | (random.random() < 0.5)))[: min(count, len(guesses) // 3)]

@@ -34,7 +34,9 @@ class Drawing:
         self.count = rng.choice((1, 1, 2, 2, 2, 3, 3, 4, 6, 9, 14))
         self.names = [self.word() for _ in range(self.count + 8)]
         self.loyalty = rng.choice((1, 1, 1, 1, 1, 0.9, 0.8, 0.6, 0.4, 0))
-        self.channels = rng.choices(("value", "value", "values", "word", "words", "property", "number"), k=rng.choice((1, 1, 2, 3)))
+        self.channels = rng.choices(
+            ("value", "value", "values", "word", "words", "property", "number"), k=rng.choice((1, 1, 2, 3))
+        )
         self.width, self.is_regular = rng.choice((1, 1, 2, 3, 4, 12)), rng.random() < 0.4
         self.noise = [rng.choice((1, 2, 3, 4, 5, 10, 20, 10**6)) for _ in range(rng.choice((0, 0, 1, 1, 2, 3, 10)))]
         self.filler = [self.word() for _ in range(rng.choice((3, 12, 200)))]
@@ -54,7 +56,12 @@ class Drawing:
         rng, known, hidden = self.rng, self.size(2, 200), self.size(1, 100)
         uneven = rng.choice((0, 0, 1))
         found = [
-            Kind(name, c, max(round(known * rng.lognormvariate(0, uneven)), 1), round(hidden * rng.lognormvariate(0, uneven)))
+            Kind(
+                name,
+                c,
+                max(round(known * rng.lognormvariate(0, uneven)), 1),
+                round(hidden * rng.lognormvariate(0, uneven)),
+            )
             for c, name in enumerate(self.names[: self.count])
         ]
         if self.count == 1 and not self.loyalty:  # nothing tells the members apart, and nobody else is one
@@ -85,7 +92,9 @@ class Drawing:
                     own = f"{c}" * (channel == "property")
                     self.add(x, f"p{place}x{own}", f"v{place}x{c * (not own)}x{pick(self.width)}")
         for place, size in enumerate(self.noise):
-            self.add(x, f"q{place}", mark if (how, place) == ("value", 0) else f"w{place}x{pick(size) if size < 99 else x}")
+            self.add(
+                x, f"q{place}", mark if (how, place) == ("value", 0) else f"w{place}x{pick(size) if size < 99 else x}"
+            )
         if how == "property" or (how == "value" and not self.noise):
             self.add(x, mark, f"u{pick(3)}")
         if text or how == "word":
@@ -154,4 +163,13 @@ def synthetic(seed: int) -> Case:
     target = Target(int(ids[-1, 1]), v.SUBCLASS_OF if has_parent else NO_HIERARCHY, False) if is_subject else Target()
     stated, true = pairs(known), pairs(truth) | pairs([pair for pair in known if pair[1].startswith(("Top", "Other"))])
     true |= pairs([(x, "Top") for x, _ in truth if has_parent and not is_subject])
-    return Case(f"synthetic{seed % 5}", terms, Facts.of(*ids[:-1].T), target, np.unique(true.columns[1]), true, stated, situation="synthetic")
+    return Case(
+        f"synthetic{seed % 5}",
+        terms,
+        Facts.of(*ids[:-1].T),
+        target,
+        np.unique(true.columns[1]),
+        true,
+        stated,
+        situation="synthetic",
+    )

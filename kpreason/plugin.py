@@ -228,7 +228,9 @@ class Plugin(Curator):
             from kpreason.evaluation.gold import against_gold
 
             if options or plot or train_folds or list(methods) not in ([], ["auto"]):
-                raise InputError("--gold scores what is published, and takes no other option. Run predict with those first.")
+                raise InputError(
+                    "--gold scores what is published, and takes no other option. Run predict with those first."
+                )
             with self._reading() as run:
                 return against_gold(run, Path(gold))
         from kpreason.evaluation.evaluator import Evaluator, prepare_plots

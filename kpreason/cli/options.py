@@ -160,9 +160,21 @@ predicting = together(
     click.option("--method", type=click.Choice(METHODS), help="The default is auto."),
     modelling,
     among,
-    click.option("--exclude-class", "exclude_classes", multiple=True, metavar="IRI", help="Never publish it, or what is below it. Repeatable."),
+    click.option(
+        "--exclude-class",
+        "exclude_classes",
+        multiple=True,
+        metavar="IRI",
+        help="Never publish it, or what is below it. Repeatable.",
+    ),
     click.option("--top", type=click.IntRange(1), metavar="K", help="At most so many most specific classes for each."),
-    click.option("--label-property", "label_properties", multiple=True, metavar="P", help="One more property that names things for people. Repeatable."),
+    click.option(
+        "--label-property",
+        "label_properties",
+        multiple=True,
+        metavar="P",
+        help="One more property that names things for people. Repeatable.",
+    ),
     click.option(
         "--target-precision",
         type=click.FloatRange(0, 1, min_open=True, max_open=True),

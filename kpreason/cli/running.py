@@ -155,7 +155,12 @@ def check(targets: tuple[str, ...], update_url: str | None, format: str, **chose
     metavar="[DIR]",
     help="Write pictures to this folder. [plots]",
 )
-@click.option("--gold", type=click.Path(readable=False), metavar="FILE", help="Score what is published against these answers: RDF, or a verdict sheet.")
+@click.option(
+    "--gold",
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="Score what is published against these answers: RDF, or a verdict sheet.",
+)
 @output_format("table", "json")
 @options.modelling
 @options.among
@@ -192,7 +197,10 @@ def suggest(plugin: Plugin, source: str | None, text: str | None, top: int, form
         raise click.UsageError("Give either FILE or --text TEXT.")
     found = plugin.suggest(source, text=text, top=top)
     names = (short(plugin, [getattr(own, part) for own in found]) for part in ("individual", "cls", "property"))
-    rows = [(x, described(c, own.class_label), f"{own.confidence:.3f}", p) for own, x, c, p in zip(found, *names, strict=True)]
+    rows = [
+        (x, described(c, own.class_label), f"{own.confidence:.3f}", p)
+        for own, x, c, p in zip(found, *names, strict=True)
+    ]
     click.echo(as_json(found) if format == "json" else table(("individual", "class", "confidence", "property"), rows))
     if not found:
         click.echo("Nothing in it is like what the typed individuals have.", err=True)

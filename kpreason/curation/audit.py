@@ -78,4 +78,6 @@ def measure(run: Run) -> Audit:
         right, wrong = right + int(is_true.sum()), wrong + int((is_ruled_out(run, p, *pairs.columns) & ~is_true).sum())
     low, high = betaincinv(right + 0.5, wrong + 0.5, [0.025, 0.975]).round(4).tolist()
     precision = round(right / (right + wrong), 4) if right + wrong else None
-    return Audit(right + wrong, precision, low if right else 0.0, high if wrong else 1.0, len(run.drawn) - right - wrong)
+    return Audit(
+        right + wrong, precision, low if right else 0.0, high if wrong else 1.0, len(run.drawn) - right - wrong
+    )

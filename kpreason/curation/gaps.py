@@ -39,7 +39,9 @@ def find_gaps(run: Run) -> list[Gap]:
     found = list[Gap]()
     for p, knowledge in run.knowledge.items():
         taxonomy = knowledge.taxonomy
-        for question, model in zip(find_questions(taxonomy, taxonomy.number[knowledge.named])[:1], run.models(p), strict=False):
+        for question, model in zip(
+            find_questions(taxonomy, taxonomy.number[knowledge.named])[:1], run.models(p), strict=False
+        ):
             ids, parents = _uncovered(knowledge, question, model, run.published.get(p, Guesses()))
             for parent, at in groups(parents):
                 found += _gaps_of(run, knowledge, question, run.terms.ordered(ids[at]), parent)
@@ -54,7 +56,9 @@ def _uncovered(knowledge: Knowledge, question: Question, model: Model, published
     is_untyped = ~np.isin(ids, taxonomy.types.columns[0]) & taxonomy.described(ids) & taxonomy.target.is_typing
     is_uncovered = np.where(rows >= 0, row_sums(model.confidences)[rows] < 0.5, is_untyped | homes.has_one)
     owners, places = entries(homes.held)
-    guessed = published[(published.values >= 0.5) & np.isin(published.classes, homes.containers) & np.isin(published.individuals, ids)]
+    guessed = published[
+        (published.values >= 0.5) & np.isin(published.classes, homes.containers) & np.isin(published.individuals, ids)
+    ]
     owners = concat([owners, ids.searchsorted(guessed.individuals)])
     places = concat([places, taxonomy.number[homes.containers].searchsorted(taxonomy.number[guessed.classes])])
     narrowest = rank_within(owners, column_counts(homes.under)[places]) == 0

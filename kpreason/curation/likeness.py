@@ -85,12 +85,14 @@ def shared(run: Run, model: Model | None, individuals: Ints) -> list[str]:
 
 
 def rivals(model: Model | None, individuals: Ints, cls: int) -> tuple[Ints, Floats]:
-    """The next likeliest classes, with their mean confidence. For an example, they are those that it was held out with."""
+    """The next likeliest classes, with their mean confidence. An example's are those that it got when held out."""
     if model is None or cls not in model.classes:
         return NONE, np.empty(0)
     rows = model.rows_of(individuals)
     rows = rows[rows >= 0]
-    sums = (model.confidences[rows].maximum(model.held_out[rows])).sum(axis=0) * ~np.isin(model.classes, (cls, NO_CLASS))
+    sums = (model.confidences[rows].maximum(model.held_out[rows])).sum(axis=0) * ~np.isin(
+        model.classes, (cls, NO_CLASS)
+    )
     best = np.argsort(-sums, kind="stable")[:_MOST_RIVALS]
     best = best[(sums[best] > 0) & ((np.arange(len(best)) == 0) | (sums[best] >= _LEAST_RIVAL * len(individuals)))]
     return model.classes[best], sums[best] / len(individuals)

@@ -94,7 +94,12 @@ def select(
 def superclasses(run: Run, p: int) -> Relation:
     """Of each value of the property, the equivalent ones included."""
     asserted, inferred, hierarchy = run.dataset.asserted, run.dataset[v.INFERRED], run.target(p).hierarchy
-    return transitive_closure(pairs_of(asserted, run.terms, hierarchy)) | inferred[hierarchy] | asserted[v.SAME_AS] | inferred[v.SAME_AS]
+    return (
+        transitive_closure(pairs_of(asserted, run.terms, hierarchy))
+        | inferred[hierarchy]
+        | asserted[v.SAME_AS]
+        | inferred[v.SAME_AS]
+    )
 
 
 def is_most_specific(run: Run, p: int, supers: Relation, types: Relation) -> Mask:

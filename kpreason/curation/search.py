@@ -38,7 +38,12 @@ def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
     name, end, whole = _folded(pl.col("name")), _folded(pl.col("end").fill_null("")), _folded(pl.lit(text))
     prefix, _, local = text.strip().partition(":")
     iri = run.prefixes[prefix] + local if prefix in run.prefixes else text.strip(" <>")
-    has = [pl.concat_str(name, end, _folded(pl.col("labels").fill_null("")), separator=" ").str.contains(_folded(pl.lit(w)), literal=True) for w in text.split()]
+    has = [
+        pl.concat_str(name, end, _folded(pl.col("labels").fill_null("")), separator=" ").str.contains(
+            _folded(pl.lit(w)), literal=True
+        )
+        for w in text.split()
+    ]
     return (
         frame.with_columns(is_exact=(name == whole) | (end == whole) | (pl.col("iri") == iri))
         .filter(pl.all_horizontal(True, *has) | pl.col("is_exact"))

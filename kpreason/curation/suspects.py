@@ -50,7 +50,9 @@ def _scored(knowledge: Knowledge, model: Model) -> Iterator[tuple[Ints, Matrix]]
     others = np.setdiff1d(members, model.individuals[examples])
     for start in range(0, len(others), MOST_EXAMPLES):
         ids = others[start : start + MOST_EXAMPLES]
-        ranking = model.adviser.pool.rank(model.adviser.scores(features_of(knowledge, ids, model), taxonomy.described(ids)))
+        ranking = model.adviser.pool.rank(
+            model.adviser.scores(features_of(knowledge, ids, model), taxonomy.described(ids))
+        )
         yield ids, from_lists(ranking.classes.clip(0), ranking.shares(), len(model.classes))
 
 

@@ -80,7 +80,9 @@ class Evaluator:
             for fold in range(count):
                 hidden = self.folds.of_folds((fold + later) % count for later in range(count - train_folds))
                 for method, knowledge, found in self.predictions(hidden):
-                    results[method].append(self.folds.held_out(self.folds.of_folds([fold]), found.published, knowledge.taxonomy))
+                    results[method].append(
+                        self.folds.held_out(self.folds.of_folds([fold]), found.published, knowledge.taxonomy)
+                    )
                     for name, weighed in found.models[0].relations.items() if found.models else ():
                         weights[method][name].append(weighed)
                     del knowledge, found  # before the next is made

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpreason.evaluation.metrics import HeldOut
+from kpreason.labels.examples import shuffled
 from kpreason.labels.hierarchies import spellings
 from kpreason.labels.questions import find_questions, most_specific
 from kpreason.labels.taxonomy import Taxonomy
@@ -16,7 +17,7 @@ from kpreason.model.arrays import Ints, Mask, distinct, numbered
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import step_of
-from kpreason.model.matrices import Matrix, column_counts, row_blocks
+from kpreason.model.matrices import Matrix, column_counts, rarest, row_blocks
 from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.posing import Knowledge
@@ -50,9 +51,9 @@ class Folds:
                 f"{count} folds need as many typed individuals, and there are {len(individuals)}. Lower --folds."
             )
         memberships = taxonomy.memberships(individuals)
-        examples = Examples.of(individuals, memberships[:, classes], taxonomy.terms)
-
-        is_open = _open(families, taxonomy.signatures)[:, classes]
+        strata = rarest(memberships[:, classes])
+        folds = np.argsort(np.lexsort((np.argsort(shuffled(individuals, taxonomy.terms)), strata))) % count
+        below = questions[0].below if questions and taxonomy.target.is_typing else 0 * taxonomy.above
         steps = giveaways.steps_to(ids)
         revealing = taxonomy.classes
         if len(named):  # a superclass that they all share tells nothing
@@ -93,4 +94,11 @@ class Folds:
         truth = taxonomy.memberships(individuals)
         # Whoever has a broad type and no narrower one may have any of those: nobody has said.
         is_open = most_specific(truth, self._below) @ self._below.T
-        return HeldOut.of(still_known, individuals, taxonomy.classes[self.classes], guesses, truth[:, self.classes], is_open[:, self.classes])
+        return HeldOut.of(
+            still_known,
+            individuals,
+            taxonomy.classes[self.classes],
+            guesses,
+            truth[:, self.classes],
+            is_open[:, self.classes],
+        )

@@ -25,7 +25,9 @@ class HeldOut:
     """The best score among each class's subclasses. Under a higher threshold, the class is the most specific guess."""
 
     @staticmethod
-    def of(known: Taxonomy, individuals: Ints, classes: Ints, guesses: Guesses, truth: Matrix, is_open: Matrix) -> "HeldOut":
+    def of(
+        known: Taxonomy, individuals: Ints, classes: Ints, guesses: Guesses, truth: Matrix, is_open: Matrix
+    ) -> "HeldOut":
         """`known` is what the run knew. Both matrices are individuals × classes."""
         same, shape = known.closure.aliases.representative, (len(individuals), len(classes))
         cells = np.repeat(same(individuals), len(classes)), np.tile(same(classes), len(individuals))
@@ -42,7 +44,7 @@ class HeldOut:
         return HeldOut(scores, is_true, judged, is_true & ~is_implied, below)
 
     def first(self, count: int) -> tuple[Ints, Ints, Ints]:
-        """For each individual: its best so many most specific guesses, how many of them are true, and its true classes."""
+        """For each individual: so many of its most specific guesses, how many are true, and its true classes."""
         scores = self.scores * (self.judged & (self.below == 0))
         best = np.argsort(-scores, axis=1, kind="stable")[:, :count]
         is_given, is_true = (np.take_along_axis(x, best, 1) for x in (scores > 0, self.truth))

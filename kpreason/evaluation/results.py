@@ -140,7 +140,9 @@ class Figures:
         else:
             both = [(*row, _number(t.precision)) for row, t in zip(rows, self.unseen.thresholds, strict=True)]
             yield table(("confidence ≥", "precision", "coverage", "predictions", "precision with classes hidden"), both)
-        yield table(("best", "precision", "recall"), [(str(r.k), _number(r.precision), f"{r.recall:.3f}") for r in self.ranks])
+        yield table(
+            ("best", "precision", "recall"), [(str(r.k), _number(r.precision), f"{r.recall:.3f}") for r in self.ranks]
+        )
         largest = sorted(self.classes.items(), key=lambda item: -item[1].examples)[:_MOST_CLASSES]
         by_class = [
             (
@@ -216,7 +218,8 @@ class Evaluation:
             for method, f in self.methods.items()
         ]
         parts = [
-            f"{self.individuals:,} typed individuals in {self.folds} folds, each predicted from {self.train_folds} others."
+            f"{self.individuals:,} typed individuals in {self.folds} folds, "
+            f"each predicted from {self.train_folds} others."
             if self.folds
             else f"What is published, against the answers for {count(self.individuals, 'individual')}.",
             table(("method", "F1", "AUC-PR", "accuracy", "calibration error"), rows),

@@ -39,4 +39,6 @@ def _scores(shared: tuple[Matrix, Ints, Ints, Floats, Ints, Ints, Mask], fold: i
     features, groups, parts, labels, turns, folds, matters = shared
     sample = np.flatnonzero((folds != fold) & (matters[: len(folds)] | (turns == fold + 1)))[:WEIGHING_SAMPLE]
     found = learn_kernel(features[sample], groups, parts, labels[sample])
-    return kernel_ridge(unit_rows(scale_columns(features, np.sqrt(found.weights))), labels, turns, found.bend, found.noise)
+    return kernel_ridge(
+        unit_rows(scale_columns(features, np.sqrt(found.weights))), labels, turns, found.bend, found.noise
+    )

@@ -52,7 +52,9 @@ def by_meaning(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | No
     closure = problem.taxonomy.closure
     owners, texts = definitions(closure, problem.classes)
     defined = pl.repeat("", len(problem.classes), eager=True, dtype=pl.String).scatter(owners, texts)
-    vectors = problem.embedder(spaced(names(closure.stated, closure.terms, problem.classes)) + ". " + defined, "passage")
+    vectors = problem.embedder(
+        spaced(names(closure.stated, closure.terms, problem.classes)) + ". " + defined, "passage"
+    )
     weights = unit_rows(problem.vocabulary.counts(dense_view("meaning", vectors - vectors.mean(axis=0)), closure.terms))
     used = np.flatnonzero(problem.vocabulary.of_kinds("meaning"))
     scores = problem.features[:, used].toarray() @ weights[:, used].toarray().T

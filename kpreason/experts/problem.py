@@ -80,7 +80,9 @@ class Problem:
     def has_links(self) -> bool:
         """Whether an example is linked to something that has facts of its own."""
         network = self.views.network
-        return bool(self.evidence.is_described[network.things[network.targets[network.rows < self.training.examples]]].any())
+        return bool(
+            self.evidence.is_described[network.things[network.targets[network.rows < self.training.examples]]].any()
+        )
 
     @cached_property
     def surroundings(self) -> Surroundings:

@@ -40,9 +40,13 @@ class Relator:
         """What `--pairs` and `--kernel` add to an individual's features."""
         network, found = self.views.network, []
         if self.pairs:
-            counts = sparse.eye_array(len(network), format="csr", dtype=np.float32) + self._joined([*self._pairs.values()])
-            found.append(View("link", counts, np.full(len(network), NO_STEP), network.terms.decode(network.individuals)))
-        return found + [self._kernel(self.settings.kernels)] if self.settings.kernels else found
+            counts = sparse.eye_array(len(network), format="csr", dtype=np.float32) + self._joined(
+                [*self._pairs.values()]
+            )
+            found.append(
+                View("link", counts, np.full(len(network), NO_STEP), network.terms.decode(network.individuals))
+            )
+        return [*found, self._kernel(self.settings.kernels)] if self.settings.kernels else found
 
     @cached_property
     def _pairs(self) -> dict[str, Links]:

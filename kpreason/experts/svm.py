@@ -7,7 +7,7 @@ import numpy as np
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.linear import fit_linear
 from kpreason.model.constants import RIDGE
-from kpreason.model.matrices import Matrix, highest, highest_entries, widened
+from kpreason.model.matrices import Matrix, highest, highest_entries, total
 
 
 def svm(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
@@ -22,4 +22,4 @@ def shortlists(scores: Sequence[Matrix], classes: int, length: int) -> Matrix:
     if classes <= length:
         return highest(np.ones((scores[0].shape[0], classes)), length)
     width = max(own.shape[1] for own in scores)
-    return highest_entries(sum(widened(own, width) for own in scores)[:, :classes], length)
+    return highest_entries(total(scores, width)[:, :classes], length)

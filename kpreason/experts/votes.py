@@ -64,5 +64,7 @@ def sdtype(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
         shares = (has.T @ labels).toarray() * reciprocal(users)[:, None]
         weights = ((shares - seen @ labels / max(seen.sum(), 1)) ** 2).sum(axis=1) * (users > 0)
         own = has[training.rows(fold)]
-        found.append(highest(own @ (shares * weights[:, None]) * reciprocal(own @ weights)[:, None], training.shortlist))
+        found.append(
+            highest(own @ (shares * weights[:, None]) * reciprocal(own @ weights)[:, None], training.shortlist)
+        )
     return Opinion(training.joined(found))

@@ -110,7 +110,10 @@ class Clues:
 
     def __init__(self, run: Run, tally: Tally, triple: tuple[int, int, int]) -> None:
         self._run, self._tally, self._model, (self._x, self._p, self._cls) = run, tally, tally.model, triple
-        self._views, self._row = views_of(run.closure, ints([self._x]), tally.model), tally.model.rows_of(ints([self._x]))
+        self._views, self._row = (
+            views_of(run.closure, ints([self._x]), tally.model),
+            tally.model.rows_of(ints([self._x])),
+        )
         self._what = ("of the class " if self._p == v.TYPE else "with ") + run.show(self._cls)
 
     def facts(self) -> list[Clue]:
@@ -126,7 +129,8 @@ class Clues:
         for sign, most in ((1, 6), (-1, 3)):
             for t in _strongest(traits, sign * _worth(effects, holders), most)[1].tolist():
                 trait, value = traits[t], traits[t].thing.removeprefix("<").removesuffix(">")
-                text = f"{phrase(run, trait)}: so do {count(holders[t], 'other')}, {members[t] or 'none'} of them {self._what}"
+                others = f"so do {count(holders[t], 'other')}, {members[t] or 'none'} of them {self._what}"
+                text = f"{phrase(run, trait)}: {others}"
                 link = (run.terms.value(trait.step >> 1), bool(trait.step & 1)) if trait.step >= 0 else ("", False)
                 yield Clue(text, round(float(effects[t]), 3), trait.kind, *link, value, name_of(run, trait.thing))
 
@@ -138,10 +142,14 @@ class Clues:
             step, theirs = int(network.step_ids[place]), ends[(ends >= 0) & is_known[ends]][links]
             starts, others = map(model.rows_of, run.closure.stated[step >> 1].columns[:: -1 if step & 1 else 1])
             seen = (starts >= 0) & (others >= 0) & tally.compared[starts] & tally.is_member[others]
-            members, effect = tally.is_member[theirs].sum(), tally.effects(tally.is_member[starts[seen]].sum(), seen.sum())
+            members, effect = (
+                tally.is_member[theirs].sum(),
+                tally.effects(tally.is_member[starts[seen]].sum(), seen.sum()),
+            )
             if members and abs(effect := effect * members / len(theirs)) >= _LEAST_EFFECT:
-                who = f"that link to it by {step_name(run, step)}" if step & 1 else f"that are its {step_name(run, step)}"
-                text = f"{members} of the {count(len(theirs), 'example')} {who} {'is' if members == 1 else 'are'} {self._what}"
+                who = f"{'that link to it by' if step & 1 else 'that are its'} {step_name(run, step)}"
+                verb = "is" if members == 1 else "are"
+                text = f"{members} of the {count(len(theirs), 'example')} {who} {verb} {self._what}"
                 yield Clue(text, round(float(effect), 3), "neighbours", run.terms.value(step >> 1), bool(step & 1))
 
     def _names(self) -> Iterator[Clue]:
@@ -151,10 +159,14 @@ class Clues:
         column = int(np.flatnonzero(model.classes == self._cls)[0])
         weights = adviser.by_names.weights if adviser.by_names and column >= len(model.shares) else model.weights
         named = [name for name in BY_NAME if name in weights]
-        effect = sum(weights[name] * (model.features[self._row] @ adviser.weights[name][:, [column]]).sum() for name in named)
+        effect = sum(
+            weights[name] * (model.features[self._row] @ adviser.weights[name][:, [column]]).sum() for name in named
+        )
         labels = labels_of(self._run.closure, ints([self._cls]))[1]
         owners, theirs = words(labels)
-        own = pl.concat([self._views.name.values.alias(""), self._views.word.values.alias("")]).unique(maintain_order=True)
+        own = pl.concat([self._views.name.values.alias(""), self._views.word.values.alias("")]).unique(
+            maintain_order=True
+        )
         table, codes = factorize(pl.concat([own, theirs.alias("")]))
         spelt = unit_rows(letter_runs(table)[0])
         cosines = (spelt[codes[: len(own)]] @ spelt[codes[len(own) :]].T).toarray() >= _SAME_WORD
@@ -177,5 +189,7 @@ class Clues:
                 who, classes = model.individuals[row], model.classes[model.known[[row]].indices[:3]]
                 name, kinds = name_of(run, run.terms[who]), ", ".join(name_of(run, run.terms[c]) for c in classes)
                 text = f"{name}, {'a' if self._p == v.TYPE else 'with'} {kinds}"
-                found.append(Clue(text, round(sign * float(likeness[row]), 3), "example", value=run.terms.value(who), name=name))
+                found.append(
+                    Clue(text, round(sign * float(likeness[row]), 3), "example", value=run.terms.value(who), name=name)
+                )
         return found

@@ -75,7 +75,10 @@ class Embedder:
     def _vector(self, text: str) -> Floats:
         tokenizer, session, pool = self._parts
         ids = np.array([tokenizer.encode(text).ids or [0]])
-        wanted = {x.name: _INPUTS[x.name](ids).astype(np.int32 if "int32" in x.type else np.int64) for x in session.get_inputs()}
+        wanted = {
+            x.name: _INPUTS[x.name](ids).astype(np.int32 if "int32" in x.type else np.int64)
+            for x in session.get_inputs()
+        }
         outputs = session.run(None, wanted)
         names = [x.name for x in session.get_outputs()]
         found = outputs[names.index("sentence_embedding") if "sentence_embedding" in names else 0][0]
@@ -111,7 +114,9 @@ class Embedder:
         modes = [name.split("_")[2] for name, is_on in pooling.items() if name.startswith("pooling_mode_") and is_on]
         pools = [pool for name, pool in _POOLING.items() if name in (modes or [pooling.get("pooling_mode", "mean")])]
         if not pools:
-            raise InputError(f"The model in {self.model} pools its tokens in none of these ways: {', '.join(_POOLING)}.")
+            raise InputError(
+                f"The model in {self.model} pools its tokens in none of these ways: {', '.join(_POOLING)}."
+            )
         tokenizer.truncation, tokenizer.padding = Truncation(limits.get("max_seq_length") or _MOST_TOKENS), None
         return tokenizer.compile(), session, lambda tokens: np.concatenate([pool(tokens) for pool in pools])
 

@@ -16,7 +16,10 @@ def labels_of(closure: Closure, classes: Ints) -> tuple[Ints, pl.Series]:
     terms = closure.terms
     owners, literals = all_labels(closure.stated, terms, classes)
     own = np.flatnonzero(terms.kinds[classes] == Kind.LITERAL)
-    texts = [local_names(terms.decode(classes))[1].fill_null(""), terms.literals(concat([literals, classes[own]]))["form"]]
+    texts = [
+        local_names(terms.decode(classes))[1].fill_null(""),
+        terms.literals(concat([literals, classes[own]]))["form"],
+    ]
     return concat([np.arange(len(classes)), owners, own]), pl.concat([text.alias("") for text in texts])
 
 

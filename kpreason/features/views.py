@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from zlib import crc32
@@ -81,7 +82,7 @@ def dense_view(kind: str, values: Floats | Matrix) -> View:
     return View(kind, sparse.csr_array(values), np.full(width, NO_STEP), pl.int_range(width, eager=True).cast(str))
 
 
-def together(views: list[View]) -> Matrix:
+def together(views: Sequence[View]) -> Matrix:
     return beside([view.counts for view in views])
 
 
@@ -205,7 +206,9 @@ class Views:
         """How high it lies among them, for a class that grows likelier with the value."""
         at, parts = self.quantiles
         network = self.network
-        return self._view("level", network.rows[at], network.steps[at], 0 * at, pl.Series([""]), (parts + 1) / QUANTILES)
+        return self._view(
+            "level", network.rows[at], network.steps[at], 0 * at, pl.Series([""]), (parts + 1) / QUANTILES
+        )
 
     @cached_property
     def _name_words(self) -> tuple[pl.Series, pl.Series, Ints, pl.Series, Ints]:

@@ -66,7 +66,7 @@ class Exclusions:
 
     def ruled_out(self, individuals: Ints, classes: Ints) -> Mask:
         """For each (individual, class)."""
-        out = self.denied.holds(individuals, classes) | (individuals == classes)
+        out: Mask = self.denied.holds(individuals, classes) | (individuals == classes)
         if self.taxonomy.target.is_placing:  # which would close a loop
             return out | self.taxonomy.supers.holds(classes, individuals)
         if len(self.denied):

@@ -11,7 +11,9 @@ from kpreason.model.terms import Terms
 
 _PROP, _WIKIBASE = "<http://www.wikidata.org/prop/", "<http://wikiba.se/ontology#"
 INSTANCE_OF, SUBCLASS_OF = f"{_PROP}direct/P31>", f"{_PROP}direct/P279>"
-_PLUMBING = r"^<http://(wikiba\.se/ontology#|www\.wikidata\.org/(prop/(P|statement|qualifier|reference|novalue)|\.well))"
+_PLUMBING = (
+    r"^<http://(wikiba\.se/ontology#|www\.wikidata\.org/(prop/(P|statement|qualifier|reference|novalue)|\.well))"
+)
 
 
 def is_plumbing(ids: Ints, terms: Terms) -> Mask:

@@ -39,7 +39,9 @@ def kernel_ridge(features: Matrix, labels: Floats, turns: Ints, bend: float = 1.
     left_out = labels.copy()
     for _, rows in groups(turns[:size]):
         left_out[rows] -= np.linalg.solve(root[rows] @ root[rows].T, duals[rows])
-    return np.vstack([left_out, *(covariance(size + rows) @ duals for rows in row_blocks(features.shape[0] - size, size))])
+    return np.vstack(
+        [left_out, *(covariance(size + rows) @ duals for rows in row_blocks(features.shape[0] - size, size))]
+    )
 
 
 def linear_ridge(features: Floats, labels: Floats, turns: Ints) -> Floats:
@@ -50,7 +52,9 @@ def linear_ridge(features: Floats, labels: Floats, turns: Ints) -> Floats:
     scores = whitened @ weights
     for _, rows in groups(turns):
         own = whitened[rows]
-        scores[rows] = own @ np.linalg.solve(np.eye(len(weights), dtype=np.float32) - own.T @ own, weights - own.T @ labels[rows])
+        scores[rows] = own @ np.linalg.solve(
+            np.eye(len(weights), dtype=np.float32) - own.T @ own, weights - own.T @ labels[rows]
+        )
     return np.asarray(scores)
 
 

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.workers import Workers
-from kpreason.model.arrays import Floats, Ints, Mask, run_starts
+from kpreason.model.arrays import NONE, Floats, Ints, Mask, run_starts
 from kpreason.model.constants import FOLDS, STEPS
-from kpreason.model.matrices import Matrix, entry_rows, matrix, under, with_values
+from kpreason.model.matrices import Indices, Matrix, entry_rows, matrix, under, with_values
 from kpreason.model.paths import batches_of
 
 _BLOCK = 1 << 20
@@ -54,7 +54,7 @@ def _fit_block(shared: tuple[Matrix, Ints, float], block: tuple[Matrix, int]) ->
     (features, folds, ridge), (cases, hidden) = shared, block
     classes = entry_rows(cases)
     if not cases.nnz:
-        return cases, sparse.csr_array((cases.shape[0], features.shape[1]), dtype=np.float32)
+        return cases, matrix(NONE, NONE, (cases.shape[0], features.shape[1]))
     # Transposing sorts the entries by feature and then by class, so each (feature, class) becomes one row.
     by_feature = features[cases.indices].T.tocsr()
     owners = classes.astype(np.int32)[by_feature.indices]
@@ -73,10 +73,11 @@ def _fit_block(shared: tuple[Matrix, Ints, float], block: tuple[Matrix, int]) ->
     weights = design @ duals[-1] * damping
     kept = np.flatnonzero(abs(weights) > 0.01 * ridge)
     shape = cases.shape[0], features.shape[1]
-    return with_values(cases, scores[own, np.arange(cases.nnz)]), matrix(owners[kept], columns[kept], shape, weights[kept])
+    held_out = with_values(cases, scores[own, np.arange(cases.nnz)])
+    return held_out, matrix(owners[kept], columns[kept], shape, weights[kept])
 
 
-def _descend(design: Matrix, is_member: Mask, seen: Mask, bounds: Ints, ridge: float) -> tuple[Floats, Floats]:
+def _descend(design: Matrix, is_member: Mask, seen: Mask, bounds: Indices, ridge: float) -> tuple[Floats, Floats]:
     """Conjugate gradients with w = design @ duals, for all folds and classes at once. Arrays are folds × cases."""
     sizes = np.diff(bounds)
     starts, sizes = bounds[:-1][sizes > 0], sizes[sizes > 0]

@@ -18,7 +18,7 @@ from kpreason.learn.minimise import minimise
 from kpreason.learn.training import TrainingSet
 from kpreason.model.arrays import Floats, Ints, Mask
 from kpreason.model.constants import FOLDS, LEAST, OVERLAP, SAMPLE, SPREAD, STEPS
-from kpreason.model.matrices import Matrix, entries, entry_rows, highest_entries, matrix, values_at, widened
+from kpreason.model.matrices import Matrix, entries, entry_rows, highest_entries, matrix, total, values_at
 
 Scores = Mapping[str, Matrix]
 """By expert: rows × classes."""
@@ -70,14 +70,16 @@ class Pool:
 
     def rank(self, scores: Scores) -> Ranking:
         width = len(self.terms)
-        total = sum(widened(scores[name], width) * np.float32(weight) for name, weight in self.weights.items())
-        classes, values = _shortlists(total.tocsr(), self.length)
+        weighed = [scores[name] * np.float32(weight) for name, weight in self.weights.items()]
+        classes, values = _shortlists(total(weighed, width), self.length)
         logits = np.where(classes >= 0, values + self.terms[classes], _OFF).astype(np.float32)
         return Ranking(classes, values, np.pad(logits, ((0, 0), (0, 1)), constant_values=self.rest))
 
     def evenly(self, ranking: Ranking, scores: Scores) -> Ranking:
         """The same shortlists, by weights that no label has touched. With few examples they may be the better ones."""
-        total = sum(ranking.looked_up(scores[name]) * unit for name, unit in self.units.items()) * SPREAD / len(self.units)
+        total = (
+            sum(ranking.looked_up(scores[name]) * unit for name, unit in self.units.items()) * SPREAD / len(self.units)
+        )
         logits = np.pad(np.where(ranking.classes >= 0, total, _OFF), ((0, 0), (0, 1)), constant_values=_OFF)
         return Ranking(ranking.classes, ranking.scores, logits)
 
@@ -103,14 +105,18 @@ def _shortlists(total: Matrix, length: int) -> tuple[Ints, Floats]:
     return classes, values
 
 
-def fit_pool(scores: Scores, training: TrainingSet, width: int, barred: Matrix, *, is_exclusive: bool, by_size: bool = True) -> Pool:
+def fit_pool(
+    scores: Scores, training: TrainingSet, width: int, barred: Matrix, *, is_exclusive: bool, by_size: bool = True
+) -> Pool:
     """`width` counts the classes without examples too. `barred` is rows × classes: pairs that are no options."""
     size = min(training.examples, 2 * SAMPLE)
     scores, labels = {name: own[:size] for name, own in scores.items()}, training.labels[:size]
     counts = training.counts[:size] / max(training.counts[:size].mean(), 1)
     units = {name: _unit(own) for name, own in scores.items()}
     sizes = np.pad(training.sizes, (0, width - training.classes)) if by_size else np.full(width, training.examples + 1)
-    rough = Pool(units, units, np.zeros(width), _OFF if width <= training.shortlist else 0, training.shortlist).rank(scores)
+    rough = Pool(units, units, np.zeros(width), _OFF if width <= training.shortlist else 0, training.shortlist).rank(
+        scores
+    )
     rough = replace(rough, classes=np.where(rough.looked_up(barred[:size]) > 0, -1, rough.classes))
     truth, is_listed = rough.looked_up(labels), rough.classes >= 0
     # Whether the class had an example to teach this row: its only one, held out, cannot show what examples are worth.
@@ -172,7 +178,7 @@ def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -
     return found[:-1], float(expit(found[-1]))
 
 
-def fit_line(inputs: Sequence[Floats], truth: Floats) -> Floats:
+def fit_line(inputs: Sequence[Floats], truth: Floats | Mask) -> Floats:
     """Logistic regression: a weight for each input, and then the offset. The first is expected to be log-odds."""
     design = np.column_stack([*inputs, np.ones(len(truth))]).astype(np.float64)
     point = centre = np.eye(design.shape[1])[0]
@@ -185,7 +191,9 @@ def fit_line(inputs: Sequence[Floats], truth: Floats) -> Floats:
     return minimise(loss, point, 4 * STEPS).astype(np.float32)
 
 
-def class_shift(ranking: Ranking, is_open: Mask, examples: Floats, candidates: Floats, width: int) -> tuple[Floats, float]:
+def class_shift(
+    ranking: Ranking, is_open: Mask, examples: Floats, candidates: Floats, width: int
+) -> tuple[Floats, float]:
     """By what log factor each class is commoner among the candidates than among the examples. Both weigh the rows.
 
     This is the EM estimate of Saerens, Latinne and Decaestecker (2002), with one more member in every class. Also

@@ -1,17 +1,22 @@
 """Sparse matrices, in the one format and precision that is used throughout."""
 
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from kpreason.model.arrays import Floats, Ints, spans
+from kpreason.model.arrays import NONE, Floats, Ints, Mask, spans
 
 Matrix: TypeAlias = "sparse.csr_array[Any]"
+Indices: TypeAlias = NDArray[np.signedinteger[Any]]
 
 
-def matrix(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats | None = None) -> Matrix:
+def matrix(rows: Indices, columns: Indices, shape: tuple[int, int], values: Floats | None = None) -> Matrix:
     """Repeated entries add up."""
     data = np.ones(len(rows), np.float32) if values is None else values.astype(np.float32, copy=False)
     return sparse.csr_array((data, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
@@ -118,9 +123,13 @@ def widened(m: Matrix, width: int) -> Matrix:
     return sparse.csr_array((m.data, m.indices, m.indptr), shape=(m.shape[0], width))
 
 
+def total(parts: Sequence[Matrix], width: int) -> Matrix:
+    return reduce(add, (widened(part, width) for part in parts))
+
+
 def highest(values: Floats, most: int) -> Matrix:
     """The highest values of each row."""
-    size, width = values.shape
+    width = values.shape[1]
     if width <= most:
         return sparse.csr_array(values.astype(np.float32))
     best = np.argpartition(values, -most, axis=1)[:, -most:]
@@ -130,7 +139,7 @@ def highest(values: Floats, most: int) -> Matrix:
 def highest_products(left: Matrix, right: Matrix, most: int) -> Matrix:
     """The highest positive entries of each row of left @ right, without the rest ever being stored."""
     if not left.nnz or not right.nnz:
-        return sparse.csr_array((left.shape[0], right.shape[1]), dtype=np.float32)
+        return matrix(NONE, NONE, (left.shape[0], right.shape[1]))
     narrow = (
         sparse.csr_matrix((m.data.astype(np.float32, copy=False), m.indices, m.indptr), m.shape) for m in (left, right)
     )
@@ -141,7 +150,7 @@ def highest_entries(m: Matrix, most: int) -> Matrix:
     return highest_products(m, sparse.eye_array(m.shape[1], format="csr", dtype=np.float32), most)
 
 
-def from_lists(columns: Ints, values: Floats, width: int) -> Matrix:
+def from_lists(columns: Ints, values: Floats | Mask, width: int) -> Matrix:
     """Both are rows × places."""
     starts = np.arange(len(columns) + 1, dtype=np.int32) * columns.shape[1]
     return sparse.csr_array(

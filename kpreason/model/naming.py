@@ -64,7 +64,9 @@ def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
 
     A label in no language, or in all ("mul"), ranks with English, after the user's own languages and before all others.
     """
-    owners, literals, properties = _literals(facts, terms, _labelled(facts, terms, ids), naming_properties(terms).tolist())
+    owners, literals, properties = _literals(
+        facts, terms, _labelled(facts, terms, ids), naming_properties(terms).tolist()
+    )
     if not len(literals):
         return pl.repeat("", len(ids), dtype=pl.String, eager=True)
     ranks = {tag: rank for rank, tag in enumerate(user_languages())}
@@ -75,7 +77,11 @@ def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
             pl.col("form").str.replace_all(r"\s+", " ").str.strip_chars(),
             owner=pl.Series(owners),
             property=pl.Series(properties),
-            tag=terms.decode(literals).str.extract(r'"@([\w-]+)$').str.to_lowercase().replace("mul", None).fill_null("en"),
+            tag=terms.decode(literals)
+            .str.extract(r'"@([\w-]+)$')
+            .str.to_lowercase()
+            .replace("mul", None)
+            .fill_null("en"),
         )
         .filter(pl.col("form") != "")
         .with_columns(

@@ -52,7 +52,10 @@ def advise(knowledge: Knowledge, models: Sequence[Model], ids: Ints) -> Guesses:
         is_asked = (features @ _is_telling(model) > 0) & ~(is_placed & model.is_exclusive & taxonomy.target.is_typing)
         homes = _homes(model, Relation.of(owners, held), len(ids), is_typing=taxonomy.target.is_typing)
         signs = model.adviser.norms.signs(_hear(knowledge, ids, model, features, homes), is_asked)
-        signs |= {"described": taxonomy.described(ids)[signs.rows] * 1.0, "in a container": homes.has_one[signs.rows] * 1.0}
+        signs |= {
+            "described": taxonomy.described(ids)[signs.rows] * 1.0,
+            "in a container": homes.has_one[signs.rows] * 1.0,
+        }
         confidences = calibrated(signs, shipped(), ids, model.classes, is_exclusive=model.is_exclusive).tocoo()
         found.append(Guesses.of(ids[confidences.row], model.classes[confidences.col], confidences.data))
     return combined(models, found, taxonomy)

@@ -1,4 +1,4 @@
-"""From signs to the probability that a guess is true, by trees that were fitted once, on many graphs."""
+"""From signs to the probability that a guess is true, by a small neural network fitted on many graphs."""
 
 from __future__ import annotations
 
@@ -9,45 +9,63 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import log_expit
 
-from kpreason.learn.trees import Trees
 from kpreason.model.arrays import Floats, Ints
-from kpreason.predict.signs import Signs
+from kpreason.predict.signs import Signs, damped
 
-FILE = Path(__file__).with_name("calibrator.jsonl")
-"""A tree on each line: its questions as [sign, cut], and what each combination of answers adds to the log-odds."""
+FILE = Path(__file__).with_name("calibrator.json")
+CORRECTIONS = ("shift", "evening out", "names")
+"""Signs that are changes to the pool's odds. The network says how far to follow each."""
+_BLOCK = 1 << 14
 
 
 @dataclass(frozen=True)
 class Calibrator:
     names: Sequence[str]
-    trees: Trees
+    usual: Floats
+    """The signs' means, and their deviations."""
+    layers: Sequence[Floats]
+    """Each is inputs × outputs, with the outputs' offsets as one more row."""
 
     @staticmethod
     def read(path: Path) -> Calibrator:
-        trees = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-        names = {name: 0 for tree in trees for name, _ in tree["above"]}
-        names = {name: place for place, name in enumerate(names)}
-        columns = np.array([[names[name] for name, _ in tree["above"]] for tree in trees])
-        cuts = np.array([[cut for _, cut in tree["above"]] for tree in trees], np.float32)
-        return Calibrator(list(names), Trees(columns, cuts, np.array([tree["add"] for tree in trees], np.float32)))
+        about = json.loads(path.read_text(encoding="utf-8"))
+        usual = np.array(list(about["signs"].values()), np.float32).T
+        return Calibrator(list(about["signs"]), usual, [np.array(layer, np.float32) for layer in about["layers"]])
 
     def __call__(self, signs: Signs, individuals: Ints, classes: Ints) -> Floats:
         """The terms behind the signs' rows and columns are given for whoever records episodes."""
-        return np.asarray(expit(start(signs.values["odds"]) + self.trees(table_of(signs, self.names))[:, 0]))
+        scores = np.empty(len(signs.rows))
+        for start in range(0, len(scores), _BLOCK):
+            block = signs[start : start + _BLOCK]
+            scores[start : start + _BLOCK] = score(
+                self.layers, standard(block.table(self.names), self.usual), terms(block)
+            )
+        odds = np.exp(scores.clip(max=-np.log(np.finfo(np.float32).eps)))
+        # Classes that exclude each other share one whole with "none of these".
+        return np.asarray(
+            odds / (1 + np.where(signs.get("exclusive"), np.bincount(signs.rows, odds)[signs.rows], odds))
+        )
 
 
-def start(odds: Floats | float) -> Floats:
-    """What the trees correct: the pool's log-odds, which grow ever more slowly."""
-    return np.asarray(4 * np.arcsinh(np.asarray(odds) / 4))
+def standard(table: Floats, usual: Floats) -> Floats:
+    """In deviations from the mean. A sign beyond all that the fitting saw counts as the most that it saw."""
+    return np.asarray(((damped(table) - usual[0]) / usual[1]).clip(-4, 4))
 
 
-def table_of(signs: Signs, names: Sequence[str]) -> Floats:
-    table = np.empty((len(names), len(signs.rows)), np.float32)
-    for row, name in zip(table, names, strict=True):
-        row[:] = signs.values.get(name, 0)
-    return table
+def terms(signs: Signs) -> Floats:
+    """Pairs × what the network weighs: a constant, the pool's opinion, and the corrections."""
+    odds = signs.get("odds")
+    opinion = damped(np.where(signs.get("exclusive"), log_expit(odds), odds))
+    return np.column_stack([np.ones_like(odds), opinion, signs.table(CORRECTIONS)])
+
+
+def score(layers: Sequence[Floats], inputs: Floats, weighed: Floats) -> Floats:
+    """Log-odds. The fitting calls this with tensors in place of arrays."""
+    for layer in layers[:-1]:
+        inputs = (inputs @ layer[:-1] + layer[-1]).clip(0)
+    return ((inputs @ layers[-1][:-1] + layers[-1][-1]) * weighed).sum(1)  # type: ignore[no-any-return]
 
 
 @cache

@@ -32,7 +32,9 @@ from kpreason.predict.rejections import rejection_signs
 from kpreason.predict.signs import Hearing, Norms, Signs
 
 
-def learn(knowledge: Knowledge, question: Question, posed: Posed, calibrate: Calibrate, without: Collection[str]) -> tuple[Model, Floats]:
+def learn(
+    knowledge: Knowledge, question: Question, posed: Posed, calibrate: Calibrate, without: Collection[str]
+) -> tuple[Model, Floats]:
     """With the probabilities that the guesses had which were ruled out from the start."""
     problem, known, rows = posed.problem, posed.known, _Rows(knowledge, question, posed)
     ids, classes, features, heard = problem.individuals, problem.classes, problem.features, rows.heard
@@ -40,7 +42,10 @@ def learn(knowledge: Knowledge, question: Question, posed: Posed, calibrate: Cal
 
     reference = Reference.of(features, problem.vocabulary, rows.is_example, posed.is_candidate)
     coordinates = next((own.coordinates for own in panel.opinions.values() if own.coordinates is not None), None)
-    measures, by_names = reference.measure(features[heard], heard, rows.is_example[heard], coordinates), panel.names_pool()
+    measures, by_names = (
+        reference.measure(features[heard], heard, rows.is_example[heard], coordinates),
+        panel.names_pool(),
+    )
 
     def hear(panel: Panel, measures: Floats) -> tuple[Hearing, Norms]:
         scores = {name: own[heard] for name, own in panel.scores.items()}
@@ -58,15 +63,31 @@ def learn(knowledge: Knowledge, question: Question, posed: Posed, calibrate: Cal
     linear, own_measures = panel.for_newcomers(), measures.copy()
     own_measures[LINKED] = measures[OWN]
     weights = {name: own.weights for name, own in linear.opinions.items() if own.weights is not None}
-    adviser = Adviser(weights, linear.pool, by_names, norms if linear is panel else hear(linear, own_measures)[1], reference)
+    adviser = Adviser(
+        weights, linear.pool, by_names, norms if linear is panel else hear(linear, own_measures)[1], reference
+    )
     shares = from_lists(ranking.classes.clip(0), ranking.shares() * rows.is_example[:, None], len(classes))
     shares = keep_entries(shares, shares.data > 0)
     model = Model(
-        *(ids, classes, rows.homes.containers, rows.homes.under, question.is_exclusive, known, posed.is_candidate),
-        *(confidences, highest_entries(shares, CROWD).maximum(shares.multiply(known)).tocsr()),
-        *(problem.training.shares, panel.pool.noise, features, problem.vocabulary, problem.views.scales),
-        *(problem.views.text_property, adviser),
-        *(panel.pool.weights, panel.pool.says, {k: x for own in panel.opinions.values() for k, x in own.relations.items()}),
+        individuals=ids,
+        classes=classes,
+        containers=rows.homes.containers,
+        under=rows.homes.under,
+        is_exclusive=question.is_exclusive,
+        known=known,
+        is_candidate=posed.is_candidate,
+        confidences=confidences,
+        held_out=highest_entries(shares, CROWD).maximum(shares.multiply(known)).tocsr(),
+        shares=problem.training.shares,
+        noise=panel.pool.noise,
+        features=features,
+        vocabulary=problem.vocabulary,
+        scales=problem.views.scales,
+        text_property=problem.views.text_property,
+        adviser=adviser,
+        weights=panel.pool.weights,
+        says=panel.pool.says,
+        relations={name: x for own in panel.opinions.values() for name, x in own.relations.items()},
     )
     at, places = np.nonzero(~hearing.is_open & (hearing.ranking.classes >= 0) & posed.is_candidate[heard, None])
     is_vetoed = knowledge.exclusions.ruled_out(ids[heard[at]], classes[hearing.ranking.classes[at, places]])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kpreason.features.table import NAMING, Vocabulary
 from kpreason.learn.workers import in_threads
@@ -40,8 +41,8 @@ class Reference:
     """So many of `rows` come first, and are examples."""
     facts: Matrix
     """Their features, without names: a naming scheme is no likeness."""
-    known: Ints
-    asked: Ints
+    known: NDArray[np.int8]
+    asked: NDArray[np.int8]
     """With `known`, for each feature: how many examples and how many candidates have it, up to a crowd."""
     is_name: Mask
     is_property: Mask
@@ -51,7 +52,9 @@ class Reference:
         sides, is_name = [np.flatnonzero(side) for side in (is_example, is_candidate)], vocabulary.of_kinds(*NAMING)
         known, asked = (column_counts(features[rows]).clip(0, CROWD).astype(np.int8) for rows in sides)
         rows, members = concat([side[: SAMPLE // 2] for side in sides]), len(sides[0][: SAMPLE // 2])
-        return Reference(rows, members, _without(features[rows], is_name), known, asked, is_name, vocabulary.of_kinds("has"))
+        return Reference(
+            rows, members, _without(features[rows], is_name), known, asked, is_name, vocabulary.of_kinds("has")
+        )
 
     @cached_property
     def _products(self) -> Products:
@@ -60,7 +63,9 @@ class Reference:
     def measure(self, features: Matrix, rows: Ints, is_example: Mask, coordinates: Floats | None = None) -> Floats:
         """MEASURES × rows, whose own `features` these are. An example is measured as if it were none."""
         facts, blocks = _without(features, self.is_name), row_blocks(len(rows), len(self.rows))
-        by_facts = by_links = np.hstack(in_threads(lambda at: self._nearest(self._products(facts[at]), rows[at]), blocks))
+        by_facts = by_links = np.hstack(
+            in_threads(lambda at: self._nearest(self._products(facts[at]), rows[at]), blocks)
+        )
         if coordinates is not None:
             others = coordinates[self.rows].T
             by_links = np.hstack(in_threads(lambda at: self._nearest(coordinates[rows[at]] @ others, rows[at]), blocks))
@@ -68,7 +73,9 @@ class Reference:
         is_strange = (self.known[columns] <= is_example[owners]) & (self.asked[columns] >= CROWD)
 
         def strange(weights: Floats | Mask) -> Floats:
-            return np.bincount(owners, weights * is_strange, len(rows)) * reciprocal(np.bincount(owners, weights, len(rows)))
+            return np.bincount(owners, weights * is_strange, len(rows)) * reciprocal(
+                np.bincount(owners, weights, len(rows))
+            )
 
         is_name = self.is_name[columns]
         found = strange(squares * ~is_name), strange(squares * is_name), 1 - strange(self.is_property[columns])

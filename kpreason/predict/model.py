@@ -38,7 +38,9 @@ class Adviser:
     def scores(self, features: Matrix, is_described: Mask) -> Scores:
         length = self.pool.length
         scores = {name: highest_products(features, own, length) for name, own in self.weights.items() if name != "svm"}
-        scores = {name: own if name == "profiles" else scale_rows(own, is_described * 1.0) for name, own in scores.items()}
+        scores = {
+            name: own if name == "profiles" else scale_rows(own, is_described * 1.0) for name, own in scores.items()
+        }
         if "svm" in self.weights:
             lists = shortlists(list(scores.values()), self._by_class.shape[0], length)
             scores["svm"] = linear_scores(features, lists, self._by_class)
@@ -110,8 +112,5 @@ class Model:
 
 
 def calibrated(signs: Signs, calibrate: Calibrate, individuals: Ints, classes: Ints, *, is_exclusive: bool) -> Matrix:
-    """Where each individual has one class, its confidences are shares of one."""
-    found = calibrate(signs, individuals, classes)
-    if is_exclusive:
-        found = found / np.maximum(np.bincount(signs.rows, found), 1)[signs.rows]
+    found = calibrate(signs | {"exclusive": float(is_exclusive)}, individuals, classes)
     return matrix(signs.rows, signs.columns, (len(individuals), len(classes)), found)

@@ -50,11 +50,15 @@ def predict(
             candidates = knowledge.candidates(question)
             if len(question.members) > 1 and (len(candidates) or not models):
                 posed = pose(knowledge, question, candidates, NONE if models else _unused(knowledge), workers)
-                model, lost = learn(knowledge, question, posed, calibrate or shipped(), [*without, *SLOW] if models else without)
+                model, lost = learn(
+                    knowledge, question, posed, calibrate or shipped(), [*without, *SLOW] if models else without
+                )
                 models.append(model)
                 vetoed += int((lost >= (settings.target_precision or settings.min_confidence)).sum())
             advance(1)
-    belief = after_audit(combined(models, [model.guesses for model in models], taxonomy), knowledge.audited, taxonomy.types)
+    belief = after_audit(
+        combined(models, [model.guesses for model in models], taxonomy), knowledge.audited, taxonomy.types
+    )
     if knowledge.among is not None:
         belief = belief[np.isin(belief.individuals, knowledge.among)]
     published, count = publishable(belief, knowledge, reasoner)

@@ -5,7 +5,7 @@ import numpy as np
 from kpreason.model.arrays import Floats, Ints, concat
 from kpreason.model.constants import SAMPLE
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Products, row_blocks
+from kpreason.model.matrices import Products, entries, row_blocks
 from kpreason.predict.posing import Posed
 
 NAMES = ("nearest rejected", "its lead over members", "class: rejections")
@@ -17,7 +17,7 @@ def rejection_signs(denied: Relation, posed: Posed, rows: Ints, columns: Ints) -
     places, classes = denied.follow(problem.individuals)
     for column in np.flatnonzero(np.isin(problem.classes, classes)).tolist():
         rejected, pairs = places[classes == problem.classes[column]][:SAMPLE], np.flatnonzero(columns == column)
-        others = concat([rejected, posed.known[:, [column]].nonzero()[0][:SAMPLE]])
+        others = concat([rejected, entries(posed.known[:, [column]])[0][:SAMPLE]])
         products = Products(problem.features[others])
         for at in (pairs[block] for block in row_blocks(len(pairs), len(others))):
             likeness = products(problem.features[rows[at]]) * (rows[at, None] != others)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,12 +30,27 @@ class Signs:
     values: Mapping[str, Floats | float]
     """By name: one for each pair, or one for all. A sign that is not here is 0."""
 
-    def __getitem__(self, kept: Mask) -> Signs:
+    def __getitem__(self, kept: Mask | slice) -> Signs:
         values = {name: own[kept] if isinstance(own, np.ndarray) else own for name, own in self.values.items()}
         return Signs(self.rows[kept], self.columns[kept], values)
 
     def __or__(self, more: Mapping[str, Floats | float]) -> Signs:
         return Signs(self.rows, self.columns, {**self.values, **more})
+
+    def get(self, name: str) -> Floats:
+        return self.table([name])[:, 0]
+
+    def table(self, names: Sequence[str]) -> Floats:
+        """Pairs × names."""
+        table = np.empty((len(names), len(self.rows)), np.float32)
+        for row, name in zip(table, names, strict=True):
+            row[:] = self.values.get(name, 0)
+        return table.T
+
+
+def damped(values: Floats) -> Floats:
+    """Small values as they are, and great ones as their logarithm: vast odds are hardly surer than great ones."""
+    return np.asarray(4 * np.arcsinh(values / 4))
 
 
 @dataclass(frozen=True)
@@ -124,12 +139,12 @@ class Norms:
         hearing: Hearing, labels: Matrix, counts: Floats, is_candidate: Mask, sizes: Ints, about: Mapping[str, float]
     ) -> Norms:
         """`counts` is how many examples each row stands for."""
-        width, last, (rows, classes) = len(sizes), np.count_nonzero(sizes), entries(labels)
+        width, last, (rows, classes) = len(sizes), int(np.count_nonzero(sizes)), entries(labels)
         examples = _quantiles(hearing.compared(rows, classes), classes, last + 1)
         asked = np.flatnonzero(is_candidate & hearing.is_open.any(axis=1))
         # Those with a property that no example has are of another kind, or from another source. They count for little.
         kin = np.where(hearing.measures[MEASURES.index("known properties"), asked] == 1, 1, LEAST)
-        weights = np.bincount(asked, kin, len(counts))
+        weights = np.bincount(asked, kin, len(counts)).astype(np.float64)
         shift, gain = class_shift(hearing.ranking, hearing.is_open, counts, weights, width)
         said, favourites = hearing.favourites(), hearing.favourites(shift / 2)[asked]
         compared, slots = hearing.compared(asked, favourites), np.minimum(favourites, last)
@@ -182,11 +197,15 @@ class Norms:
         least, by_names = 2 * np.log(LEAST), values_at(hearing.by_names, rows, columns)
         odds, shifted, even = (hearing.on_pairs(x, rows, columns, least) for x in (odds, shifted, log_odds(even)))
         compared, is_unused = hearing.compared(rows, columns), self.sizes[columns] == 0
+        odds = np.maximum(odds, log_odds(by_names * is_unused / FEW**2))
         values: dict[str, Floats | float] = {
-            "odds": np.maximum(odds, log_odds(by_names * is_unused / FEW**2)),
-            "shifted odds": shifted,
-            "even odds": even,
+            "odds": odds,
+            "shift": (damped(shifted) - damped(odds)) * ~is_unused,
+            "evening out": (damped(even) - damped(odds)) * ~is_unused,
+            "names": (damped(log_odds(by_names)) - damped(odds)) * is_unused,
             "odds by names": log_odds(by_names),
+            "unused": is_unused * 1.0,
+            "alone": (rivals[rows] <= 1) * 1.0,
             "odds of the favourite": log_odds(hearing.shares.max(axis=1))[rows] * (rivals[rows] > 1),
             "agreement": values_at(hearing.agreement, rows, columns),
             "rivals": np.minimum(rivals[rows], FEW),
@@ -215,7 +234,9 @@ class Norms:
 def _quantiles(values: Floats, classes: Ints, width: int) -> Floats:
     """From measures × pairs to measures × classes × quantiles. A class with under three pairs gets those of all."""
     counts = np.bincount(classes, minlength=width)
-    places = ((np.cumsum(counts) - counts)[:, None] + _LEVELS * counts[:, None]).astype(np.int64).clip(0, len(classes) - 1)
+    places = (
+        ((np.cumsum(counts) - counts)[:, None] + _LEVELS * counts[:, None]).astype(np.int64).clip(0, len(classes) - 1)
+    )
     own = np.stack([row[np.lexsort((row, classes))][places] for row in values])
     overall = np.sort(values, axis=1)[:, None, (_LEVELS * len(classes)).astype(np.int64)]
     return np.where(counts[:, None] > 2, own, overall).astype(np.float32)

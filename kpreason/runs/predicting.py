@@ -47,7 +47,9 @@ def predict(
     lenient: bool,
 ) -> Outcome:
     """All of predicting. It is pure, so any thread may run it on a snapshot while the store changes."""
-    found = [own.predict(closure, reasoner, scheduler) for own in requests(snapshot, closure, settings, lenient=lenient)]
+    found = [
+        own.predict(closure, reasoner, scheduler) for own in requests(snapshot, closure, settings, lenient=lenient)
+    ]
     by_predicate = {knowledge.taxonomy.target.predicate: own for knowledge, own in found}
     return Outcome(
         {p: own.published for p, own in by_predicate.items()},
@@ -93,7 +95,9 @@ def _repeated(taxonomy: Taxonomy) -> Ints:
 
 def _skipped(snapshot: Snapshot, knowledge: Knowledge, prediction: Prediction) -> Iterator[Skipped]:
     taxonomy, named = knowledge.taxonomy, knowledge.named
-    untold = [own.classes[: len(own.shares)] for own in prediction.models if own.is_candidate.any() and not own.has_skill]
+    untold = [
+        own.classes[: len(own.shares)] for own in prediction.models if own.is_candidate.any() and not own.has_skill
+    ]
     reasons = {
         "no known member": named[taxonomy.sizes[taxonomy.number[named]] == 0],
         "nothing in the graph tells the known members apart": concat(untold),
@@ -113,6 +117,8 @@ def _why_nothing(snapshot: Snapshot, knowledge: Knowledge, prediction: Predictio
         return f"Nobody whom --among returns lacks a value of {name} and shares a property with those who have one."
     if not len(guesses):
         return f"Nobody lacks a value of {name} and shares a property with those who have one."
-    if (best := min(float(guesses.values.max()), 0.999)) < (knowledge.settings.target_precision or knowledge.settings.min_confidence):
+    if (best := min(float(guesses.values.max()), 0.999)) < (
+        knowledge.settings.target_precision or knowledge.settings.min_confidence
+    ):
         return f"The surest guess of {name} has the confidence {best:.3f}. See more with a lower --min-confidence."
     return f"Each guess of {name} that is sure enough is ruled out, retired, or left out by --class or --exclude-class."

@@ -110,6 +110,8 @@ def _selected(snapshot: Snapshot, query: str, option: str, width: int) -> Ints:
     facts = Dataset({v.DEFAULT_GRAPH: snapshot.dataset.asserted | snapshot.dataset[v.INFERRED]})
     answer = Query(query, snapshot.prefixes, Scope([""])).answer(in_memory(facts, snapshot.terms))
     if len(answer.variables) != width:
-        raise InputError(f"A query for {option} must be a SELECT of exactly {('one variable', 'two variables')[width - 1]}.")
+        raise InputError(
+            f"A query for {option} must be a SELECT of exactly {('one variable', 'two variables')[width - 1]}."
+        )
     ids = snapshot.terms.find(str(row[name]) for row in answer if len(row) == width for name in answer.variables)
     return ids.reshape(-1, width)[(ids.reshape(-1, width) >= 0).all(axis=1)].T

@@ -69,9 +69,7 @@ def settled(run: Run) -> Run:
             return _within_limits(run, str(error))
     guesses = dataset[v.PREDICTED]
     doubted = guesses.only(dataset.rejected.predicates).about(dataset.rejected.columns()[0])
-    denied = (
-        is_denied(run, dataset.asserted, dataset.rejected[p], p, *doubted[p].columns) for p in doubted.predicates
-    )
+    denied = (is_denied(run, dataset.asserted, dataset.rejected[p], p, *doubted[p].columns) for p in doubted.predicates)
     return withdrawn(run) if guesses & dataset.asserted or any(mask.any() for mask in denied) else run
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,24 +39,25 @@ def suggest(run: Run, given: Document | str, top: int) -> list[Suggestion]:
     """For the individuals of a document, or for a text: the best first, and `top` for each and each property."""
     require(top > 0, f"--top needs a number above 0, not {top}.")
     run.require_model()
-    terms, known, found = run.terms, run.knowledge, []
-    for p, knowledge in known.items():
-        if models := run.models(p):
-            facts = _of_text(run, given, models[0].text_property) if isinstance(given, str) else _of_document(run, given)
-            closure = run.reasoner.assuming(run.closure, facts)
-            subjects = distinct(facts.columns()[0])
-            is_wanted = (terms.kinds == Kind.IRI) if knowledge.taxonomy.target.is_placing else find_individuals(facts, terms, NONE)
-            ids = terms.ordered(distinct(closure.aliases.representative(subjects[is_wanted[subjects]])))
-            if len(ids) > _MOST_INDIVIDUALS:
-                raise LimitError(f"Suggestions are for {_MOST_INDIVIDUALS:,} individuals at most. Load more, and predict.")
-            settings = replace(knowledge.settings, min_confidence=_LEAST, target_precision=None, top=top)
-            knowledge = replace(about(knowledge, closure, ids), settings=settings)
-            guesses = publishable(advise(knowledge, models, ids), knowledge, run.reasoner)[0] if len(ids) else Guesses()
-            numbers = knowledge.taxonomy.number[guesses.classes]
-            guesses = guesses[most_specific(guesses, knowledge.taxonomy) & (knowledge.taxonomy.speaks_for[numbers] == numbers)]
-            columns = terms.values(guesses.individuals), [terms.value(p)] * len(guesses), terms.values(guesses.classes)
-            found += map(Suggestion, *columns, guesses.values.tolist(), run.names.labels(guesses.classes))
+    found = [own for p in run.knowledge if run.models(p) for own in _suggestions(run, p, given, top)]
     return sorted(found, key=lambda own: (-own.confidence, own.individual, own.property, own.cls))
+
+
+def _suggestions(run: Run, p: int, given: Document | str, top: int) -> Iterator[Suggestion]:
+    terms, knowledge, models = run.terms, run.knowledge[p], run.models(p)
+    facts = _of_text(run, given, models[0].text_property) if isinstance(given, str) else _of_document(run, given)
+    closure, subjects = run.reasoner.assuming(run.closure, facts), distinct(facts.columns()[0])
+    is_wanted = terms.kinds == Kind.IRI if run.target(p).is_placing else find_individuals(facts, terms, NONE)
+    ids = terms.ordered(distinct(closure.aliases.representative(subjects[is_wanted[subjects]])))
+    if len(ids) > _MOST_INDIVIDUALS:
+        raise LimitError(f"Suggestions are for {_MOST_INDIVIDUALS:,} individuals at most. Load more, and predict.")
+    settings = replace(knowledge.settings, min_confidence=_LEAST, target_precision=None, top=top)
+    knowledge = replace(about(knowledge, closure, ids), settings=settings)
+    guesses = publishable(advise(knowledge, models, ids), knowledge, run.reasoner)[0] if len(ids) else Guesses()
+    taxonomy, numbers = knowledge.taxonomy, knowledge.taxonomy.number[guesses.classes]
+    guesses = guesses[most_specific(guesses, taxonomy) & (taxonomy.speaks_for[numbers] == numbers)]
+    triples = terms.values(guesses.individuals), [terms.value(p)] * len(guesses), terms.values(guesses.classes)
+    return map(Suggestion, *triples, guesses.values.tolist(), run.names.labels(guesses.classes))
 
 
 def about(knowledge: Knowledge, closure: Closure, ids: Ints) -> Knowledge:

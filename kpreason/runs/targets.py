@@ -39,7 +39,9 @@ def wanted(snapshot: Snapshot, settings: Predicting, *, lenient: bool = True) ->
     for place, (name, (hierarchy, *classes)) in enumerate([*own.items(), *settings.earlier.items()]):
         names = Names(snapshot, lenient=lenient or place > 0)
         predicates = names.properties([name]).tolist() if name else _usual(snapshot)
-        targets = [_target(snapshot, p, int(names.properties([hierarchy])[0]) if hierarchy else None) for p in predicates]
+        targets = [
+            _target(snapshot, p, int(names.properties([hierarchy])[0]) if hierarchy else None) for p in predicates
+        ]
         for target in targets:
             found.setdefault(target.predicate, Wanted(target, names.values(classes, targets) if classes else NONE))
     return list(found.values())

@@ -93,4 +93,6 @@ def step_name(run: Run, step: int) -> str:
 
 def phrase(run: Run, trait: Trait) -> str:
     is_backward = trait.step >= 0 and trait.step & 1
-    return _PHRASES[trait.kind][-1 if is_backward else 0].format(step=step_name(run, trait.step), thing=name_of(run, trait.thing))
+    return _PHRASES[trait.kind][-1 if is_backward else 0].format(
+        step=step_name(run, trait.step), thing=name_of(run, trait.thing)
+    )

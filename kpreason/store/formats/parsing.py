@@ -92,7 +92,9 @@ def parse_graph(graph: Any) -> Document:
 
 def parse_text(name: str, text: str | bytes, format: str) -> Document:
     """What is in no file, and so has none beside it."""
-    document = _parse(Source(name, f"{RELATIVE}/text/", format, io.BytesIO(text.encode() if isinstance(text, str) else text)))
+    document = _parse(
+        Source(name, f"{RELATIVE}/text/", format, io.BytesIO(text.encode() if isinstance(text, str) else text))
+    )
     return replace(document, table=normalised(document.table))
 
 

@@ -1,0 +1,111 @@
+"""Fitting the calibrator's network to episodes. Needs torch, which the `benchmarks` extra installs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.episodes import Episode
+from kpreason.model.arrays import Floats, Ints, spans
+from kpreason.predict.calibrator import Calibrator, score, standard, terms
+from kpreason.predict.signs import damped
+
+_ROWS = 60
+"""Individuals that are taken from an episode."""
+_BATCH = 2048
+
+
+@dataclass(frozen=True)
+class Recipe:
+    widths: tuple[int, ...] = (48, 24)
+    epochs: int = 8
+    rate: float = 4e-3
+    decay: float = 0.1
+    noise: float = 0.3
+    """Added to the signs, in deviations, so that the network cannot know a graph by them."""
+    synthetic: float = 0.5
+    """The weight of a generated episode."""
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """Of many episodes, with each individual's guesses together."""
+
+    table: Floats
+    terms: Floats
+    is_exclusive: Floats
+    is_true: Floats
+    weights: Floats
+    counts: Ints
+
+    @staticmethod
+    def of(episodes: Sequence[Episode], names: Sequence[str], recipe: Recipe) -> Guesses:
+        random, parts = np.random.default_rng(recipe.seed), []
+        for episode in episodes:
+            rows = np.unique(episode.signs.rows, return_inverse=True)[1]
+            kept = (random.permutation(rows.max() + 1) < _ROWS)[rows]
+            signs, counts = episode.signs[kept], np.unique(rows[kept], return_counts=True)[1]
+            # A small episode counts for less than a large one, and one with long lists of guesses for little more.
+            weight = (_ROWS / len(counts)) ** 0.6 * min(1, 5 / counts.mean()) ** 0.5
+            weight *= recipe.synthetic if episode.graph.startswith("synthetic") else 1
+            own = signs.table(names), terms(signs), signs.get("exclusive"), episode.is_true[kept]
+            parts.append((*own, np.full(kept.sum(), weight), counts))
+        *columns, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
+        return Guesses(*(column.astype(np.float32, copy=False) for column in columns), counts)
+
+
+def fit(episodes: Sequence[Episode], names: Sequence[str], recipe: Recipe = Recipe()) -> Calibrator:  # noqa: B008
+    """Least log loss and squared error together, of the probabilities that the product would give."""
+    torch.manual_seed(recipe.seed)
+    guesses, random = Guesses.of(episodes, names, recipe), np.random.default_rng(recipe.seed)
+    usual = np.stack([(values := damped(guesses.table)).mean(axis=0), values.std(axis=0) + 0.01]).round(3)
+    columns = standard(guesses.table, usual), guesses.terms, guesses.is_exclusive, guesses.is_true, guesses.weights
+    columns = [torch.as_tensor(np.ascontiguousarray(column)) for column in columns]
+    layers = [
+        torch.randn(inputs + 1, width) / (2 * inputs) ** 0.5 for inputs, width in pairwise([len(names), *recipe.widths])
+    ]
+    layers.append(torch.zeros(recipe.widths[-1] + 1, guesses.terms.shape[1]))
+    start = torch.zeros_like(layers[-1])
+    start[-1, :3] = torch.tensor([2, 1, 0.5])  # at first, it follows the pool
+    optimiser = torch.optim.AdamW([layer.requires_grad_() for layer in layers], weight_decay=recipe.decay)
+    batches, firsts = len(guesses.table) // _BATCH + 1, np.cumsum(guesses.counts) - guesses.counts
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, recipe.rate, recipe.epochs * batches, pct_start=0.1)
+    for _ in range(recipe.epochs):
+        for batch in np.array_split(random.permutation(len(firsts)), batches):
+            rows, places = map(torch.as_tensor, spans(firsts[batch], guesses.counts[batch]))
+            inputs, weighed, is_exclusive, is_true, weights = (column[places] for column in columns)
+            inputs = inputs + recipe.noise * torch.randn_like(inputs)
+            odds = score([*layers[:-1], layers[-1] + start], inputs, weighed).clamp(-20, 20).exp()
+            rivals = torch.where(is_exclusive > 0, torch.zeros(len(batch)).index_add(0, rows, odds)[rows], odds)
+            found = (odds / (1 + rivals)).clamp(1e-5, 1 - 1e-5)
+            losses = (
+                torch.nn.functional.binary_cross_entropy(found, is_true, reduction="none") + 3 * (found - is_true) ** 2
+            )
+            optimiser.zero_grad()
+            (weights * losses).mean().backward()
+            optimiser.step()
+            schedule.step()
+    return Calibrator(names, usual, [layer.detach().numpy().round(3) for layer in (*layers[:-1], layers[-1] + start)])
+
+
+def write(calibrator: Calibrator, path: Path) -> None:
+    """A sign on each line, and then a row of weights on each."""
+
+    def line(values: Floats) -> str:
+        return json.dumps([round(value, 3) for value in values.tolist()], separators=(",", ":"))
+
+    signs = ",\n".join(
+        f"{json.dumps(name)}: {line(own)}" for name, own in zip(calibrator.names, calibrator.usual.T, strict=True)
+    )
+    layers = "\n], [\n".join(",\n".join(map(line, layer)) for layer in calibrator.layers)
+    about = "Each sign's mean and deviation, and the network's layers. Made by python -m benchmarks.calibrate."
+    path.write_text(
+        f'{{"about": "{about}",\n"signs": {{\n{signs}\n}},\n"layers": [[\n{layers}\n]]}}\n', encoding="utf-8"
+    )
