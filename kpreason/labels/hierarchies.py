@@ -22,6 +22,11 @@ def usual_hierarchies(terms: Terms) -> Ints:
     return concat([ints([v.SUBCLASS_OF]), found[found >= 0]])
 
 
+def skos_order(terms: Terms, used: Ints) -> Ints:
+    """A thesaurus that uses one of SKOS's words for its order has the others too."""
+    return terms.encode(_BROADER) if set(terms.find([*_BROADER, *_NARROWER])) & set(used) else NONE
+
+
 def spellings(facts: Facts, terms: Terms, predicate: int) -> tuple[Ints, Ints]:
     """The properties that state the predicate forwards, and backwards. SKOS needs no axioms for that."""
     forward, backward = concat([ints([predicate]), facts[v.SUBPROPERTY_OF].subjects(predicate)]), NONE

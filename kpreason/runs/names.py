@@ -8,6 +8,7 @@ from urllib.parse import quote
 import numpy as np
 import pyoxigraph as ox
 
+from kpreason.labels.hierarchies import skos_order
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, among, concat, distinct, ints, unpack
@@ -60,8 +61,8 @@ class Names:
         declared = self._asserted[v.TYPE].subjects(
             ints([v.OBJECT_PROPERTY, v.DATATYPE_PROPERTY, v.ANNOTATION_PROPERTY])
         )
-        used = ints([v.TYPE, *self._asserted.predicates, *self._rejected.predicates])
-        return self._resolve(list(names), "property", distinct(concat([used, declared])))
+        used = ints([v.TYPE, *self._asserted.predicates, *self._inferred.predicates, *self._rejected.predicates])
+        return self._resolve(list(names), "property", distinct(concat([used, declared, skos_order(self._terms, used)])))
 
     def individuals(self, names: Iterable[str]) -> Ints:
         return self._resolve(list(names), "individual", self._nodes())

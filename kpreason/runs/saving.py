@@ -1,5 +1,7 @@
 """The saved model: plain arrays, and an outline in JSON of how they nest. Reading it runs no code."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping
 from dataclasses import fields
