@@ -9,7 +9,8 @@ import numpy as np
 from kpreason.labels.questions import Question, most_specific
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model.arrays import Ints, Mask
-from kpreason.model.matrices import Matrix, column_counts, row_sums
+from kpreason.model.constants import OVERLAP
+from kpreason.model.matrices import Matrix, column_counts, keep_entries, pattern, row_sums, scale_rows
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,13 @@ class Homes:
         below = question.below
         outer = np.flatnonzero(column_counts(below[question.classes]))
         held = most_specific(taxonomy.memberships(individuals)[:, outer], below[outer][:, outer])
-        return Homes(taxonomy.classes[outer], below[taxonomy.number[classes]][:, outer], held)
+        under = below[taxonomy.number[classes]][:, outer]
+        if taxonomy.target.is_typing:  # whatever the ontology says, a class lies where its members are
+            inside = question.labels.T.tocsr() @ taxonomy.memberships(question.members)[:, outer]
+            shares = scale_rows(inside, 1 / column_counts(question.labels))
+            shares.resize(under.shape)
+            under = pattern(under + keep_entries(shares, shares.data > OVERLAP))
+        return Homes(taxonomy.classes[outer], under, held)
 
     @property
     def has_one(self) -> Mask:

@@ -144,7 +144,8 @@ def pose(knowledge: Knowledge, question: Question, candidates: Ints, unused: Int
     if knowledge.settings.method == "svm" and knowledge.settings.kernels:
         found = found[-len(relator.options()) :]
     wanted = distinct(name_keys(taxonomy, classes))
-    kept = [_telling(view, is_candidate, is_single=is_single) | np.isin(view.keys(terms), wanted) for view in found]
+    is_vague = is_candidate | (known @ (column_counts(question.below[question.classes])[taxonomy.number[classes]] > 0) > 0)
+    kept = [_telling(view, is_vague, is_single=is_single) | np.isin(view.keys(terms), wanted) for view in found]
     vocabulary = Vocabulary.of(found, terms, kept)
     problem = Problem(
         *(taxonomy, knowledge.settings, workers, individuals, classes, TrainingSet(pattern(labels), counts)),

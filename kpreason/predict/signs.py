@@ -191,6 +191,7 @@ class Norms:
         even = pool.evenly(ranking, hearing.scores).shares(within)
         is_leading = hearing.shares >= np.sort(hearing.shares, axis=1)[:, [-min(CROWD, ranking.classes.shape[1])]]
         is_plausible = is_open & (is_leading | (expit(np.maximum(odds, shifted)) >= LEAST))
+        is_plausible &= self.sizes[ranking.classes] > 0  # the others are found by their names alone
         unused = hearing.by_names.multiply((self.sizes == 0)[None]).tocsr()
         pairs = from_lists(ranking.classes.clip(0), is_plausible, len(self.sizes)) + highest_entries(unused, CROWD)
         rows, columns = entries(pairs.multiply(is_asked[:, None]).tocsr() > 0)
