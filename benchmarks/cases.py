@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import DATA
+from benchmarks.tasks import task_folder
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.workers import workers
@@ -71,6 +71,10 @@ class Case:
         with workers() as pool:
             return predict(knowledge, reasoner, pool, **options), knowledge.taxonomy
 
+    def write(self, path: Path) -> None:
+        s, p, o = map(self.terms.decode, (self.facts | Facts({self.target.predicate: self.known})).columns())
+        path.write_text((s + " " + p + " " + o + " .\n").str.join().item(), encoding="utf-8")
+
     def split(self, situation: str, random: np.random.Generator, share: float = 0.5, each: int = 5) -> Case:
         """Anew, in one of the situations that docs/benchmarks.md describes. `share` or `each` of a class are known."""
         individuals, classes = self.truth.columns
@@ -98,14 +102,6 @@ class Case:
 def read(path: Path, terms: Terms) -> Facts:
     table = parse_file(path).table
     return Facts.of(*(terms.encode(table.texts)[column] for column in table.columns[:3]))
-
-
-def task_names() -> list[str]:
-    return sorted(path.parent.name for path in DATA.glob("*/*/task.json"))
-
-
-def task_folder(name: str) -> Path:
-    return next(DATA.glob(f"*/{name}/task.json")).parent
 
 
 @cache

@@ -54,6 +54,7 @@ def record(case: Case, random: np.random.Generator, most: int = _MOST_ROWS) -> l
 
     taxonomy = case.run(1, calibrate=listen)[1]
     truth = case.truth | (case.facts[case.target.predicate] if case.target.is_typing else Relation(NONE))
+    truth = Relation.of(*map(taxonomy.closure.aliases.representative, truth.columns))
     truth |= truth.then(Relation(NONE) if taxonomy.target.is_placing else taxonomy.supers)
     found = []
     for signs, individuals, classes in heard:
@@ -186,7 +187,7 @@ def _with_rejections(case: Case, random: np.random.Generator) -> Case:
     guesses = case.run(0.4, calibrate=uncalibrated)[0].published
     guesses = guesses[np.isin(guesses.classes, case.classes) & ~np.isin(guesses.individuals, case.unknown)]
     is_true, count = case.truth.holds(guesses.individuals, guesses.classes), int(random.choice([3, 5, 10, 40]))
-    seen = random.permutation(np.flatnonzero(~is_true | (random.random() < 0.5)))[: min(count, len(guesses) // 3)]
+    seen = random.permutation(np.flatnonzero(~is_true | (random.random() < 0.4)))[: min(count, len(guesses) // 3)]
     accepted, rejected = (Relation(np.sort(guesses.pairs[seen[side]])) for side in (is_true[seen], ~is_true[seen]))
     return replace(case, known=case.known | accepted, rejected=rejected)
 
@@ -201,7 +202,7 @@ def episodes(name: str, numbers: range) -> Iterator[Episode]:
             case = _varied(_shrunk(others[random.integers(len(others))] if others else source(name), random), random)
         if len(case.known) < 2:
             continue
-        if random.random() < 0.12:
+        if random.random() < (0.2 if name == "synthetic" else 0.12):
             case = _with_rejections(case, random)
         elif random.random() < 0.15 and len(case.classes) < 30 and len(case.truth) < 1500 and len(case.facts) < 80_000:
             case = replace(case, method=str(random.choice(METHODS[1:])))

@@ -1,7 +1,7 @@
 """Small synthetic graphs, each drawn anew, with the situations that real graphs have too rarely to learn from."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,164 +12,207 @@ from kpreason.model.membership import NO_HIERARCHY, Target
 from kpreason.model.terms import Terms
 
 EX = "http://example.org/"
-_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in ("a", "e", "i", "o", "u", "an", "er")]
 _SUBCLASS, _TYPE, _LABEL = f"<{v.RDFS}subClassOf>", f"<{v.RDF}type>", f"<{v.RDFS}label>"
+_CHANNELS = ("value", "value", "value", "values", "values", "word", "words", "property", "number", "links")
 
 
 @dataclass(frozen=True)
 class Kind:
     """A sort of individual. It is drawn like class `model`, but for its `mark`."""
 
-    cls: str | None
+    cls: str
     model: int
     known: int
     hidden: int
-    mark: tuple[str, str] | None = None
+    mark: tuple[str, str] = ("", "")
+
+
+@dataclass(frozen=True)
+class Individual:
+    name: str
+    kind: Kind
+    number: int
+    """Within its kind."""
+    size: int
+    """How many values it has, where it has several."""
+
+    @property
+    def is_known(self) -> bool:
+        return self.number < self.kind.known
 
 
 class Drawing:
+    """The laws of one graph. A value is one of the individual's own class with the probability `loyalty`."""
+
     def __init__(self, seed: int) -> None:
         self.rng = rng = random.Random(seed)
-        self.triples: list[tuple[str, str, str]] = []
-        self.count = rng.choice((1, 1, 2, 2, 2, 3, 3, 4, 6, 9, 14))
+        self.triples: list[tuple[str, ...]] = []
+        self.count = rng.choice((1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 6, 9, 14))
         self.names = [self.word() for _ in range(self.count + 8)]
-        self.loyalty = rng.choice((1, 1, 1, 1, 1, 0.9, 0.8, 0.6, 0.4, 0))
-        self.channels = rng.choices(
-            ("value", "value", "values", "word", "words", "property", "number"), k=rng.choice((1, 1, 2, 3))
-        )
-        self.width, self.is_regular = rng.choice((1, 1, 2, 3, 4, 12)), rng.random() < 0.4
-        self.noise = [rng.choice((1, 2, 3, 4, 5, 10, 20, 10**6)) for _ in range(rng.choice((0, 0, 1, 1, 2, 3, 10)))]
-        self.filler = [self.word() for _ in range(rng.choice((3, 12, 200)))]
+        self.loyalty = rng.choice((1, 1, 1, 1, 1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0))
+        self.channels = rng.choices(_CHANNELS, k=rng.choice((1, 1, 1, 2, 2, 3)))
+        self.width, self.is_regular = rng.choice((1, 1, 2, 3, 4, 4, 12, 30)), rng.random() < 0.4
+        self.noise = [rng.choice((1, 2, 3, 4, 5, 10, 20, 10**6)) for _ in range(rng.choice((0, 0, 0, 1, 1, 2, 3, 10)))]
+        self.filler = [self.word() for _ in range(rng.choice((3, 12, 12, 200)))]
         self.words = [[self.word() for _ in range(self.width)] for _ in self.names]
-        self.naming = rng.choice(("numbers", "numbers", "batches", "kinds", "both"))
+        self.naming = rng.choice(("numbers", "numbers", "numbers", "batches", "batches", "kinds", "both"))
         self.stems = [rng.choice((self.word(), self.word()[0])) for _ in range(40)]
-        self.says_its_name = rng.choice((0, 0, 0, 0, 0.5, 1, 1))
+        self.says_its_name, self.ending = rng.choice((0, 0, 0, 0, 0.5, 1, 1)), rng.choice(("", "s", "en"))
+        self.source = rng.choice(("value", "words", "property")) if self.chance(0.12) else ""
+        self.oddity = rng.choice((0, 0, 0, 0.01, 0.1))
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
 
     def word(self) -> str:
-        return "".join(self.rng.choices(_SYLLABLES, k=self.rng.choice((2, 2, 3, 4))))
+        return "".join(self.rng.choices(_SYLLABLES, k=self.rng.choice((1, 2, 2, 2, 2, 3, 3)))) + self.rng.choice("ktlm")
 
     def size(self, least: int, most: int) -> int:
         return round(least * (most / least) ** self.rng.random())
 
+    def add(self, *triple: str) -> None:
+        self.triples.append(tuple(term if term[0] in '<"' else f"<{EX}{term}>" for term in triple))
+
     def kinds(self) -> list[Kind]:
         """The classes with examples, and then maybe strangers: of their own sort, or a known sort but for one thing."""
-        rng, known, hidden = self.rng, self.size(2, 200), self.size(1, 100)
-        uneven = rng.choice((0, 0, 1))
-        found = [
-            Kind(
-                name,
-                c,
-                max(round(known * rng.lognormvariate(0, uneven)), 1),
-                round(hidden * rng.lognormvariate(0, uneven)),
-            )
-            for c, name in enumerate(self.names[: self.count])
-        ]
+        rng, most = self.rng, 1200 // self.count if self.chance(0.3) else 80
+        known, hidden, uneven = self.size(2, most), self.size(1, most), rng.choice((0, 0, 0, 1))
+        sizes = [(rng.lognormvariate(0, uneven), rng.lognormvariate(0, uneven)) for _ in range(self.count)]
+        found = [Kind(self.names[c], c, max(round(known * a), 1), round(hidden * b)) for c, (a, b) in enumerate(sizes)]
         if self.count == 1 and not self.loyalty:  # nothing tells the members apart, and nobody else is one
-            return [Kind(found[0].cls, 0, found[0].known, 0), Kind(None, 0, 0, self.size(5, 100))]
-        if rng.random() < 0.1:  # some classes are complete
-            found = [Kind(own.cls, own.model, own.known, own.hidden * (rng.random() < 0.4)) for own in found]
-        for extra in range(rng.choice((0, 0, 1, 1, 2)) or (self.count == 1 and rng.random() < 0.8)):
-            how, model = rng.choice(("own", "own", "value", "property", "word", "name")), rng.randrange(self.count)
-            model = self.count + extra if how == "own" else model
-            mark = None if how == "own" else (how, self.word())
-            found.append(Kind(self.names[self.count + extra], model, 0, self.size(3, 4 * max(hidden, 10)), mark))
+            return [replace(found[0], hidden=0), Kind(self.names[1], 0, 0, self.size(5, 100))]
+        if self.chance(0.15):  # some classes are complete
+            found[1:] = [replace(own, hidden=own.hidden * self.chance(0.3)) for own in found[1:]]
+        for extra in range(rng.choice((0, 0, 0, 1, 1, 2)) or (self.count == 1 and self.chance(0.9))):
+            how = rng.choice(("own", "own", "own", "value", "property", "instead", "word", "name"))
+            model = self.count + extra if how == "own" else rng.randrange(self.count)
+            size = self.size(5, 5 * max(hidden, 10)) if most < 100 else self.size(5, most)
+            found.append(Kind(self.names[self.count + extra], model, 0, size, (how, self.word())))
         return found
 
-    def describe(self, x: str, kind: Kind, number: int) -> None:
-        rng, text, (how, mark) = self.rng, [], kind.mark or ("", "")
+    def individuals(self, kinds: list[Kind]) -> list[Individual]:
+        """Those with a class may have more facts than the others, as where curators began with what matters most."""
+        rng, found = self.rng, []
+        numbers = iter(rng.sample(range(10_000, 99_999), 50_000) if self.chance(0.5) else range(50_000))
+        sizes = rng.choice(((3, 3), (3, 3), (3, 3), (2, 2), (6, 6), (2, 8), (1, 4), (4, 2)))
+        for place, kind in enumerate(kinds):
+            for number in range(kind.known + kind.hidden):
+                is_known = number < kind.known
+                stem = self.stems[{"numbers": 0, "batches": is_known}.get(self.naming, place)]
+                stem = "new" * (self.naming == "both" and not is_known) + stem
+                stem += kind.mark[1].title() * (kind.mark[0] == "name")
+                found.append(Individual(f"{stem}{next(numbers)}", kind, number, sizes[is_known]))
+        return found
+
+    def describe(self, x: Individual, by_model: dict[int, list[str]]) -> None:
+        rng, text, (how, mark) = self.rng, [], x.kind.mark
 
         def pick(size: int) -> int:
-            return number % size if self.is_regular else rng.randrange(size)
+            return x.number % size if self.is_regular and x.size == 3 else rng.randrange(size)
 
         for place, channel in enumerate(self.channels):
-            for _ in range(3 if channel.endswith("s") else 1):
-                c = kind.model if rng.random() < self.loyalty else rng.randrange(self.count + (self.count == 1))
+            p = mark if (how, place) == ("instead", 0) else f"p{place}"
+            for _ in range(x.size if channel.endswith("s") else 1):
+                c = x.kind.model if self.chance(self.loyalty) else rng.randrange(self.count + (self.count == 1))
                 if channel.startswith("word"):
-                    text.append(rng.choice(self.words[c]))
+                    text.append(mark if (how, place) == ("instead", 0) else rng.choice(self.words[c]))
                 elif channel == "number":
-                    self.add(x, f"p{place}", f'"{c + rng.gauss(0, 0.25):.2f}"^^<{v.XSD}decimal>')
+                    self.add(x.name, p, f'"{c + rng.gauss(0, 0.25):.2f}"^^<{v.XSD}decimal>')
+                elif channel == "links":
+                    self.add(x.name, p, rng.choice(by_model.get(c) or by_model[0]))
+                elif channel == "property":
+                    self.add(x.name, f"{p}x{c}", f"v{place}x{pick(self.width)}")
                 else:
-                    own = f"{c}" * (channel == "property")
-                    self.add(x, f"p{place}x{own}", f"v{place}x{c * (not own)}x{pick(self.width)}")
+                    self.add(
+                        x.name,
+                        p,
+                        f"v{place}x{c}x{pick(self.width) if channel == 'value' else rng.randrange(self.width)}",
+                    )
         for place, size in enumerate(self.noise):
-            self.add(
-                x, f"q{place}", mark if (how, place) == ("value", 0) else f"w{place}x{pick(size) if size < 99 else x}"
-            )
+            # Where each example has a value of its own, the others may well come in batches.
+            value = f"w{place}x{pick(size) if size < 99 else pick(5) if self.is_regular and not x.is_known else x.name}"
+            self.add(x.name, f"q{place}", mark if (how, place) == ("value", 0) else value)
         if how == "property" or (how == "value" and not self.noise):
-            self.add(x, mark, f"u{pick(3)}")
-        if text or how == "word":
-            text = text[: -1 if how == "word" and len(text) > 1 else None] + [mark] * (how == "word")
-            self.add(x, "note", '"' + " ".join([*text, *rng.choices(self.filler, k=len(self.filler) % 7)]) + '"')
+            self.add(x.name, mark, f"u{pick(3)}")
+        if self.chance(self.oddity) or (self.oddity and x.number == x.kind.known):  # a rare fact makes no stranger
+            self.add(x.name, rng.choice(("remark", self.word())), self.word())
+        site = "north" if x.is_known else "south"
+        if self.source:
+            self.add(x.name, "site", site)
+            if self.source == "property" and not x.is_known:
+                self.add(x.name, "meter", f"m{x.name}")
+        if how == "word":
+            text = [*text[: max(len(text) - 1, 1)], mark]
+        text += [site, site[0] * (x.kind.model + 2)] * (self.source == "words")
+        if text:
+            self.add(x.name, "note", '"' + " ".join([*text, *rng.choices(self.filler, k=len(self.filler) % 7)]) + '"')
         if self.says_its_name:
-            name = kind.cls if kind.cls and rng.random() < self.says_its_name else self.word()
-            self.add(x, _LABEL, f'"{self.filler[0]} {name}{self.filler[1][:1]} {number}"')
+            name = x.kind.cls + self.ending if self.chance(self.says_its_name) else self.word()
+            self.add(x.name, _LABEL, f'"{self.filler[0]} {name} {x.number}"')
 
-    def add(self, *triple: str) -> None:
-        s, p, o = (term if term[0] in '<"' else f"<{EX}{term}>" for term in triple)
-        self.triples.append((s, p, o))
-
-    def name(self, kind: Kind, place: int, is_known: bool, number: int) -> str:
-        stems = {
-            "numbers": self.stems[0],
-            "batches": self.stems[is_known],
-            "kinds": self.stems[place],
-            "both": self.stems[place] if is_known else "new" + self.stems[place],
-        }
-        mark = kind.mark[1].title() if kind.mark and kind.mark[0] == "name" else ""
-        return f"{stems[self.naming]}{mark}{number}"
+    def vocabulary(self, kinds: list[Kind]) -> None:
+        """With classes that nobody has, and whose names may be like those of others."""
+        rng = self.rng
+        declared = [kind.cls for kind in kinds if kind.known or self.chance(0.6)]
+        for _ in range(rng.choice((0, 0, 1, 2, 6))):
+            declared.append(rng.choice(("", "", rng.choice(kinds).cls, self.filler[0])) + self.word().title())
+        for cls in declared:
+            self.add(cls, _SUBCLASS, "Top")
 
 
 def synthetic(seed: int) -> Case:
     drawing = Drawing(seed)
-    rng, kinds, add = drawing.rng, drawing.kinds(), drawing.add
-    is_subject, has_parent, has_source = rng.random() < 0.25, rng.random() < 0.6, rng.random() < 0.12
-    is_broad, several = has_parent and rng.random() < 0.7, rng.choice((0, 0, 0, 0, 0, 0, 1, 2))
-    error, missing, is_final = rng.choice((0, 0, 0, 0, 0.1)), rng.choice((0, 0.02, 0.1)), rng.random() < 0.7
-    predicate = "about" if is_subject else _TYPE
-    numbers = iter(rng.sample(range(10_000, 99_999), 30_000) if rng.random() < 0.5 else range(30_000))
-    truth, known = [], []
-    for place, kind in enumerate(kinds):
-        if kind.cls and has_parent and (kind.known or rng.random() < 0.7):
-            add(kind.cls, _SUBCLASS, "Top")
-        for i in range(kind.known + kind.hidden):
-            x, is_known = drawing.name(kind, place, i < kind.known, next(numbers)), i < kind.known
-            drawing.describe(x, kind, i)
-            own = [f"{kind.cls}{'ABC'[:n]}" for n in range(several + 1)] if kind.cls else []
-            truth += [(x, cls) for cls in own]
-            if has_source and kind.cls:
-                add(x, "site", "north" if is_known else "south")
-            if is_known:
-                label = rng.choice(drawing.names[: drawing.count]) if rng.random() < error else own[0]
-                known += [(x, cls) for cls in (label, *own[1:]) if not several or rng.random() >= missing]
-            elif is_broad and (not is_subject or (not kind.known) == is_final):
-                known.append((x, "Top"))
+    rng, kinds, add, chance = drawing.rng, drawing.kinds(), drawing.add, drawing.chance
+    is_subject, has_parent = chance(0.25), chance(0.65)
+    is_broad, several = has_parent and chance(0.7), rng.choice((0, 0, 0, 0, 0, 0, 0, 0, 1, 2))
+    error, missing = rng.choice((0, 0, 0, 0, 0, 0.03, 0.1)), rng.choice((0, 0.02, 0.1))
+    # A broad subject is the final answer for strangers, or stands where a narrower one is missing, or both.
+    broad_for = rng.choice(((True,), (True,), (False,), (True, False))) if is_subject else (True, False)
+    if has_parent:
+        drawing.vocabulary(kinds)
+    if is_subject and is_broad and True in broad_for and drawing.width > 1 and chance(0.5):
+        model = drawing.count + 3
+        drawing.words[model] = [drawing.word() for _ in range(drawing.size(5, 40))]
+        kinds.append(Kind(drawing.names[model], model, 0, drawing.size(20, 100)))
+    individuals, truth, known = drawing.individuals(kinds), [], []
+    by_model = {kind.model: [x.name for x in individuals if x.kind.model == kind.model] for kind in kinds}
+    for x in individuals:
+        drawing.describe(x, by_model)
+        own = [x.kind.cls + "ABC"[:n] for n in range(several + 1)]
+        truth += [(x.name, cls) for cls in own + ["Top"] * has_parent]
+        if x.is_known:
+            label = rng.choice(drawing.names[: drawing.count]) if chance(error) else own[0]
+            known += [(x.name, cls) for cls in (label, *own[1:]) if not several or not chance(missing)]
+        elif is_broad and (not x.kind.known) in broad_for and (not is_subject or x.kind.known or x.number % 8):
+            known.append((x.name, "Top"))
     for place in range(rng.choice((0, 0, 0, 1, 2))):  # other kinds of thing: typed, or only linked to
-        other = Kind(f"Other{place}", drawing.count + 4 + place, 0, 0)
-        for i in range(drawing.size(2, 100)):
-            x = f"{rng.choice(drawing.names)}_{next(numbers)}"
+        other = Kind(f"Other{place}", drawing.count + 4 + place, 100, 0)
+        for number in range(drawing.size(1, 100)):
+            name = f"{rng.choice(drawing.names)}_{number}"
             if place or is_subject:
-                add(rng.choice(truth)[0], "seeAlso", x)
-                add(x, "seeAlso", rng.choice(truth)[0]) if i == 0 else None
+                add(rng.choice(individuals).name, "seeAlso", name)
+                add(name, "seeAlso", rng.choice(individuals).name) if number == 0 else None
             else:
-                drawing.describe(x, other, i)
-                known.append((x, other.cls))
+                drawing.describe(Individual(name, other, number, 3), by_model)
+                known.append((name, other.cls))
+                truth.append((name, other.cls))
     terms = Terms()
 
     def pairs(found: list[tuple[str, str]]) -> Relation:
         return Relation.of(*terms.of_values(EX + name for pair in found for name in pair).reshape(-1, 2).T)
 
-    add("x", predicate, "x")
+    add("x", "about", "x")
     ids = terms.encode(term for triple in drawing.triples for term in triple).reshape(-1, 3)
     target = Target(int(ids[-1, 1]), v.SUBCLASS_OF if has_parent else NO_HIERARCHY, False) if is_subject else Target()
-    stated, true = pairs(known), pairs(truth) | pairs([pair for pair in known if pair[1].startswith(("Top", "Other"))])
-    true |= pairs([(x, "Top") for x, _ in truth if has_parent and not is_subject])
+    facts, true = Facts.of(*ids[:-1].T), pairs(truth)
     return Case(
         f"synthetic{seed % 5}",
         terms,
-        Facts.of(*ids[:-1].T),
+        facts,
         target,
         np.unique(true.columns[1]),
         true,
-        stated,
+        pairs(known),
         situation="synthetic",
     )

@@ -63,8 +63,8 @@ def by_meaning(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | No
 
 def name_keys(taxonomy: Taxonomy, classes: Ints) -> Ints:
     """The features that could match a class's name, though only one individual had them."""
-    view = spelling("letters", labels_of(taxonomy.closure, classes)[1])
-    return concat([replace(view, kind=kind).keys(taxonomy.terms) for kind in ("letters", "name letters")])
+    texts = labels_of(taxonomy.closure, classes)[1]
+    return concat([spelling(kind, texts).keys(taxonomy.terms) for kind in ("letters", "name letters")])
 
 
 def _matched(problem: Problem, kind: str, owners: Ints, texts: pl.Series) -> Opinion | None:

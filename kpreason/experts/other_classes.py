@@ -3,7 +3,7 @@
 from kpreason.experts.problem import Problem
 from kpreason.experts.votes import votes
 from kpreason.learn.linear import fit_linear
-from kpreason.model.constants import FOLDS, RIDGE
+from kpreason.model.constants import RIDGE
 from kpreason.model.matrices import Matrix, beside, highest_entries, scale_columns
 
 
@@ -13,7 +13,7 @@ def other_classes(problem: Problem, known: Matrix, proposed: Matrix) -> list[Mat
     `known` is rows × classes. The classifier weighs the classes that the vote or `proposed` find plausible.
     """
     training = problem.training
-    voted = training.joined([votes(known, training, fold, are_classes=True) for fold in range(FOLDS + 1)])
+    voted = training.joined([votes(known, training, fold, are_classes=True) for fold in training.all_folds])
     shape = scale_columns(problem.features, problem.vocabulary.of_kinds("has", "type", "value") * 1.0)
     shape.eliminate_zeros()
     lists = highest_entries((voted + proposed).tocsr(), training.shortlist)

@@ -19,7 +19,7 @@ from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.workers import Workers
 from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.constants import FOLDS, MOST_NODES, SAMPLE, SHORTLIST
+from kpreason.model.constants import MOST_NODES, SAMPLE, SHORTLIST
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import Matrix, highest, highest_products
 from kpreason.model.settings import Predicting
@@ -102,7 +102,7 @@ class Problem:
 
     def by_folds(self, scores: Callable[[Shared, int], Matrix], shared: Shared) -> Matrix:
         """`scores` gives those of one fold's rows."""
-        return self.training.joined(self.workers.map(scores, shared, range(FOLDS + 1)))
+        return self.training.joined(self.workers.map(scores, shared, self.training.all_folds))
 
     def labels_of(self, count: int) -> Floats:
         """Of the first examples, dense."""

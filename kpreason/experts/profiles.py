@@ -6,12 +6,12 @@ import numpy as np
 
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.training import TrainingSet
-from kpreason.model.constants import FOLDS, RIDGE
+from kpreason.model.constants import RIDGE
 from kpreason.model.matrices import Matrix, highest_entries, highest_products, scale_columns, unit_rows
 
 
 def profiles(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
-    found = problem.workers.map(_fold, (problem.features, problem.training), range(FOLDS + 1))
+    found = problem.workers.map(_fold, (problem.features, problem.training), problem.training.all_folds)
     return Opinion(problem.training.joined([scores for scores, _ in found]), found[-1][1])
 
 

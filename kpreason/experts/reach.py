@@ -6,7 +6,6 @@ import numpy as np
 
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.spreading import as_shares
-from kpreason.model.constants import FOLDS
 
 
 def reach(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
@@ -14,7 +13,7 @@ def reach(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
         return None
     training, around = problem.training, problem.surroundings
     scores = np.empty(training.labels.shape, np.float32)
-    for fold in range(FOLDS + 1):
+    for fold in training.all_folds:
         seeds = np.zeros((len(around.network), training.classes), np.float32)
         seeds[: training.size] = training.seen_labels(fold).toarray()
         spread = as_shares(around.diffused(seeds)[: training.size], ~training.seen(fold), training.shares)

@@ -11,7 +11,7 @@ from kpreason.features.views import together
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.trees import fit_trees
 from kpreason.model.arrays import Floats
-from kpreason.model.constants import FOLDS, MOST_NODES, QUANTILES, SAMPLE
+from kpreason.model.constants import MOST_NODES, QUANTILES, SAMPLE
 from kpreason.model.matrices import Matrix, column_counts, matrix, reciprocal, row_sums, scale_rows
 
 
@@ -21,7 +21,7 @@ def trees(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     if not problem.has_few_classes or training.size > MOST_NODES or not training.turns.any():
         return None
     shared = _table(problem), neighbour_classes(problem), training
-    found = problem.workers.map(_fold, shared, range(min(FOLDS, training.turns.max() + 1)))
+    found = problem.workers.map(_fold, shared, range(min(training.fold_count, training.turns.max() + 1)))
     scores = np.empty(training.labels.shape, np.float32)
     for fold, (held_out, _) in enumerate(found):
         scores[training.rows(fold)] = held_out

@@ -7,7 +7,6 @@ import numpy as np
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.training import TrainingSet
 from kpreason.model.arrays import numbered, pack
-from kpreason.model.constants import FOLDS
 from kpreason.model.matrices import (
     Matrix,
     entries,
@@ -40,7 +39,7 @@ def neighbour_classes(problem: Problem) -> list[Matrix]:
     folds = np.where((rows >= 0) & (rows < training.examples), training.folds[rows], -1)
     keys, columns = numbered(pack(network.steps[links], classes))
     shape = training.size, len(keys)
-    return [matrix(network.rows[links[folds != f]], columns[folds != f], shape) for f in range(FOLDS + 1)]
+    return [matrix(network.rows[links[folds != f]], columns[folds != f], shape) for f in training.all_folds]
 
 
 def votes(traits: Matrix, training: TrainingSet, fold: int, *, are_classes: bool = False) -> Matrix:
@@ -58,7 +57,7 @@ def votes(traits: Matrix, training: TrainingSet, fold: int, *, are_classes: bool
 def sdtype(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
     """Paulheim and Bizer's vote: each property gives its shares, weighted by how far they are from the overall ones."""
     has, training, found = problem.views.has.counts, problem.training, []
-    for fold in range(FOLDS + 1):
+    for fold in training.all_folds:
         labels, seen = training.seen_labels(fold), training.seen(fold).astype(np.float32)
         users = has.T @ seen
         shares = (has.T @ labels).toarray() * reciprocal(users)[:, None]

@@ -257,7 +257,7 @@ def numbered_groups(keys: Ints) -> list[tuple[int, Ints]]:
 
 def _spelt(kind: str, views: list[View]) -> View:
     table, codes = factorize(pl.concat([view.values.alias("") for view in views]))
-    spellings, runs = letter_runs(table)
+    spellings, runs = letter_runs(table, "  " if kind == "name letters" else " ")
     return View(kind, together(views) @ spellings[codes], np.full(len(runs), NO_STEP), runs)
 
 

@@ -26,9 +26,12 @@ def word_counts(texts: pl.Series) -> tuple[Matrix, pl.Series]:
     return matrix(owners, codes, (len(texts), len(table))), table
 
 
-def letter_runs(table: pl.Series) -> tuple[Matrix, pl.Series]:
-    """words × runs of letters, and the runs. By these "temp" is like "temperature", and a word like its inflections."""
-    counts = np.maximum(table.str.len_chars().to_numpy().astype(np.int64) + 3 - LETTERS, 1)
+def letter_runs(table: pl.Series, margin: str = " ") -> tuple[Matrix, pl.Series]:
+    """words × runs of letters, and the runs. By these "temp" is like "temperature", and a word like its inflections.
+
+    A wider `margin` before the words makes runs of shorter beginnings too, so that "saws" is like "saw".
+    """
+    counts = np.maximum(table.str.len_chars().to_numpy().astype(np.int64) + len(margin) + 2 - LETTERS, 1)
     owners, starts = spans(np.zeros(len(table), np.int64), counts * ~table.str.contains(r"^\p{N}").to_numpy())
-    runs, codes = factorize((" " + table + " ").gather(owners).str.slice(pl.Series(starts), LETTERS))
+    runs, codes = factorize((margin + table + " ").gather(owners).str.slice(pl.Series(starts), LETTERS))
     return matrix(owners, codes, (len(table), len(runs))), runs

@@ -12,7 +12,7 @@ from scipy import sparse
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.workers import Workers
 from kpreason.model.arrays import NONE, Floats, Ints, Mask, run_starts
-from kpreason.model.constants import FOLDS, STEPS
+from kpreason.model.constants import STEPS
 from kpreason.model.matrices import Indices, Matrix, entry_rows, matrix, under, with_values
 from kpreason.model.paths import batches_of
 
@@ -31,7 +31,7 @@ def fit_linear(
     cases = (with_values(shortlists, np.ones(shortlists.nnz)) + 2 * training.labels)[:size].T.tocsr()
     costs = np.rint(with_values(cases, np.ones(cases.nnz)) @ np.diff(features.indptr)[:size]).astype(np.int64)
     blocks = [(cases[start:stop], start if blind else -training.classes) for start, stop in batches_of(costs, _BLOCK)]
-    found = workers.map(_fit_block, (features[:size], training.folds, ridge), blocks)
+    found = workers.map(_fit_block, (features[:size], training.folds, training.fold_count, ridge), blocks)
     held_out, weights = under([scores for scores, _ in found]).T.tocsr(), under([weights for _, weights in found])
     # A class that is off an example's shortlist gets no score, even if it is the example's own.
     held_out = held_out.multiply(with_values(shortlists[:size], np.ones(shortlists[:size].nnz))).tocsr()
@@ -49,9 +49,9 @@ def linear_scores(features: Matrix, shortlists: Matrix, weights: Matrix) -> Matr
     return with_values(by_class, values).T.tocsr()
 
 
-def _fit_block(shared: tuple[Matrix, Ints, float], block: tuple[Matrix, int]) -> tuple[Matrix, Matrix]:
+def _fit_block(shared: tuple[Matrix, Ints, int, float], block: tuple[Matrix, int]) -> tuple[Matrix, Matrix]:
     """The cases are classes × rows, 2 or more for a member. The first class must not see the feature `hidden`."""
-    (features, folds, ridge), (cases, hidden) = shared, block
+    (features, folds, count, ridge), (cases, hidden) = shared, block
     classes = entry_rows(cases)
     if not cases.nnz:
         return cases, matrix(NONE, NONE, (cases.shape[0], features.shape[1]))
@@ -69,7 +69,7 @@ def _fit_block(shared: tuple[Matrix, Ints, float], block: tuple[Matrix, int]) ->
     damping *= columns != owners + hidden
     design.data *= np.repeat(damping, np.diff(starts))
     own = folds[cases.indices]
-    duals, scores = _descend(design, cases.data >= 2, own != np.arange(FOLDS + 1)[:, None], cases.indptr, ridge)
+    duals, scores = _descend(design, cases.data >= 2, own != np.arange(count + 1)[:, None], cases.indptr, ridge)
     weights = design @ duals[-1] * damping
     kept = np.flatnonzero(abs(weights) > 0.01 * ridge)
     shape = cases.shape[0], features.shape[1]

@@ -17,7 +17,7 @@ from scipy.special import expit, log_expit, logit, softmax
 from kpreason.learn.minimise import minimise
 from kpreason.learn.training import TrainingSet
 from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.constants import FOLDS, LEAST, OVERLAP, SAMPLE, SPREAD, STEPS
+from kpreason.model.constants import LEAST, OVERLAP, SAMPLE, SPREAD, STEPS
 from kpreason.model.matrices import Matrix, entries, entry_rows, highest_entries, matrix, total, values_at
 
 Scores = Mapping[str, Matrix]
@@ -121,7 +121,7 @@ def fit_pool(
     truth, is_listed = rough.looked_up(labels), rough.classes >= 0
     # Whether the class had an example to teach this row: its only one, held out, cannot show what examples are worth.
     rows, classes = entries(training.labels)
-    in_fold = matrix(training.folds[rows], classes, (FOLDS + 1, width))
+    in_fold = matrix(training.folds[rows], classes, (training.fold_count + 1, width))
     is_taught = sizes[rough.classes] > rough.looked_up(in_fold[training.folds[:size]])
     logs = np.log(np.maximum(sizes, 2) / np.maximum(sizes, 2).mean())
     inputs = [rough.looked_up(own) * units[name] for name, own in scores.items()]

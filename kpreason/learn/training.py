@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from kpreason.model.arrays import Floats, Ints, Mask, concat, rank_within
-from kpreason.model.constants import FOLDS, SHORTLIST
+from kpreason.model.constants import CROWD, FOLDS, SAMPLE, SHORTLIST
 from kpreason.model.matrices import Matrix, column_counts, entry_rows, keep_entries, rarest, under
 
 
@@ -26,10 +26,19 @@ class TrainingSet:
         """For each example. A turn takes one of every class: left out alone, an example would find its class short."""
         return rank_within(rarest(self.labels[: self.examples]), np.arange(self.examples)) % FOLDS**2
 
+    @property
+    def fold_count(self) -> int:
+        """Where there are many examples, a third of them is hardly missed."""
+        return FOLDS if self.examples < SAMPLE // CROWD else CROWD
+
+    @property
+    def all_folds(self) -> range:
+        return range(self.fold_count + 1)
+
     @cached_property
     def folds(self) -> Ints:
         """For each row. All that are no examples are in one more fold, the last, so that every example teaches them."""
-        return np.pad(self.turns % FOLDS, (0, self.size - self.examples), constant_values=FOLDS)
+        return np.pad(self.turns % self.fold_count, (0, self.size - self.examples), constant_values=self.fold_count)
 
     @property
     def size(self) -> int:
@@ -60,7 +69,7 @@ class TrainingSet:
 
     def seen(self, fold: int) -> Mask:
         """The rows that teach the fold."""
-        return np.asarray((self.folds < FOLDS) & (self.folds != fold))
+        return np.asarray((self.folds < self.fold_count) & (self.folds != fold))
 
     def seen_labels(self, fold: int) -> Matrix:
         return keep_entries(self.labels, self.seen(fold)[entry_rows(self.labels)])
@@ -70,4 +79,4 @@ class TrainingSet:
 
     def joined(self, by_fold: list[Matrix]) -> Matrix:
         """Each fold's rows, back in their places."""
-        return under(by_fold)[np.argsort(concat([self.rows(fold) for fold in range(FOLDS + 1)]))]
+        return under(by_fold)[np.argsort(concat([self.rows(fold) for fold in self.all_folds]))]

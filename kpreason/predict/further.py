@@ -43,6 +43,7 @@ def further_signs(posed: Posed, ranking: Ranking, about: Mapping[str, float]) ->
         "agreement": votes,
         "rivals": others,
         "class: examples": sizes,
+        "class: stated": posed.fairness[columns],
         "class: precision": complete[columns],
         "graph: accuracy": (stated[surest].sum() + 0.5) / (len(surest) + 1),
         "member": 1.0,

@@ -8,9 +8,10 @@ import numpy as np
 
 from kpreason.labels.questions import Question, most_specific
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Ints, Mask
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import Ints, Mask, concat, distinct, ints
 from kpreason.model.constants import OVERLAP
-from kpreason.model.matrices import Matrix, column_counts, keep_entries, pattern, row_sums, scale_rows
+from kpreason.model.matrices import Matrix, column_counts, entries, keep_entries, matrix, pattern, row_sums, scale_rows
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,7 @@ class Homes:
         if taxonomy.target.is_typing:  # whatever the ontology says, a class lies where its members are
             inside = question.labels.T.tocsr() @ taxonomy.memberships(question.members)[:, outer]
             shares = scale_rows(inside, 1 / column_counts(question.labels))
-            shares.resize(under.shape)
-            under = pattern(under + keep_entries(shares, shares.data > OVERLAP))
+            under = pattern(under + matrix(*entries(keep_entries(shares, shares.data > OVERLAP)), under.shape))
         return Homes(taxonomy.classes[outer], under, held)
 
     @property
@@ -44,6 +44,14 @@ class Homes:
         inside, asked = np.zeros(len(rows), np.bool_), np.flatnonzero(self.has_one[rows])
         inside[asked] = row_sums(self.held[rows[asked]].multiply(self.under[columns[asked]]).tocsr()) > 0
         return inside
+
+    def cover(self, taxonomy: Taxonomy, classes: Ints) -> Mask:
+        """The rows that must have one of these classes, since a container of theirs is declared to be their union."""
+        closure, used = taxonomy.closure, classes[taxonomy.sizes[taxonomy.number[classes]] > 0]
+        unions = closure.facts[v.UNION_OF] | closure.facts[v.DISJOINT_UNION_OF]
+        heads = distinct(unions.columns[1]).tolist() if taxonomy.target.is_typing else []
+        wholes = unions.subjects(ints([at for at in heads if np.isin(closure.lists.members(ints([at])), used).all()]))
+        return np.asarray(self.held @ np.isin(self.containers, concat([wholes, taxonomy.supers.subjects(wholes)])) > 0)
 
     def allow(self, rows: Ints, columns: Ints) -> Mask:
         """Whoever is known to be in a container stays within it."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ from kpreason.model.matrices import (
     keep_entries,
     pattern,
     rarest,
+    reciprocal,
     row_sums,
     scale_rows,
 )
@@ -55,6 +56,8 @@ def learn(
     hearing, norms = hear(panel, measures)
     signs = rows.completed(norms.signs(hearing, rows.is_asked[heard]))
     confidences = calibrated(signs, calibrate, ids, classes, is_exclusive=question.is_exclusive)
+    if question.is_exclusive and (is_covered := rows.homes.cover(knowledge.taxonomy, classes)).any():
+        confidences = scale_rows(confidences, np.where(is_covered, reciprocal(row_sums(confidences)), 1))
     ranking = panel.pool.rank({name: own[: len(ids)] for name, own in panel.scores.items()})
     if question.may_lack_some and problem.settings.method == "auto" and "other classes" not in without:
         further = calibrated(further_signs(posed, ranking, rows.about), calibrate, ids, classes, is_exclusive=False)
@@ -168,7 +171,8 @@ class _Rows:
         counts, sizes = self.stands_for[self.heard], column_counts(self.question.labels)
         labels: Matrix = pattern(scale_rows(self.posed.known[self.heard], counts))
         sizes = np.pad(sizes, (0, labels.shape[1] - len(sizes)))
-        return Norms.of(hearing, labels, counts, self.posed.is_candidate[self.heard], sizes, self.about)
+        norms = Norms.of(hearing, labels, counts, self.posed.is_candidate[self.heard], sizes, self.about)
+        return replace(norms, by_class={**norms.by_class, "class: stated": self.posed.fairness})
 
     def completed(self, signs: Signs) -> Signs:
         """From the rows that were heard to all rows, with the signs that are about the store's knowledge of them."""

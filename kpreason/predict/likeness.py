@@ -85,7 +85,7 @@ class Reference:
         likeness[np.nonzero(np.isin(rows, self.rows))[0], positions_in(self.rows, rows)] = -1
         nearest, rival = (side.max(axis=1, initial=0) for side in np.hsplit(likeness, [self.members]))
         last = min(max(len(self.rows) - FEW, 1), len(self.rows) - 1)
-        is_near = likeness >= np.partition(likeness, last, axis=1)[:, [last]] - _TIE
+        is_near = likeness >= np.sort(likeness, axis=1)[:, [last]] - _TIE  # with many ties, partition is slower
         share = np.count_nonzero(is_near[:, : self.members], axis=1) / np.count_nonzero(is_near, axis=1)
         return np.stack([nearest, nearest - rival, share])
 

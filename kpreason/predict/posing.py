@@ -24,8 +24,8 @@ from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.workers import Workers
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, ints
-from kpreason.model.constants import SAMPLE
+from kpreason.model.arrays import NONE, Floats, Ints, Mask, concat, distinct, ints
+from kpreason.model.constants import MOST_EXAMPLES, SAMPLE
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import Matrix, column_counts, entries, matrix, pattern, row_sums
 from kpreason.model.settings import Predicting
@@ -60,6 +60,14 @@ class Knowledge:
         """The drawn pairs that a verdict has settled, directly or not."""
         pairs = self.drawn.columns
         return Relation(self.drawn.pairs[self.taxonomy.types.holds(*pairs) | self.exclusions.ruled_out(*pairs)])
+
+    @property
+    def unused(self) -> Ints:
+        """The classes with no member at or below them, which only their names can find."""
+        taxonomy = self.taxonomy
+        is_unused = (taxonomy.sizes == 0) & (taxonomy.speaks_for == np.arange(len(taxonomy.classes)))
+        is_wanted = np.isin(taxonomy.classes, self.named) | (len(self.named) < 2)
+        return np.asarray(taxonomy.classes[is_unused & is_wanted & ~np.isin(taxonomy.classes, taxonomy.deprecated)])
 
     @cached_property
     def giveaways(self) -> Giveaways:
@@ -114,12 +122,15 @@ class Posed:
     known: Matrix
     """rows × the problem's classes: what each row has, whether it is an example or not."""
     is_candidate: Mask
+    fairness: Floats
+    """For each class: the share of its members that are so by a statement, and not by deduction alone."""
 
 
-def pose(knowledge: Knowledge, question: Question, candidates: Ints, unused: Ints, workers: Workers) -> Posed:
-    """`unused` are classes without members, by term id. A single class is told from the candidates, as a second one."""
+def pose(knowledge: Knowledge, question: Question, candidates: Ints, workers: Workers, *, is_first: bool) -> Posed:
+    """The first question has the classes without members too. A single class is told from the candidates."""
     taxonomy, terms = knowledge.taxonomy, knowledge.taxonomy.terms
-    sample = Examples.of(question, taxonomy, knowledge.giveaways, knowledge.audited.columns[0])
+    unused, most = (knowledge.unused, MOST_EXAMPLES) if is_first else (NONE, SAMPLE)
+    sample = Examples.of(question, taxonomy, knowledge.giveaways, knowledge.audited.columns[0], most)
     candidates = candidates[shuffled(candidates, terms)]
     examples, counts, taught = question.members[sample.rows], sample.counts, taxonomy.classes[question.classes]
     if is_single := len(taught) == 1 and len(candidates) > 0:
@@ -144,14 +155,16 @@ def pose(knowledge: Knowledge, question: Question, candidates: Ints, unused: Int
     if knowledge.settings.method == "svm" and knowledge.settings.kernels:
         found = found[-len(relator.options()) :]
     wanted = distinct(name_keys(taxonomy, classes))
-    is_vague = is_candidate | (known @ (column_counts(question.below[question.classes])[taxonomy.number[classes]] > 0) > 0)
+    is_vague = is_candidate | (
+        known @ (column_counts(question.below[question.classes])[taxonomy.number[classes]] > 0) > 0
+    )
     kept = [_telling(view, is_vague, is_single=is_single) | np.isin(view.keys(terms), wanted) for view in found]
     vocabulary = Vocabulary.of(found, terms, kept)
     problem = Problem(
         *(taxonomy, knowledge.settings, workers, individuals, classes, TrainingSet(pattern(labels), counts)),
         *(memberships, views, vocabulary, vocabulary.features(found, terms), relator, knowledge.embedder),
     )
-    return Posed(problem, known, is_candidate)
+    return Posed(problem, known, is_candidate, np.pad(sample.fairness, (0, len(classes) - len(sample.fairness))))
 
 
 def _telling(view: View, is_candidate: Mask, *, is_single: bool) -> Mask:

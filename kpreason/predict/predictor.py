@@ -11,7 +11,7 @@ from kpreason.experts.table import SLOW
 from kpreason.labels.questions import find_questions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.workers import Workers
-from kpreason.model.arrays import NONE, Ints, concat
+from kpreason.model.arrays import NONE, concat
 from kpreason.model.constants import LEAST
 from kpreason.model.progress import progress
 from kpreason.predict.auditing import after_audit
@@ -49,7 +49,7 @@ def predict(
         for question in questions:
             candidates = knowledge.candidates(question)
             if len(question.members) > 1 and (len(candidates) or not models):
-                posed = pose(knowledge, question, candidates, NONE if models else _unused(knowledge), workers)
+                posed = pose(knowledge, question, candidates, workers, is_first=not models)
                 model, lost = learn(
                     knowledge, question, posed, calibrate or shipped(), [*without, *SLOW] if models else without
                 )
@@ -72,14 +72,6 @@ def publishable(belief: Guesses, knowledge: Knowledge, reasoner: Reasoner) -> tu
     is_refuted = refuted(guesses, knowledge.exclusions, reasoner)
     guesses = without_loops(under_their_supers(guesses[~is_refuted], taxonomy), taxonomy)
     return wanted(guesses, taxonomy, knowledge.named, knowledge.excluded, settings.top), int(is_refuted.sum())
-
-
-def _unused(knowledge: Knowledge) -> Ints:
-    """The classes with no member at or below them, which only their names can find."""
-    taxonomy = knowledge.taxonomy
-    is_unused = (taxonomy.sizes == 0) & (taxonomy.speaks_for == np.arange(len(taxonomy.classes)))
-    is_wanted = np.isin(taxonomy.classes, knowledge.named) | (len(knowledge.named) < 2)
-    return np.asarray(taxonomy.classes[is_unused & is_wanted & ~np.isin(taxonomy.classes, taxonomy.deprecated)])
 
 
 def combined(models: Sequence[Model], guesses: Sequence[Guesses], taxonomy: Taxonomy) -> Guesses:

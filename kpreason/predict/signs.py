@@ -173,10 +173,12 @@ class Norms:
             "graph: imbalance": np.std(np.log(members[:last] + 1)),
             **about,
         }
+        witnesses = 1 / (1 / len(rows) + 1 / (kin.sum() + 1))
         for name, own in zip(COMPARED, ranks, strict=True):
             means = (np.bincount(favourites, own * kin, width) + 0.5) / (crowd + 1)
             by_class[f"class: rank of {name}"] = means
-            overall[f"graph: rank of {name}"] = (own @ kin + 0.5) / (kin.sum() + 1)
+            overall[f"graph: rank of {name}"] = mean = (own @ kin + 0.5) / (kin.sum() + 1)
+            overall[f"graph: surprise at {name}"] = np.arcsinh((mean - 0.5) * np.sqrt(12 * witnesses))
             overall[f"graph: mean class's rank of {name}"] = np.average(means, weights=np.log1p(crowd) + LEAST)
         crowds = _quantiles(compared, slots, last + 1) if len(asked) else examples
         return Norms(sizes, examples, crowds, shift, by_class, {name: float(x) for name, x in overall.items()})
@@ -226,7 +228,6 @@ class Norms:
             values[f"excess at {name}"] = np.log((among[place] + _LEVELS[0]) / (ranks[place] + _LEVELS[0]))
             values[f"{name} over the examples'"] = compared[place] - self.examples[place, slots, len(_LEVELS) // 2]
             values[f"{name} over the crowd's highest"] = compared[place] - self.crowds[place, slots, -2]
-            values[f"{name} over the crowd's lowest"] = compared[place] - self.crowds[place, slots, 1]
         favourite = _ranks(hearing.compared(rows, favourites), self.examples, np.minimum(favourites, last))
         values |= {f"rank of the favourite's {name}": favourite[COMPARED.index(name)] for name in ("score", "profile")}
         return Signs(rows, columns, values)
