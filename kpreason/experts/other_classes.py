@@ -4,7 +4,7 @@ from kpreason.experts.problem import Problem
 from kpreason.experts.votes import votes
 from kpreason.learn.linear import fit_linear
 from kpreason.model.constants import RIDGE
-from kpreason.model.matrices import Matrix, beside, highest_entries, scale_columns
+from kpreason.model.matrices import Matrix, beside, highest_entries, keep_entries
 
 
 def other_classes(problem: Problem, known: Matrix, proposed: Matrix) -> list[Matrix]:
@@ -14,8 +14,8 @@ def other_classes(problem: Problem, known: Matrix, proposed: Matrix) -> list[Mat
     """
     training = problem.training
     voted = training.joined([votes(known, training, fold, are_classes=True) for fold in training.all_folds])
-    shape = scale_columns(problem.features, problem.vocabulary.of_kinds("has", "type", "value") * 1.0)
-    shape.eliminate_zeros()
+    is_kept = problem.vocabulary.of_kinds("has", "type", "value")
+    shape = keep_entries(problem.features, is_kept[problem.features.indices])
     lists = highest_entries((voted + proposed).tocsr(), training.shortlist)
     features = beside([known * RIDGE, shape])
     return [voted, fit_linear(features, lists, training, 4 * RIDGE, problem.workers, blind=True)[0]]
