@@ -13,8 +13,19 @@ from pathlib import Path
 from benchmarks.measuring import DATA, QUICK
 
 SECTIONS = (
-    *("accuracy", "confidence", "ablation", "paper", "conformance"),
-    *("reasoning", "learning", "commands", "shapes", "watching", "reviewing", "scale", "loading", "standards"),
+    *("accuracy", "confidence", "verdicts", "ablation", "paper", "conformance"),
+    *(
+        "reasoning",
+        "learning",
+        "subjects",
+        "commands",
+        "shapes",
+        "watching",
+        "reviewing",
+        "scale",
+        "loading",
+        "standards",
+    ),
 )
 _SLOW = ("standards", "paper", "conformance", "reviewing")
 

@@ -1,42 +1,60 @@
-"""What each kind of evidence, and each step, adds."""
+"""What each expert adds to the ranking, and each kind of sign to the confidence."""
 
-from dataclasses import replace
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from unittest.mock import patch
 
-from benchmarks.generated import MAKERS, generated
+import numpy as np
+
+from benchmarks.calibrate import fitted, fold_of, held_out, recorded
+from benchmarks.cases import public
+from benchmarks.episodes import Episode
 from benchmarks.measuring import QUICK, heading, row
-from benchmarks.tasks import Task
-from kpreason.features.table import GROUPS
-from kpreason.runs import predicting, requests
+from kpreason.experts import table
+from kpreason.predict.calibrator import Calibrator
+
+_TASKS = (
+    *("aifb-publications", "aifb-topics", "airports-usa", "aminer", "biotools", "chameleon"),
+    *("cora", "envo", "genes", "imdb", "mondial", "mutag", "web-markup", "wisconsin"),
+)
+_EXPERTS = {"names": list(table.BY_NAME)} | {name: [name] for name in (*table.QUICK, *table.BY_LINKS, *table.SLOW)}
+_SIGNS = {
+    "nothing": "^$",
+    "likeness to the examples": "rank of|over the examples'|surprise",
+    "likeness to the other candidates": "excess at|crowd's|surplus|candidates|kin",
+    "the class": "^class: ",
+    "the graph": "^graph: ",
+    "all but the pool's odds": "^(?!odds$|exclusive$|member$|unused$)",
+}
 
 
-def _without(task: Task, *parts: str) -> tuple:
-    def reduced(*arguments: object, lenient: bool) -> list[requests.Request]:
-        return [replace(found, without=frozenset(parts)) for found in requests.requests(*arguments, lenient=lenient)]
+def _top1(name: str, without: Sequence[str]) -> float:
+    case = public(name)
+    prediction, taxonomy = case.run(calibrate=held_out(name), without=without)
+    guesses = prediction.published[np.isin(prediction.published.classes, case.classes)]
+    wrong, best_wrong = guesses[~case.truth.holds(guesses.individuals, guesses.classes)], np.zeros(len(case.terms))
+    np.maximum.at(best_wrong, wrong.individuals, wrong.values)
+    hidden = case.hidden.columns
+    return float((np.where(taxonomy.types.holds(*hidden), 1, guesses.value_of(*hidden)) > best_wrong[hidden[0]]).mean())
 
-    with patch.object(predicting, "requests", reduced):
-        return task.judge(task.ours(task.run()))
+
+def _brier(calibrator: Calibrator, episode: Episode) -> float:
+    signs = episode.signs
+    return ((calibrator(signs, signs.rows, signs.columns) - episode.is_true) ** 2).sum() / len(np.unique(signs.rows))
 
 
 def run(scratch: Path) -> None:
-    publications, brick, cora = map(Task.public, ("aifb-publications", "brick-soda", "cora"))
-    tasks = {"cora": cora, "mutag": Task.public("mutag")}
-    if not QUICK:
-        tasks |= {name: Task.public(name) for name in ("aifb-groups", "web-markup")}
-        tasks |= {
-            "publications, few": publications.varied("few", 0, scratch),
-            "brick, few": brick.varied("few", 0, scratch),
-        }
-        tasks |= {
-            name.replace("_", " "): generated(MAKERS[name], 60, scratch) for name in ("threshold", "table", "two_links")
-        }
-    heading("Ablation: top-1 without", "", *tasks)
-    for part in ("nothing", *GROUPS, "class names"):
-        row(part, *(_without(task, part)[0] for task in tasks.values()))
+    tasks = _TASKS[-3:] if QUICK else _TASKS
+    heading("Ablation: experts", "without", "mean top-1", "misses it most", "by")
+    whole = np.array([_top1(name, ()) for name in tasks])
+    row("nothing", float(whole.mean()), "", "")
+    for expert, without in _EXPERTS.items():
+        found = np.array([_top1(name, without) for name in tasks])
+        row(f"`{expert}`", float(found.mean()), tasks[(whole - found).argmax()], float((whole - found).max()))
 
-    heading("Ablation: steps", "step", "task", "top-1", "without", "calibration error", "without")
-    for step, situation in (("coverage", "unseen"), ("class shares", "skewed")):
-        task = cora.varied(situation, 1, scratch)
-        whole, reduced = _without(task), _without(task, step)
-        row(step, f"cora, {situation}", whole[0], reduced[0], whole[1], reduced[1])
+    heading("Ablation: signs", "without signs of", "Brier score")
+    taught = [episode for episode in recorded() if fold_of(episode.graph) not in (0, 1)]
+    tried = [episode for episode in recorded() if fold_of(episode.graph) in (0, 1)]
+    for kind, pattern in _SIGNS.items():
+        calibrator = fitted(taught, lambda name, pattern=pattern: not re.search(pattern, name))
+        row(kind, float(np.mean([_brier(calibrator, episode) for episode in tried])))

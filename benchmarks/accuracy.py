@@ -1,47 +1,53 @@
-"""Hidden types found again, on a wide bench beside the peers."""
+"""Hidden values found again, on each public task as it is split, beside the peers."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.generated import MAKERS, generated
+from benchmarks.calibrate import unseen
 from benchmarks.learners import Peers
-from benchmarks.measuring import DATA, QUICK, heading, row
-from benchmarks.tasks import PUBLIC, REAL, Task
+from benchmarks.measuring import QUICK, heading, row
+from benchmarks.tasks import Task, task_names
 
-VARIED = ("aifb-publications", "brick-soda", "cora", "dbpedia")
-_HIDDEN = {"AIFB": "ontologies/aifb-fixed_complete.n3", "BioPAX": "ontologies/biopax.owl", "LUBM-1": "lubm/lubm1.nt.gz"}
 _MOST_CLASSES = 30
 """For the two slow peers, which solve for each class by itself and take many minutes with more."""
+_SEVERAL = ("aifb-topics", "biotools", "envo", "makupalat", "wikidata-occupations")
+"""In these, whoever has one value hidden has all hidden, so that a guess can be called false."""
 
 
-def _bench(scratch: Path) -> Iterator[tuple[str, Task]]:
-    for name in ("aifb-groups", "cora") if QUICK else (*PUBLIC, *REAL):
-        yield name, Task.public(name)
-    for name, maker in MAKERS.items():
-        for known in (60,) if QUICK else (60, 400):
-            yield f"synthetic {name.replace('_', ' ')}, {known}", generated(maker, known, scratch)
-    if QUICK:
-        return
-    for name, file in _HIDDEN.items():
-        yield f"{name}, half hidden", Task.by_hiding(DATA / file, 0.5, scratch)
-    for name in VARIED:
-        for situation in ("fair", "few", "noisy", "skewed", "popular"):
-            yield f"{name}, {situation}", Task.public(name).varied(situation, 0, scratch)
+def _theirs(task: Task, peers: Peers) -> list[float | str]:
+    is_small = peers.has_few_classes and len(task.classes) <= _MOST_CLASSES
+    learners = (
+        (lambda: peers.svm(letters=True)) if len(task.classes) <= 1000 else None,
+        None if peers.has_few_classes else peers.label_trees,
+        peers.diffused_ridge if is_small else None,
+        peers.lightgbm if is_small else None,
+    )
+    return [task.judge(learner()).top1 if learner else "" for learner in learners]
+
+
+def _specific(task: Task, plugin: object) -> tuple[int, float, float]:
+    """The most specific predictions from 0.5 on: their number, mean confidence and precision."""
+    found = [p for p in plugin.predictions(min_confidence=0.5) if p.individual in task.truth]
+    found = [p for p in found if p.cls in task.classes]
+    right, size = sum(p.cls in task.truth[p.individual] for p in found), max(len(found), 1)
+    return len(found), sum(p.confidence for p in found) / size, right / size
 
 
 def run(scratch: Path) -> None:
-    heading("Accuracy", "task", "top-1", "calibration error", "precision at 0.9", "SVM", "diffused ridge", "LightGBM")
-    ours, best = [], []
-    for name, task in _bench(scratch):
-        figures, peers = task.judge(task.ours(task.run())), Peers(task)
-        learners = [peers.svm, *[peers.diffused_ridge, peers.lightgbm] * (len(task.classes) <= _MOST_CLASSES)]
-        theirs = [task.judge(learner())[0] for learner in learners]
-        row(name, *figures, *theirs, *[""] * (3 - len(theirs)))
-        ours.append(1 - figures[0])
-        best.append(1 - max(theirs))
-    behind = int((np.array(ours) > np.array(best) + 0.01).sum())
-    print(
-        f"\nTotal error: {sum(ours) / sum(best):.2f} of the best peer's, task by task. Over a point behind: {behind}."
-    )
+    heading("Accuracy", "task", "classes", "top-1", "SVM", "label trees", "diffused ridge", "LightGBM")
+    errors, several = [], []
+    for name in ("aifb-groups", "cora") if QUICK else task_names():
+        task = Task.public(name)
+        with unseen(name):
+            plugin = task.run()
+        ours, theirs = task.judge(task.ours(plugin)).top1, _theirs(task, Peers(task, task.certain(plugin)))
+        row(name, f"{len(task.classes):,}", ours, *theirs)
+        errors.append((1 - ours, 1 - max(top1 for top1 in theirs if top1 != "")))
+        if name in _SEVERAL:
+            several.append((name, *_specific(task, plugin)))
+    ours, best = map(sum, zip(*errors, strict=True))
+    behind = sum(own > other + 0.01 for own, other in errors)
+    print(f"\nTotal error: {ours / best:.2f} of the best peer's, task by task. Over a point behind: {behind}.")
+
+    heading("Several values each", "task", "predictions from 0.5", "mean confidence", "precision")
+    for cells in several:
+        row(*cells)

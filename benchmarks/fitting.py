@@ -61,7 +61,7 @@ class Guesses:
         return Guesses(*(column.astype(np.float32, copy=False) for column in columns), counts)
 
 
-def fit(episodes: Sequence[Episode], names: Sequence[str], recipe: Recipe = Recipe()) -> Calibrator:  # noqa: B008
+def fit(episodes: Sequence[Episode], names: Sequence[str], recipe: Recipe = Recipe()) -> Calibrator:
     """Least log loss and squared error together, of the probabilities that the product would give."""
     torch.manual_seed(recipe.seed)
     guesses, random = Guesses.of(episodes, names, recipe), np.random.default_rng(recipe.seed)

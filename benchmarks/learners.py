@@ -85,7 +85,7 @@ class Peers:
                 found[x][c] = 1.0
         return found
 
-    def _fitted(self, model: object, rows: sparse.csr_matrix, kept: np.ndarray | slice = slice(None)) -> Scores:  # noqa: B008
+    def _fitted(self, model: object, rows: sparse.csr_matrix, kept: np.ndarray | slice = slice(None)) -> Scores:
         (cases, classes), asked = self._cases, rows[len(self._examples) :]
         model.fit(rows[cases[kept]], classes[kept])
         if hasattr(model, "predict_proba"):

@@ -1,4 +1,4 @@
-"""The speed of predicting and of the solver."""
+"""The speed of the main job, as whole commands, and of the solver."""
 
 from pathlib import Path
 
@@ -7,23 +7,22 @@ import numpy as np
 from scipy import sparse
 from sklearn.semi_supervised import LabelPropagation
 
-from benchmarks.learners import Peers
 from benchmarks.measuring import QUICK, heading, kpreason, python, row, timed
-from benchmarks.tasks import Task
-from kpreason import Plugin
+from benchmarks.tasks import Task, task_names
 from kpreason.features.neighbours import symmetric
 from kpreason.learn.graph import Graph
 from kpreason.learn.spreading import Spreading
 
 
 def run(scratch: Path) -> None:
-    heading("Predicting", "task", "`predict`, s", "peer, s", "`kpreason predict`", "the peer as a program")
-    for name in ("codex-m",) if QUICK else ("codex-m", "dbpedia"):
-        task = Task.public(name)
-        kpreason("load", scratch / name, task.graph)
-        peer = timed(Peers(task).calibrated_svm)[0]
-        ours = timed(lambda: Plugin(scratch / name).predict(dry_run=True))[0]  # noqa: B023
-        row(name, ours, peer, kpreason("predict", scratch / name), python("-m", "benchmarks.learners", name))
+    heading("The main job", "task", "`materialize`", "the peer as a program", "ratio")
+    totals = np.zeros(2)
+    for name in ("cora", "codex-m") if QUICK else task_names():
+        ours = kpreason("materialize", scratch / name, *Task.public(name).arguments)
+        theirs = python("-m", "benchmarks.learners", name)
+        row(name, ours, theirs, f"{ours.seconds / theirs.seconds:.2f}")
+        totals += ours.seconds, theirs.seconds
+    row("all", *(f"{seconds:.0f} s" for seconds in totals), f"{totals[0] / totals[1]:.2f}")
     _solver()
 
 

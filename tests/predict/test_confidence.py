@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from kpreason.evaluation.metrics import calibration_error
-from kpreason.model import constants
 from kpreason.model.settings import METHODS
 from tests.support.graphs import EX, accuracy, communities, loaded, run, scores
 
@@ -190,19 +189,16 @@ def test_every_method_is_calibrated_on_twenty_examples_a_class(method):
     assert right.mean() > 0.7 and calibration_error(confidence, right > 0) < 0.12
 
 
-def test_the_linear_model_takes_over_from_the_kernel_and_agrees(monkeypatch):
+def test_the_linear_model_alone_agrees_with_the_pool():
     turtle, truth = communities(900, 3, loyalty=0.7)
-    exact = accuracy(run(turtle), truth)
-    monkeypatch.setattr(constants, "EXACT_UP_TO", 100)
-    monkeypatch.setattr(constants, "POOLED_UP_TO", 100)
-    assert exact - 0.03 <= accuracy(run(turtle), truth) <= exact + 0.05
+    pooled = accuracy(run(turtle), truth)
+    assert pooled - 0.03 <= accuracy(run(turtle, method="svm"), truth) <= pooled + 0.05
 
 
-def test_shards_of_a_large_family_give_what_the_whole_gives(monkeypatch):
+def test_short_shortlists_give_what_long_ones_give(monkeypatch):
     graphs = [communities(1500, 24, loyalty=0.75, seed=seed) for seed in range(3)]
     wholes = [accuracy(run(turtle), truth) for turtle, truth in graphs]
-    monkeypatch.setattr(constants, "MOST_CLASSES", 20)
-    monkeypatch.setattr(constants, "SHARD", 8)
+    monkeypatch.setattr("kpreason.learn.training.SHORTLIST", 5)
     outcomes = []
     for (turtle, truth), whole in zip(graphs, wholes, strict=True):
         plugin = run(turtle)

@@ -1,12 +1,9 @@
-"""One small graph for each step of the method that larger tests would not miss."""
+"""One small graph for each sign of doubt that larger tests would not miss."""
 
 import random
-from dataclasses import replace
 
 import numpy as np
 
-from kpreason.learn.choice import Cases, Choice
-from kpreason.model import constants
 from tests.predict.test_confidence import guessed
 from tests.support.graphs import communities, run, scores
 
@@ -53,9 +50,8 @@ def test_two_look_alikes_are_chance_and_three_may_be_a_kind():
     assert confidence(3) + 0.1 < confidence(2) > 0.9
 
 
-def test_a_crowd_that_differs_only_in_degree_drifts_from_the_examples(monkeypatch):
+def test_a_crowd_that_differs_only_in_degree_drifts_from_the_examples():
     """Every tag occurs among the examples. The crowd has some of them more often."""
-    monkeypatch.setattr(constants, "DRIFT_FROM", 100)
     rng, text = random.Random(0), ""
     for i in range(1400):
         cls, is_other = i % 2 * (i < 1000), i >= 1000
@@ -112,22 +108,6 @@ def test_a_single_class_is_not_given_where_everybody_looks_alike():
         f":k{i} a :{'Coin' if i % 10 == 0 else 'Gold'} ; :mint :m{i % 3} ." for i in range(200)
     )
     assert guessed(run(text), ":Gold", 0.2) == set()
-
-
-def test_where_one_class_is_nearly_all_doubt_about_skill_costs_it_nothing():
-    yes = np.arange(200) < 198
-    inputs = np.stack([np.stack([2.0 * yes - 1, 0 * yes]), np.stack([0 * yes + 4.0, 0 * yes])]).astype(np.float32)
-    cases = Cases(inputs, np.stack([yes, ~yes]), np.full(200, 0.5), np.ones(200))
-    choice = Choice.fit(cases, np.ones(1), np.ones(1), np.ones(1) / 2, 20)
-    sure, unsure = (replace(choice, skill=skill)(inputs)[0] for skill in (1, 0.6))
-    assert unsure[0] > 0.98 and unsure[-1] > sure[-1] + 0.1
-
-
-def test_few_cases_leave_the_temperature_open_and_so_temper_the_extremes():
-    yes = np.arange(12) % 2 == 0
-    inputs = np.stack([np.stack([2.0 * yes - 1, 0 * yes]), np.zeros((2, 12))]).astype(np.float32)
-    choice = Choice.fit(Cases(inputs, np.stack([yes, ~yes]), np.full(12, 0.5), np.ones(12)), *np.ones((3, 1)), 20)
-    assert choice.temperatures.max() > 2 * choice.temperatures.min()
 
 
 def test_a_lone_individual_of_another_class_does_not_silence_the_subclasses_of_the_main_one():
