@@ -1,13 +1,15 @@
 """A linear classifier on an individual's own facts, for the classes that the earlier experts find plausible."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from kpreason.experts.nearby import nearby_features
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.linear import fit_linear
 from kpreason.model.constants import RIDGE
-from kpreason.model.matrices import Matrix, highest, highest_entries, total
+from kpreason.model.matrices import Matrix, beside, highest, highest_entries, total, unit_rows
 
 
 def svm(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
@@ -15,6 +17,14 @@ def svm(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
     lists = shortlists([opinion.scores for opinion in earlier.values()], training.classes, training.shortlist)
     scores, weights = fit_linear(problem.features, lists, training, 0.5 / cost if cost else RIDGE, problem.workers)
     return Opinion(scores, weights.T.tocsr())
+
+
+def svm_alone(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
+    """With no other expert to follow the links, it also sees what is said of the neighbours."""
+    if problem.settings.kernels or not problem.has_links:
+        return svm(problem, earlier)
+    features = unit_rows(beside([problem.features, nearby_features(problem)]))
+    return Opinion(svm(replace(problem, features=features), earlier).scores)
 
 
 def shortlists(scores: Sequence[Matrix], classes: int, length: int) -> Matrix:

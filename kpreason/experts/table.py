@@ -9,7 +9,7 @@ from kpreason.experts.nearby import nearby
 from kpreason.experts.problem import Expert
 from kpreason.experts.profiles import profiles
 from kpreason.experts.reach import reach
-from kpreason.experts.svm import svm
+from kpreason.experts.svm import svm, svm_alone
 from kpreason.experts.trees import trees
 
 Stage = Mapping[str, Expert]
@@ -31,7 +31,7 @@ SLOW: Stage = {"kernel": kernel, "trees": trees, "nearby": nearby}
 ALONE: Stage = {
     "hmrw": propagation.hmrw,
     **dict.fromkeys(("rg", "mrw", "consistency"), propagation.on_neighbours),
-    "svm": svm,
+    "svm": svm_alone,
     "sdtype": votes.sdtype,
 }
 """The methods other than `auto`."""
