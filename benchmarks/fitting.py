@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -27,9 +28,9 @@ class Recipe:
     epochs: int = 8
     rate: float = 4e-3
     decay: float = 0.1
-    noise: float = 0.3
+    noise: float = 0.25
     """Added to the signs, in deviations, so that the network cannot know a graph by them."""
-    synthetic: float = 0.5
+    synthetic: float = 0.3
     """The weight of a generated episode."""
     seed: int = 0
 
@@ -48,13 +49,15 @@ class Guesses:
     @staticmethod
     def of(episodes: Sequence[Episode], names: Sequence[str], recipe: Recipe) -> Guesses:
         random, parts = np.random.default_rng(recipe.seed), []
+        counted = Counter(episode.graph for episode in episodes)
+        usual = np.median(list(counted.values()))  # each public graph weighs the same
         for episode in episodes:
             rows = np.unique(episode.signs.rows, return_inverse=True)[1]
             kept = (random.permutation(rows.max() + 1) < _ROWS)[rows]
             signs, counts = episode.signs[kept], np.unique(rows[kept], return_counts=True)[1]
             # A small episode counts for less than a large one, and one with long lists of guesses for little more.
             weight = (_ROWS / len(counts)) ** 0.6 * min(1, 5 / counts.mean()) ** 0.5
-            weight *= recipe.synthetic if episode.graph.startswith("synthetic") else 1
+            weight *= recipe.synthetic if episode.graph.startswith("synthetic") else usual / counted[episode.graph]
             own = signs.table(names), terms(signs), signs.get("exclusive"), episode.is_true[kept]
             parts.append((*own, np.full(kept.sum(), weight), counts))
         *columns, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
@@ -74,14 +77,16 @@ def fit(episodes: Sequence[Episode], names: Sequence[str], recipe: Recipe = Reci
     layers.append(torch.zeros(recipe.widths[-1] + 1, guesses.terms.shape[1]))
     start = torch.zeros_like(layers[-1])
     start[-1, :3] = torch.tensor([2, 1, 0.5])  # at first, it follows the pool
-    optimiser = torch.optim.AdamW([layer.requires_grad_() for layer in layers], weight_decay=recipe.decay)
+    optimiser = torch.optim.AdamW([layer.requires_grad_() for layer in layers], weight_decay=recipe.decay, fused=True)
     batches, firsts = len(guesses.table) // _BATCH + 1, np.cumsum(guesses.counts) - guesses.counts
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, recipe.rate, recipe.epochs * batches, pct_start=0.1)
     for _ in range(recipe.epochs):
+        noise = recipe.noise * torch.randn(4 * _BATCH, len(names))
         for batch in np.array_split(random.permutation(len(firsts)), batches):
             rows, places = map(torch.as_tensor, spans(firsts[batch], guesses.counts[batch]))
             inputs, weighed, is_exclusive, is_true, weights = (column[places] for column in columns)
-            inputs = inputs + recipe.noise * torch.randn_like(inputs)
+            start_of_noise = random.integers(_BATCH)
+            inputs = inputs + noise[start_of_noise : start_of_noise + len(inputs)]
             odds = score([*layers[:-1], layers[-1] + start], inputs, weighed).clamp(-20, 20).exp()
             rivals = torch.where(is_exclusive > 0, torch.zeros(len(batch)).index_add(0, rows, odds)[rows], odds)
             found = (odds / (1 + rivals)).clamp(1e-5, 1 - 1e-5)
