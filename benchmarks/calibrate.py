@@ -22,8 +22,9 @@ from benchmarks.tasks import task_names
 from kpreason.predict.calibrator import FILE, Calibrator
 
 FOLDER = Path(os.environ.get("KPREASON_CALIBRATION", Path(__file__).parents[1] / "build/calibration"))
-ROUNDS, SYNTHETIC = 24, 2000
-"""Runs on each public graph, and synthetic graphs."""
+ROUNDS = 24
+"""Runs on each public graph."""
+SYNTHETIC = {"synthetic": 1800, "plain": 1300}
 FOLDS = (
     ("aifb", "airports", "genes", "actor", "biotools", "museum"),
     ("aminer", "brick", "wisconsin", "mutag", "banking77", "envo", "nomisma"),
@@ -51,7 +52,7 @@ def _record(name: str, numbers: range) -> list[Episode]:
 def recorded() -> list[Episode]:
     FOLDER.mkdir(parents=True, exist_ok=True)
     work = [(name, range(ROUNDS)) for name in (*task_names(), *FILES)]
-    work += [("synthetic", range(start, start + 100)) for start in range(0, SYNTHETIC, 100)]
+    work += [(sort, range(at, at + 100)) for sort, count in SYNTHETIC.items() for at in range(0, count, 100)]
     with ProcessPoolExecutor() as pool:
         return [episode for found in pool.map(_record, *zip(*work, strict=True)) for episode in found]
 

@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from benchmarks.cases import UNFAIR, Case, public, read, unlabelled
 from benchmarks.measuring import DATA
+from benchmarks.plain_cases import plain
 from benchmarks.synthetic_cases import synthetic
 from kpreason.labels import hierarchies
 from kpreason.model import vocabulary as v
@@ -55,7 +56,10 @@ def record(case: Case, random: np.random.Generator, most: int = _MOST_ROWS) -> l
     taxonomy = case.run(1, calibrate=listen)[1]
     truth = case.truth | (case.facts[case.target.predicate] if case.target.is_typing else Relation(NONE))
     truth = Relation.of(*map(taxonomy.closure.aliases.representative, truth.columns))
-    truth |= truth.then(Relation(NONE) if taxonomy.target.is_placing else taxonomy.supers)
+    implied = truth.then(Relation(NONE) if taxonomy.target.is_placing else taxonomy.supers)
+    # Among subjects that exclude each other, a broad one is right only where no narrower one is.
+    is_one = not taxonomy.target.is_typing and all(signs.get("exclusive").all() for signs, _, _ in heard)
+    truth = truth - implied if is_one else truth | implied
     found = []
     for signs, individuals, classes in heard:
         is_open = ~np.isin(individuals, case.unknown) & ~taxonomy.types.holds(individuals, classes)
@@ -195,6 +199,9 @@ def _with_rejections(case: Case, random: np.random.Generator) -> Case:
 def episodes(name: str, numbers: range) -> Iterator[Episode]:
     for number in numbers:
         random = np.random.default_rng([number, *name.encode()])
+        if name == "plain":
+            yield from record(plain(number), random)
+            continue
         if name == "synthetic":
             case = synthetic(number)
         else:

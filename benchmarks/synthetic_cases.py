@@ -7,13 +7,15 @@ import numpy as np
 
 from benchmarks.cases import Case
 from kpreason.model import vocabulary as v
+from kpreason.model.arrays import NONE
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import NO_HIERARCHY, Target
 from kpreason.model.terms import Terms
 
 EX = "http://example.org/"
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in ("a", "e", "i", "o", "u", "an", "er")]
-_SUBCLASS, _TYPE, _LABEL = f"<{v.RDFS}subClassOf>", f"<{v.RDF}type>", f"<{v.RDFS}label>"
+_OF_RDFS = {name: f"<{v.RDFS}{name}>" for name in ("subClassOf", "label")}
+Pairs = list[tuple[str, str]]
 _CHANNELS = ("value", "value", "value", "values", "values", "word", "words", "property", "number", "links")
 
 
@@ -72,7 +74,7 @@ class Drawing:
         return round(least * (most / least) ** self.rng.random())
 
     def add(self, *triple: str) -> None:
-        self.triples.append(tuple(term if term[0] in '<"' else f"<{EX}{term}>" for term in triple))
+        self.triples.append(tuple(term if term[0] in '<"' else _OF_RDFS.get(term, f"<{EX}{term}>") for term in triple))
 
     def kinds(self) -> list[Kind]:
         """The classes with examples, and then maybe strangers: of their own sort, or a known sort but for one thing."""
@@ -149,7 +151,7 @@ class Drawing:
             self.add(x.name, "note", '"' + " ".join([*text, *rng.choices(self.filler, k=len(self.filler) % 7)]) + '"')
         if self.says_its_name:
             name = x.kind.cls + self.ending if self.chance(self.says_its_name) else self.word()
-            self.add(x.name, _LABEL, f'"{self.filler[0]} {name} {x.number}"')
+            self.add(x.name, "label", f'"{self.filler[0]} {name} {x.number}"')
 
     def vocabulary(self, kinds: list[Kind]) -> None:
         """With classes that nobody has, and whose names may be like those of others."""
@@ -158,7 +160,7 @@ class Drawing:
         for _ in range(rng.choice((0, 0, 1, 2, 6))):
             declared.append(rng.choice(("", "", rng.choice(kinds).cls, self.filler[0])) + self.word().title())
         for cls in declared:
-            self.add(cls, _SUBCLASS, "Top")
+            self.add(cls, "subClassOf", "Top")
 
 
 def synthetic(seed: int) -> Case:
@@ -197,22 +199,20 @@ def synthetic(seed: int) -> Case:
                 drawing.describe(Individual(name, other, number, 3), by_model)
                 known.append((name, other.cls))
                 truth.append((name, other.cls))
+    return case_of(drawing, truth, known, is_subject=is_subject, has_parent=has_parent)
+
+
+def pairs_of(names: Pairs, terms: Terms) -> Relation:
+    if not names:
+        return Relation(NONE)
+    return Relation.of(*terms.of_values(EX + name for pair in names for name in pair).reshape(-1, 2).T)
+
+
+def case_of(drawing: Drawing, truth: Pairs, known: Pairs, *, is_subject: bool, has_parent: bool) -> Case:
+    drawing.add("x", "about", "x")
     terms = Terms()
-
-    def pairs(found: list[tuple[str, str]]) -> Relation:
-        return Relation.of(*terms.of_values(EX + name for pair in found for name in pair).reshape(-1, 2).T)
-
-    add("x", "about", "x")
     ids = terms.encode(term for triple in drawing.triples for term in triple).reshape(-1, 3)
     target = Target(int(ids[-1, 1]), v.SUBCLASS_OF if has_parent else NO_HIERARCHY, False) if is_subject else Target()
-    facts, true = Facts.of(*ids[:-1].T), pairs(truth)
-    return Case(
-        f"synthetic{seed % 5}",
-        terms,
-        facts,
-        target,
-        np.unique(true.columns[1]),
-        true,
-        pairs(known),
-        situation="synthetic",
-    )
+    facts, true = Facts.of(*ids[:-1].T), pairs_of(truth, terms)
+    classes = np.unique(true.columns[1])
+    return Case("synthetic", terms, facts, target, classes, true, pairs_of(known, terms), situation="synthetic")

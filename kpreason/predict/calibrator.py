@@ -1,4 +1,4 @@
-"""From signs to the probability that a guess is true, by a small neural network fitted on many graphs."""
+"""From signs to the probability that a guess is true, by a few small neural networks that were fitted on many graphs."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Calibrator:
     usual: Floats
     """The signs' means, and their deviations."""
     layers: Sequence[Floats]
-    """Each is inputs × outputs, with the outputs' offsets as one more row."""
+    """Each is networks × inputs × outputs, with the outputs' offsets as one more row."""
 
     @staticmethod
     def read(path: Path) -> Calibrator:
@@ -41,7 +41,7 @@ class Calibrator:
             block = signs[start : start + _BLOCK]
             scores[start : start + _BLOCK] = score(
                 self.layers, standard(block.table(self.names), self.usual), terms(block)
-            )
+            ).mean(axis=0)
         odds = np.exp(scores.clip(max=-np.log(np.finfo(np.float32).eps)))
         # Classes that exclude each other share one whole with "none of these".
         return np.asarray(
@@ -62,10 +62,10 @@ def terms(signs: Signs) -> Floats:
 
 
 def score(layers: Sequence[Floats], inputs: Floats, weighed: Floats) -> Floats:
-    """Log-odds. The fitting calls this with tensors in place of arrays."""
+    """Log-odds, as networks × pairs. The fitting calls this with tensors in place of arrays."""
     for layer in layers[:-1]:
-        inputs = (inputs @ layer[:-1] + layer[-1]).clip(0)
-    return ((inputs @ layers[-1][:-1] + layers[-1][-1]) * weighed).sum(1)  # type: ignore[no-any-return]
+        inputs = (inputs @ layer[:, :-1] + layer[:, -1:]).clip(0)
+    return ((inputs @ layers[-1][:, :-1] + layers[-1][:, -1:]) * weighed).sum(-1)  # type: ignore[no-any-return]
 
 
 @cache
