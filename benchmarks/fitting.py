@@ -28,13 +28,14 @@ class Recipe:
     networks: int = 3
     """Each gives the episodes weights of its own. One alone follows the chances of its episodes."""
     widths: tuple[int, ...] = (48, 24)
-    epochs: int = 12
+    epochs: int = 13
     rate: float = 5e-3
     decay: float = 0.1
-    noise: float = 0.2
+    noise: float = 0.18
     """Added to the signs, in deviations, so that a network cannot know a graph by them."""
     synthetic: float = 0.3
-    """The weight of a generated episode."""
+    plain: float = 0.45
+    """With `synthetic`: the weights of generated episodes."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class Guesses:
             # A small episode counts for less than a large one. Long lists of guesses, or a graph's many questions,
             # count for little more than few.
             weight = (_ROWS / len(counts)) ** 0.6 * min(1, 5 / counts.mean()) ** 0.5
-            weight *= recipe.synthetic if "synthetic" in episode.graph else (usual / counted[episode.graph]) ** 0.3
+            generated = recipe.plain if episode.situation in COMPLICATIONS else recipe.synthetic
+            weight *= generated if "synthetic" in episode.graph else (usual / counted[episode.graph]) ** 0.3
             weights = np.tile(weight * random.gamma(8, 1 / 8, recipe.networks), (kept.sum(), 1))
             is_true = episode.is_true[kept] * 1.0
             if episode.situation in COMPLICATIONS:  # no real class is so plain that a few examples prove its rule

@@ -83,7 +83,9 @@ class Sketch:
             thing.stem = self.drawing.word() if self.chance(0.7) else thing.stem
             thing.facts += [(p, self.rng.choice((value, value, value + "x"))) for p, value in odd]
         if self.chance(0.4):  # and what they link to is typed
-            self.strangers += [Thing(value, "Other", [], ["Other"]) for _, value in odd]
+            self.strangers += [
+                Thing(value + end, "Other", [], ["Other"]) for _, value in odd for end in ("", "x")[self.chance(0.5) :]
+            ]
 
     def a_crowd(self) -> None:
         word, how = self.drawing.word(), self.rng.choice(("property", "property", "fact", "name"))
@@ -107,6 +109,21 @@ class Sketch:
         for thing in self._crowd(self.size(10, 300)):
             thing.stem = self.new
             thing.facts += [("takenBy", f"other{self.rng.randrange(90)}") for _ in range(5 * bool(others))]
+
+    def an_only_child(self) -> None:
+        """Likewise, where the marked class has a parent to itself. Its unmarked members may be nothing more."""
+        self.rng.choice((self.a_plain_crowd, self.a_plain_crowd, self.nothing_tells))()
+        self.has_parent = self.is_broad = self.is_subject = False
+        self.drawing.add(self.classes[0], "subClassOf", "Parent")
+        for thing in self.candidates + self.strangers:
+            thing.stated = ["Parent"] * (thing.cls in ("", self.classes[0]))
+
+    def copies(self) -> None:
+        """All that is missing is one batch of one class, with the very same facts as some examples."""
+        model, self.strangers = self.examples[0], self.strangers * (len(self.classes) == 1)
+        self.candidates = [Thing(self.new, model.cls, list(model.facts)) for _ in range(self.size(10, 400))]
+        for thing in self.candidates[:: self.rng.choice((20, 999))]:
+            thing.facts.append(("remark", "seen"))
 
     def another_class(self) -> None:
         self.strangers.append(Thing("other", "Other", [], ["Other"]))
@@ -146,6 +163,44 @@ class Sketch:
         self.drawing.add(word + self.drawing.word(), "subClassOf", "Top")
         self.strangers += [Thing(self.drawing.word(), "", [("label", f'"{word}"')]) for _ in range(self.size(1, 3))]
 
+    def an_unused_class(self) -> None:
+        """Things are named after their classes, of which one has no example. Others have no member at all."""
+        self.has_parent, self.is_subject, self.classes = True, False, self.drawing.names[: self.size(4, 14)]
+        self.classes[-1] = self.classes[-1][: self.rng.choice((3, 4, 9))]
+        known, hidden, prefix = self.size(3, 20), self.size(3, 20), self.rng.choice(("", self.drawing.word()))
+        self.examples, self.candidates, self.strangers = [], [], []
+        for c, cls in enumerate(self.classes):
+            for i in range(known + hidden):
+                thing = self._thing(self.new, c, i, is_known=i < known and cls != self.classes[-1])
+                thing.cls, thing.stated = cls, [cls] * bool(thing.stated)
+                thing.facts.append(("label", f'"{prefix} {cls}{self.drawing.ending} {i}"'))
+                self.candidates.append(thing)
+        for _ in range(self.size(1, 5)):
+            self.drawing.add(self.drawing.word().title(), "subClassOf", "Top")
+
+    def nothing_tells(self) -> None:
+        """There is one class, and those outside it are like its members."""
+        self.classes, self.candidates, self.strangers = self.classes[:1], [], []
+        self.examples = [thing for thing in self.examples if thing.cls == self.classes[0]][: self.size(3, 400)]
+        for thing in self._crowd(self.size(10, 100)):
+            thing.stem = self.examples[0].stem
+
+    def a_drifting_crowd(self) -> None:
+        """It has only what examples have too, but some of that more often."""
+        tags, part = self.size(12, 40), self.rng.uniform(0.3, 0.5)
+        for thing in self._crowd(max(len(self.candidates), 30) * self.size(1, 4)):
+            thing.stem = self.new
+        for thing in self.examples + self.candidates + self.strangers:
+            own = self.rng.sample(range(tags if thing.cls else max(int(tags * part), 5)), 5)
+            thing.facts += [("tag", f"t{tag}") for tag in own]
+
+    def two_newcomers(self) -> None:
+        """The only candidates, with any names. They may have odd facts, or a class that hardly anybody has."""
+        self.candidates = self.candidates[: self.rng.choice((1, 2, 2))]
+        for thing in self.candidates:
+            thing.stem = self.drawing.word()[: self.rng.choice((1, 4))]
+        self.rng.choice((self.odd_members, self.odd_members, self.another_class, self.nothing))()
+
     def weak_evidence(self) -> None:
         """Many examples, and values that only hint at a class. The candidates' classes may have other shares."""
         loyalty, size, is_skewed = self.rng.uniform(0.3, 0.8), self.size(150, 1500), self.chance(0.5)
@@ -163,7 +218,14 @@ class Sketch:
 _COMPLICATIONS = (
     *(Sketch.nothing, Sketch.another_source, Sketch.odd_members, Sketch.a_crowd, Sketch.a_bad_batch) * 2,
     *(Sketch.fewer_facts, Sketch.another_class, Sketch.wrong_labels, Sketch.a_broad_subject),
-    *(Sketch.a_like_name, Sketch.weak_evidence, Sketch.a_plain_crowd),
+    *(Sketch.a_like_name, Sketch.weak_evidence, Sketch.a_plain_crowd, Sketch.an_only_child, Sketch.copies),
+    *(
+        Sketch.an_unused_class,
+        Sketch.nothing_tells,
+        Sketch.a_drifting_crowd,
+        Sketch.two_newcomers,
+        Sketch.two_newcomers,
+    ),
 )
 COMPLICATIONS = {own.__name__ for own in _COMPLICATIONS}
 

@@ -171,6 +171,7 @@ def synthetic(seed: int) -> Case:
     error, missing = rng.choice((0, 0, 0, 0, 0, 0.03, 0.1)), rng.choice((0, 0.02, 0.1))
     # A broad subject is the final answer for strangers, or stands where a narrower one is missing, or both.
     broad_for = rng.choice(((True,), (True,), (False,), (True, False))) if is_subject else (True, False)
+    broad_for = (True,) if is_subject and drawing.loyalty < 1 else broad_for
     if has_parent:
         drawing.vocabulary(kinds)
     if is_subject and is_broad and True in broad_for and drawing.width > 1 and chance(0.5):

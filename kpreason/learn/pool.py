@@ -17,7 +17,7 @@ from scipy.special import expit, log_expit, logit, softmax
 from kpreason.learn.minimise import minimise
 from kpreason.learn.training import TrainingSet
 from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.constants import LEAST, OVERLAP, SAMPLE, SPREAD, STEPS
+from kpreason.model.constants import FOLDS, LEAST, OVERLAP, SAMPLE, SPREAD, STEPS
 from kpreason.model.matrices import Matrix, entries, entry_rows, highest_entries, matrix, total, values_at
 
 Scores = Mapping[str, Matrix]
@@ -176,6 +176,21 @@ def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -
     lowest, highest = np.array([*[0] * count, 0, -1, -30, -30]), np.array([*[30] * count, 30, 1, 30, logit(OVERLAP)])
     found = minimise(loss, centre, 4 * STEPS, lowest, highest=highest)
     return found[:-1], float(expit(found[-1]))
+
+
+def without_noise(shares: Floats, is_own: Mask, usual: Floats) -> tuple[Floats, float]:
+    """The examples' shares, rows × places, as sharp as their labels allow; and the rate of wrong labels that this takes.
+
+    Where a rule has exceptions that nothing explains, the pool may as well call that doubt. Whoever looks for wrong
+    labels wants them called wrong. `usual` is the share of each row's own class among all labels.
+    """
+    rates, best = np.geomspace(LEAST, OVERLAP, STEPS)[:, None], (-np.inf, shares, LEAST)
+    for power in np.geomspace(1, SPREAD**2, FOLDS):
+        powers = np.column_stack([shares, (1 - shares.sum(axis=1)).clip(0)]) ** power
+        sharper = powers[:, :-1] / powers.sum(axis=1, keepdims=True)
+        fits = np.log((1 - rates) * (sharper * is_own).sum(axis=1) + rates * usual).sum(axis=1)
+        best = max(best, (fits.max(), sharper, rates[fits.argmax(), 0]), key=lambda own: own[0])
+    return best[1].astype(np.float32), float(best[2])
 
 
 def fit_line(inputs: Sequence[Floats], truth: Floats | Mask) -> Floats:

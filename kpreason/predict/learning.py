@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from kpreason.labels.questions import Question
+from kpreason.learn.pool import without_noise
 from kpreason.model.arrays import Floats, Ints, Mask, rank_within
 from kpreason.model.constants import CROWD, SAMPLE, SHORTLIST
 from kpreason.model.matrices import (
@@ -69,7 +70,12 @@ def learn(
     adviser = Adviser(
         weights, linear.pool, by_names, norms if linear is panel else hear(linear, own_measures)[1], reference
     )
-    shares = from_lists(ranking.classes.clip(0), ranking.shares() * rows.is_example[:, None], len(classes))
+    held_out, noise = ranking.shares() * rows.is_example[:, None], panel.pool.noise
+    if question.is_exclusive:
+        at, training = np.flatnonzero(rows.is_example), problem.training
+        usual = training.labels[at] @ training.shares
+        held_out[at], noise = without_noise(held_out[at], ranking.looked_up(known)[at] > 0, usual)
+    shares = from_lists(ranking.classes.clip(0), held_out, len(classes))
     shares = keep_entries(shares, shares.data > 0)
     model = Model(
         individuals=ids,
@@ -82,7 +88,7 @@ def learn(
         confidences=confidences,
         held_out=highest_entries(shares, CROWD).maximum(shares.multiply(known)).tocsr(),
         shares=problem.training.shares,
-        noise=panel.pool.noise,
+        noise=noise,
         features=features,
         vocabulary=problem.vocabulary,
         scales=problem.views.scales,
