@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,6 @@ from kpreason.model.terms import Terms
 from kpreason.predict.likeness import Reference
 from kpreason.predict.model import Adviser, Model
 from kpreason.predict.signs import Norms
-from kpreason.runs.run import Models
 from kpreason.store.cache import load_arrays, pack_texts, save_arrays, unpack_texts
 
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Model, Adviser, Pool, Norms, Reference, Vocabulary, Scales)}
@@ -26,7 +25,7 @@ _TERMS = ("individuals", "classes", "containers")
 """The fields of a model that hold term ids, which are saved as text."""
 
 
-def save_models(path: Path, models: Models, label: str, terms: Terms) -> None:
+def save_models(path: Path, models: Mapping[int, Sequence[Model]], label: str, terms: Terms) -> None:
     arrays: dict[str, Any] = {}
 
     def outline(value: Any) -> Any:
@@ -47,7 +46,7 @@ def save_models(path: Path, models: Models, label: str, terms: Terms) -> None:
     save_arrays(path, {**arrays, "label": np.array(label), "outline": np.frombuffer(text.encode(), np.uint8)})
 
 
-def load_models(path: Path, label: str, terms: Terms) -> Models | None:
+def load_models(path: Path, label: str, terms: Terms) -> Mapping[int, Sequence[Model]] | None:
     if (arrays := load_arrays(path, label)) is None:
         return None
 
