@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyoxigraph as ox
 
-from kpreason.model.arrays import NONE, Ints, distinct
+from kpreason.labels.taxonomy import Taxonomy
+from kpreason.model.arrays import NONE, Ints, distinct, rank_within
 from kpreason.model.errors import InputError, LimitError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import find_individuals
+from kpreason.model.matrices import entries
 from kpreason.model.settings import require
 from kpreason.model.terms import Kind
 from kpreason.predict.advising import advise
-from kpreason.predict.coherence import most_specific
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.posing import Knowledge
 from kpreason.predict.predictor import publishable
@@ -39,25 +40,38 @@ def suggest(run: Run, given: Document | str, top: int) -> list[Suggestion]:
     """For the individuals of a document, or for a text: the best first, and `top` for each and each property."""
     require(top > 0, f"--top needs a number above 0, not {top}.")
     run.require_model()
-    found = [own for p in run.knowledge if run.models(p) for own in _suggestions(run, p, given, top)]
+    facts = _of_text(run, given) if isinstance(given, str) else _of_document(run, given)
+    closure, subjects = run.reasoner.assuming(run.closure, facts), distinct(facts.columns()[0])
+    is_individual, is_term = find_individuals(facts, run.terms, NONE), run.terms.kinds == Kind.IRI
+    found: list[Suggestion] = []
+    for p in filter(run.models, run.knowledge):
+        is_wanted = is_term if run.target(p).is_placing and not isinstance(given, str) else is_individual
+        found += _suggestions(run, p, closure, subjects[is_wanted[subjects]], top)
     return sorted(found, key=lambda own: (-own.confidence, own.individual, own.property, own.cls))
 
 
-def _suggestions(run: Run, p: int, given: Document | str, top: int) -> Iterator[Suggestion]:
+def _suggestions(run: Run, p: int, closure: Closure, subjects: Ints, top: int) -> Iterator[Suggestion]:
     terms, knowledge, models = run.terms, run.knowledge[p], run.models(p)
-    facts = _of_text(run, given, models[0].text_property) if isinstance(given, str) else _of_document(run, given)
-    closure, subjects = run.reasoner.assuming(run.closure, facts), distinct(facts.columns()[0])
-    is_wanted = terms.kinds == Kind.IRI if run.target(p).is_placing else find_individuals(facts, terms, NONE)
-    ids = terms.ordered(distinct(closure.aliases.representative(subjects[is_wanted[subjects]])))
+    ids = terms.ordered(distinct(closure.aliases.representative(subjects)))
     if len(ids) > _MOST_INDIVIDUALS:
         raise LimitError(f"Suggestions are for {_MOST_INDIVIDUALS:,} individuals at most. Load more, and predict.")
-    settings = replace(knowledge.settings, min_confidence=_LEAST, target_precision=None, top=top)
+    settings = replace(knowledge.settings, min_confidence=_LEAST, target_precision=None, top=None)
     knowledge = replace(about(knowledge, closure, ids), settings=settings)
     guesses = publishable(advise(knowledge, models, ids), knowledge, run.reasoner)[0] if len(ids) else Guesses()
-    taxonomy, numbers = knowledge.taxonomy, knowledge.taxonomy.number[guesses.classes]
-    guesses = guesses[most_specific(guesses, taxonomy) & (taxonomy.speaks_for[numbers] == numbers)]
+    guesses = _best(guesses, knowledge.taxonomy, top)
     triples = terms.values(guesses.individuals), [terms.value(p)] * len(guesses), terms.values(guesses.classes)
     return map(Suggestion, *triples, guesses.values.tolist(), run.names.labels(guesses.classes))
+
+
+def _best(guesses: Guesses, taxonomy: Taxonomy, top: int) -> Guesses:
+    """A class yields to a narrower one that has half of its confidence, and not to a long shot."""
+    numbers = taxonomy.number[guesses.classes]
+    rows, above = entries(taxonomy.strictly_above[numbers])
+    below = Guesses.of(guesses.individuals[rows], taxonomy.classes[above], guesses.values[rows])
+    is_answer = guesses.values > 2 * below.value_of(guesses.individuals, guesses.classes)
+    rows = np.flatnonzero(is_answer & (taxonomy.speaks_for[numbers] == numbers))
+    rows = rows[np.argsort(numbers[rows], kind="stable")]
+    return guesses[np.sort(rows[rank_within(guesses.individuals[rows], -guesses.values[rows]) < top])]
 
 
 def about(knowledge: Knowledge, closure: Closure, ids: Ints) -> Knowledge:
@@ -76,9 +90,10 @@ def _of_document(run: Run, document: Document) -> Facts:
     return Facts.of(*(ids[column] for column in table.columns[:3]))
 
 
-def _of_text(run: Run, text: str, property: str) -> Facts:
-    if not text.strip():
-        raise InputError("The text is empty.")
-    if not property:
-        return Facts()
-    return Facts.from_triples([tuple(run.terms.encode(["_:text", property, str(ox.Literal(text))]).tolist())])
+def _of_text(run: Run, text: str) -> Facts:
+    """One record, for all targets: it has the text where the examples of the first target have most of theirs."""
+    require(bool(text.strip()), "The text is empty.")
+    for model in (model for p in run.knowledge for model in run.models(p) if model.text_property):
+        triple = run.terms.encode(["_:text", model.text_property, str(ox.Literal(text))])
+        return Facts.from_triples([tuple(triple.tolist())])
+    raise InputError("The last run learned from no text. Give the record as RDF.")
