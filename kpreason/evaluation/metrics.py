@@ -44,11 +44,14 @@ class HeldOut:
         return HeldOut(scores, is_true, judged, is_true & ~is_implied, below)
 
     def first(self, count: int) -> tuple[Ints, Ints, Ints]:
-        """For each individual: so many of its most specific guesses, how many are true, and its true classes."""
-        scores = self.scores * (self.judged & (self.below == 0))
+        """Of each individual's best guesses: how many there are, are true, and are among its most specific classes.
+
+        As in `suggest`, a class yields to a narrower one that has half of its confidence.
+        """
+        scores = self.scores * (self.judged & (self.scores > 2 * self.below))
         best = np.argsort(-scores, axis=1, kind="stable")[:, :count]
-        is_given, is_true = (np.take_along_axis(x, best, 1) for x in (scores > 0, self.truth))
-        return is_given.sum(axis=1), (is_given & is_true).sum(axis=1), (self.specific & self.judged).sum(axis=1)
+        is_given, is_true, is_exact = (np.take_along_axis(x, best, 1) for x in (scores > 0, self.truth, self.specific))
+        return is_given.sum(axis=1), (is_given & is_true).sum(axis=1), (is_given & is_exact).sum(axis=1)
 
     @property
     def hits(self) -> Mask:

@@ -35,12 +35,13 @@ class AtRank:
     precision: float | None
     """The share that are true. An individual with fewer predictions counts with those that it has."""
     recall: float
-    """The share of an individual's true classes that are among them, on average."""
+    """The share of an individual's most specific true classes that are among them, on average."""
 
     @staticmethod
     def of(folds: Sequence[HeldOut], k: int) -> AtRank:
-        given, right, wanted = (np.concatenate(parts) for parts in zip(*(fold.first(k) for fold in folds), strict=True))
-        recall = (np.minimum(right, wanted) / wanted.clip(1)).sum() / max(np.count_nonzero(wanted), 1)
+        given, right, found = (np.concatenate(parts) for parts in zip(*(fold.first(k) for fold in folds), strict=True))
+        wanted = np.concatenate([(fold.specific & fold.judged).sum(axis=1) for fold in folds])
+        recall = (found / wanted.clip(1)).sum() / max(np.count_nonzero(wanted), 1)
         return AtRank(k, round(float(right.sum() / given.sum()), 4) if given.any() else None, round(float(recall), 4))
 
 
@@ -130,7 +131,7 @@ class Figures:
         spreads = (*_spread(by_fold[0]), *_spread(by_fold[1]), *_spread(accuracies))
         return Figures(*spreads, overall.calibration_error, overall.thresholds, classes, relations, ranks)
 
-    def details(self) -> Iterator[str]:
+    def details(self, folds: int) -> Iterator[str]:
         rows = [
             (f"{t.threshold:g}", _number(t.precision), f"{t.coverage:.3f}", f"{t.predictions:,}")
             for t in self.thresholds
@@ -148,8 +149,8 @@ class Figures:
             (
                 name,
                 f"{c.examples:,}",
-                f"{c.f1:.3f} ± {c.f1_sd:.3f}",
-                f"{c.auc_pr:.3f} ± {c.auc_pr_sd:.3f}",
+                _mean(c.f1, c.f1_sd, folds),
+                _mean(c.auc_pr, c.auc_pr_sd, folds),
                 _number(c.thresholds[0].precision),
                 f"{c.thresholds[0].coverage:.3f}",
             )
@@ -170,6 +171,10 @@ class Figures:
 
 def _number(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
+
+
+def _mean(mean: float, sd: float, folds: int) -> str:
+    return f"{mean:.3f} ± {sd:.3f}" if folds else f"{mean:.3f}"
 
 
 def _spread(values: Floats) -> tuple[float, float]:
@@ -210,9 +215,9 @@ class Evaluation:
         rows = [
             (
                 method,
-                f"{f.f1:.3f} ± {f.f1_sd:.3f}",
-                f"{f.auc_pr:.3f} ± {f.auc_pr_sd:.3f}",
-                f"{f.accuracy:.3f} ± {f.accuracy_sd:.3f}",
+                _mean(f.f1, f.f1_sd, self.folds),
+                _mean(f.auc_pr, f.auc_pr_sd, self.folds),
+                _mean(f.accuracy, f.accuracy_sd, self.folds),
                 f"{f.calibration_error:.3f}",
             )
             for method, f in self.methods.items()
@@ -225,5 +230,5 @@ class Evaluation:
             table(("method", "F1", "AUC-PR", "accuracy", "calibration error"), rows),
         ]
         for method, figures in self.methods.items():
-            parts += [f"{method}:\n" + "\n\n".join(indent(part, "  ") for part in figures.details())]
+            parts += [f"{method}:\n" + "\n\n".join(indent(part, "  ") for part in figures.details(self.folds))]
         return "\n\n".join(parts)
