@@ -4,16 +4,10 @@ import sys
 
 import pyoxigraph as ox
 import pytest
-from click.testing import CliRunner
 
 from kpreason.cli import main
+from tests.cli.commands import run
 from tests.support.graphs import EX, RESERVE, ROOT, SCORES, quads
-
-
-def run(*arguments, code=0, **options):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
-    assert result.exit_code == code, result.output
-    return result
 
 
 def test_the_main_job_and_a_second_run_that_changes_no_quad(tmp_path):
