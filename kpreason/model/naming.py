@@ -1,6 +1,8 @@
 """What people call a term."""
 
 import os
+import re
+from collections.abc import Sequence
 from urllib.parse import unquote
 
 import numpy as np
@@ -34,14 +36,14 @@ def matching(facts: Facts, terms: Terms, expression: str) -> list[int]:
     return list(predicates[terms.decode(predicates).str.contains(expression).to_numpy()].tolist())
 
 
-def all_labels(facts: Facts, terms: Terms, ids: Ints) -> tuple[Ints, Ints]:
+def all_labels(facts: Facts, terms: Terms, ids: Ints, also: Sequence[int] = ()) -> tuple[Ints, Ints]:
     """Every label and synonym in every language, as the position of its term and a literal."""
     synonyms = matching(facts, terms, r"[#/](altLabel|hiddenLabel|alternateName|alternative|has\w+Synonym)>$")
-    owners, literals, _ = _literals(facts, terms, ids, [*naming_properties(terms).tolist(), *synonyms])
+    owners, literals, _ = _literals(facts, terms, ids, [*also, *naming_properties(terms).tolist(), *synonyms])
     return owners, literals
 
 
-def _literals(facts: Facts, terms: Terms, ids: Ints, properties: list[int]) -> tuple[Ints, Ints, Ints]:
+def _literals(facts: Facts, terms: Terms, ids: Ints, properties: Sequence[int]) -> tuple[Ints, Ints, Ints]:
     """The position of a term, a literal, and the position of its property. SKOS-XL puts a node before the literal."""
     found = [facts[p].follow(ids) for p in properties]
     owners, values = (concat([part[side] for part in found]) for side in (0, 1))
@@ -59,14 +61,13 @@ def user_languages() -> list[str]:
     return list(dict.fromkeys(form for tag in (*tags, "en") for form in (tag, tag.partition("-")[0]) if form))
 
 
-def labels(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
-    """The best label of each term, or "". The language counts first, then the order of NAMING_PROPERTIES.
+def labels(facts: Facts, terms: Terms, ids: Ints, by: Sequence[int] | None = None) -> pl.Series:
+    """The best label of each term, or "". The language counts first, then the order of `by` or NAMING_PROPERTIES.
 
     A label in no language, or in all ("mul"), ranks with English, after the user's own languages and before all others.
     """
-    owners, literals, properties = _literals(
-        facts, terms, _labelled(facts, terms, ids), naming_properties(terms).tolist()
-    )
+    by = naming_properties(terms).tolist() if by is None else by
+    owners, literals, properties = _literals(facts, terms, _labelled(facts, terms, ids), by)
     if not len(literals):
         return pl.repeat("", len(ids), dtype=pl.String, eager=True)
     ranks = {tag: rank for rank, tag in enumerate(user_languages())}
@@ -107,10 +108,18 @@ def _labelled(facts: Facts, terms: Terms, ids: Ints) -> Ints:
 
 
 def names(facts: Facts, terms: Terms, ids: Ints) -> pl.Series:
-    """The name of each term: its label, or else the end of its IRI or the form of its literal."""
-    texts = terms.decode(ids)
-    ends = local_names(texts)[1].fill_null(texts.str.replace(r'^"(.*)"[^"]*$', "$1"))
-    return labels(facts, terms, ids).replace("", None).fill_null(ends)
+    return labels(facts, terms, ids).replace("", None).fill_null(ends(terms.decode(ids)))
+
+
+def ends(texts: pl.Series) -> pl.Series:
+    """What a term without a label is called: the end of its IRI, or the form of its literal."""
+    return local_names(texts)[1].fill_null(texts.str.replace(r'^"(.*)"[^"]*$', "$1"))
+
+
+def with_article(name: str) -> str:
+    """Before a prefixed name, "a" is Turtle's."""
+    is_vowel = re.match(r"(?i)(?!uni|us[ae]|eu|one\b|[\w-]*:\w)[aeiou]", name)
+    return f"{'an' if is_vowel else 'a'} {name}"
 
 
 def local_names(iris: pl.Series) -> tuple[pl.Series, pl.Series]:

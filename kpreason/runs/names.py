@@ -1,11 +1,15 @@
 """Between the names that users type or read, and the terms of a store."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import compress
 from urllib.parse import quote
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import polars as pl
 import pyoxigraph as ox
 
 from kpreason.labels.hierarchies import skos_order
@@ -13,17 +17,23 @@ from kpreason.model import naming
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, among, concat, distinct, ints, unpack
 from kpreason.model.errors import InputError
+from kpreason.model.facts import Relation
 from kpreason.model.membership import Target
 from kpreason.model.tables import described
 from kpreason.model.terms import Kind, abbreviate
+from kpreason.runs.settings import last_predicting
 from kpreason.store.snapshot import Snapshot
+
+_NAME_LIKE = r"(?i)[/#:](has|full|display|pref|preferred)?_?(name|title|label|caption|heading)>$"
+_LONGEST = 80
+_NAMING_WORTH: WeakKeyDictionary[Relation, float] = WeakKeyDictionary()
 
 
 class Names:
-    """If `lenient`, a name that the store does not have is no error."""
+    """If `lenient`, a name that the store does not have is no error. `naming` replaces the last `--label-property`."""
 
-    def __init__(self, snapshot: Snapshot, *, lenient: bool = False) -> None:
-        self._lenient = lenient
+    def __init__(self, snapshot: Snapshot, *, lenient: bool = False, naming: Sequence[str] | None = None) -> None:
+        self._lenient, self._naming = lenient, naming
         self._snapshot, self._terms = snapshot, snapshot.terms
         self._asserted, self._inferred = snapshot.dataset.asserted, snapshot.dataset[v.INFERRED]
         self._rejected = snapshot.dataset.rejected
@@ -98,15 +108,71 @@ class Names:
             raise InputError(problem + (f" Did you mean {' or '.join(hints)}?" if hints else ""))
         return ids
 
+    @cached_property
+    def _labelling(self) -> list[int]:
+        """The user's own properties for names, and then the standard ones."""
+        named = last_predicting(self._snapshot.meta).label_properties if self._naming is None else self._naming
+        own = Names(self._snapshot, lenient=True).properties(named) if named else NONE
+        return [*own.tolist(), *naming.naming_properties(self._terms).tolist()]
+
+    def _stand_ins(self, ids: Ints) -> list[tuple[int, bool]]:
+        """The other properties of these terms that could name them, the best first, and whether each is called so."""
+        facts, terms = self._asserted, self._terms
+        used = [p for p in facts.predicates if (terms.kinds[facts[p].objects(ids)] == Kind.LITERAL).any()]
+        called = {*naming.matching(facts, terms, _NAME_LIKE), *facts[v.SUBPROPERTY_OF].subjects(v.LABEL).tolist()}
+        ranked = sorted((p not in called, -self._naming_worth(facts[p]), terms[p], p) for p in used)
+        return [(p, not is_other) for is_other, worth, _, p in ranked if worth or not is_other]
+
+    def _naming_worth(self, pairs: Relation) -> float:
+        """0 unless most values are words that one thing alone has. More for a property that is common and short."""
+        if pairs not in _NAMING_WORTH:
+            values = distinct(pairs.columns[1])
+            texts = self._terms.decode(values[self._terms.kinds[values] == Kind.LITERAL])
+            texts = texts.filter(texts.str.contains(r'^"[^"]*\p{L}{2}') & ~texts.str.contains(r'^"[^ "]*[@/]'))
+            is_naming = 2 * len(texts) > len(pairs) and 2 * len(distinct(pairs.columns[0])) > len(pairs)
+            _NAMING_WORTH[pairs] = len(texts) ** 2 / int(texts.str.len_chars().sum()) if is_naming else 0
+        return _NAMING_WORTH[pairs]
+
     def labels(self, ids: Ints) -> list[str]:
-        return naming.labels(self._asserted, self._terms, ids).to_list()
+        """Or else the value of a property that is called a name, or if the IRI is a mere number, that works as one."""
+        facts, terms = self._asserted, self._terms
+        found = naming.labels(facts, terms, ids, self._labelling).to_numpy().copy()
+        is_numbered = naming.ends(terms.decode(ids)).str.contains(r"\d|^_:").to_numpy()
+        for p, is_called in self._stand_ins(ids[found == ""]):
+            if len(rows := np.flatnonzero((found == "") & (is_numbered | is_called))):
+                texts = naming.labels(facts, terms, ids[rows], [p])
+                found[rows] = texts if is_called else texts.str.replace(rf"^(.{{{_LONGEST}}}).+", "$1…")
+        return list(found)
+
+    def all_labels(self, ids: Ints) -> tuple[Ints, Ints]:
+        """In every language and with synonyms, as the position of a term and a literal."""
+        others = [p for p, is_called in self._stand_ins(ids) if is_called]
+        return naming.all_labels(self._asserted, self._terms, ids, list({*self._labelling, *others}))
 
     def short(self, ids: Ints) -> list[str]:
-        return naming.names(self._asserted, self._terms, ids).to_list()
+        ends = naming.ends(self._terms.decode(ids))
+        return [label or end for label, end in zip(self.labels(ids), ends, strict=True)]
+
+    def apart(self, ids: Ints) -> list[str]:
+        """Short names. Where another term has the same, each gets as much of its IRI as tells them apart."""
+        facts, terms = self._asserted, self._terms
+        naming_ones = (facts[p] for p in {*self._labelling, *(p for p, _ in self._stand_ins(ids))})
+        others = [pairs.subjects(distinct(pairs.objects(ids))) for pairs in naming_ones]
+        schema = np.flatnonzero(terms.mask(concat([ints(list(facts.predicates)), facts[v.TYPE].columns[1]])))
+        ends = naming.ends(terms.decode(concat([ids, schema])))
+        others.append(schema[ends[len(ids) :].is_in(ends[: len(ids)].implode()).to_numpy()])
+        every = distinct(concat([ids, *others]))
+        shown, texts = (names := self.short(every))[:], terms.decode(every)
+        for cut in (r"[^/#:]+/?$", r"[^/#:]+[/#:][^/#:]+/?$", ".+"):
+            for row in pl.Series(shown, dtype=pl.String).is_duplicated().arg_true():
+                prefixed = abbreviate(texts[row], self._snapshot.prefixes)
+                hint = found[0] if (found := re.search(cut, prefixed.strip("<>"))) else prefixed
+                shown[row] = hint if hint.endswith(names[row]) else f"{names[row]} ({hint})"
+        return [shown[row] for row in every.searchsorted(ids)]
 
     def of_text(self, text: str) -> str:
         ids = self._terms.find([text])
-        return self.short(ids)[0] if ids[0] >= 0 else abbreviate(text, self._snapshot.prefixes)
+        return self.apart(ids)[0] if ids[0] >= 0 else abbreviate(text, self._snapshot.prefixes)
 
     def described(self, ids: Ints) -> list[str]:
         """Prefixed names, each with its label."""
