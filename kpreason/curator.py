@@ -72,7 +72,7 @@ class Curator(ABC):
         from kpreason.curation import search
 
         with self._reading() as run:
-            found = (search.classes if classes else search.individuals)(run, text)[:limit]
+            found = (search.classes(run, text) if classes else search.individuals(run, text))[:limit]
         return Rows(search.Match, map(search.Match, found["iri"], found["name"]))
 
     def groups(
@@ -196,8 +196,7 @@ def _alternatives(run: Run, rows: Sequence[Row]) -> tuple[str, list[str]]:
 
     _, p, cls = verdicts.in_question(run, rows[0])
     ids = run.names.individuals(row.individual for row in rows)
-    rivals = likeness.rivals(likeness.model_of(run.models(p), ids, cls), ids, cls)[0]
-    return run.terms[p], run.terms.values(rivals).to_list()
+    return run.terms[p], run.terms.values(likeness.rivals(run, p, ids, cls)[0]).to_list()
 
 
 def _naming(run: Run, member: str, name: str, property: str | None) -> Decision:
@@ -211,7 +210,7 @@ def _naming(run: Run, member: str, name: str, property: str | None) -> Decision:
         raise InputError(f"{member} is in no gap. List them with: kpreason gaps")
     if len(choices := sorted(map(run.show, set(run.terms.of_values(gap.property for gap in gaps).tolist())))) > 1:
         raise InputError(f"{member} is in a gap of {' and of '.join(choices)}. Say which with --property.")
-    known = search.classes(run, name).filter("is_exact")["iri"]
+    known = search.classes(run, name, run.terms.of_values([gaps[0].property]).tolist()).filter("is_exact")["iri"]
     if len(known) > 1:
         raise InputError(f"Several classes are named {name}: {', '.join(known)}. Give the IRI.")
     new = None if len(known) else search.new_class(run, name, iri)

@@ -24,7 +24,7 @@ _limit = click.option(
 @click.command()
 @on_store
 @options.classes
-@click.option("--min-confidence", type=CONFIDENCE, metavar="P", help="Only from this mean confidence on.")
+@click.option("--min-confidence", type=CONFIDENCE, metavar="P", help="Only the members from this confidence on.")
 @_limit
 @output_format("text", "json", default="text")
 def groups(plugin: Plugin, format: str, **chosen: Any) -> None:

@@ -1,16 +1,17 @@
 """Predictions of one class for look-alike individuals, which one verdict can cover."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from hashlib import sha256
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 from kpreason.curation import likeness
 from kpreason.curation.listing import select, superclasses
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat, groups, ints
+from kpreason.model.arrays import Floats, Ints, Mask, concat, groups, ints
 from kpreason.model.errors import InputError
 from kpreason.runs.run import Run
 
@@ -27,7 +28,14 @@ class Crowd:
     predicate: int
     cls: int
     members: Ints
-    confidence: float
+    confidences: Floats
+
+    @property
+    def confidence(self) -> float:
+        return round(float(self.confidences.mean()), 3)
+
+    def only(self, kept: Mask) -> Self:
+        return replace(self, members=self.members[kept], confidences=self.confidences[kept])
 
 
 Some = TypeVar("Some", bound=Crowd)
@@ -48,51 +56,54 @@ class Group:
 
 
 def crowds(run: Run) -> list[Crowd]:
-    """Every most specific prediction is in one. The largest first."""
+    """Every most specific prediction is in one."""
     terms, found = run.terms, list[Crowd]()
     individuals, properties, classes, values = vars(select(run).in_text_order(run)).values()
     kinds = ints((terms.decode(classes) + terms.decode(properties)).rank("dense"))
     for _, rows in groups(2 * kinds + (values >= _SURE)):
-        p, cls, members, leader = (
-            int(properties[rows[0]]),
-            int(classes[rows[0]]),
-            individuals[rows],
-            np.arange(len(rows)),
-        )
-        if model := likeness.model_of(run.models(p), members, cls):
+        p, cls = int(properties[rows[0]]), int(classes[rows[0]])
+        members, leader = individuals[rows], np.arange(len(rows))
+        if model := likeness.model_of(run, p, members, cls):
             places = model.rows_of(members)
             known = np.flatnonzero(places >= 0)
             leader[known] = known[likeness.leaders(model.features[places[known]])]
-        found += [Crowd(p, cls, members[own], round(float(values[rows[own]].mean()), 3)) for _, own in groups(leader)]
-    return sorted(found, key=lambda crowd: (-len(crowd.members), -crowd.confidence))
+        found += [Crowd(p, cls, members[own], values[rows[own]]) for _, own in groups(leader)]
+    return found
 
 
 def chosen(run: Run, found: Sequence[Some], classes: Sequence[str], min_confidence: float) -> list[Some]:
-    """Those of the classes or of classes below them."""
+    """Those of the classes or of classes below them, each without its members below that confidence. Largest first."""
     named, properties = run.names.values(classes, run.targets), {crowd.predicate for crowd in found if classes}
     wanted = {(p, c) for p in properties for c in concat([named, superclasses(run, p).subjects(named)]).tolist()}
-    return [c for c in found if c.confidence >= min_confidence and (not classes or (c.predicate, c.cls) in wanted)]
+    found = [c.only(c.confidences >= min_confidence) for c in found if not classes or (c.predicate, c.cls) in wanted]
+    return sorted((c for c in found if len(c.members)), key=lambda crowd: (-len(crowd.members), -crowd.confidence))
 
 
 def described(run: Run, found: Sequence[Crowd]) -> list[Group]:
     terms, groups = run.terms, []
     for crowd in found:
-        model = likeness.model_of(run.models(crowd.predicate), crowd.members, crowd.cls)
+        model = likeness.model_of(run, crowd.predicate, crowd.members, crowd.cls)
         members = terms.values(likeness.least_typical_first(model, crowd.members, SHOWN)).to_list()
-        runner_up = "".join(terms.values(likeness.rivals(model, crowd.members, crowd.cls)[0][:1]))
-        shared = likeness.shared(run, model, crowd.members)
+        runner_up = "".join(terms.values(likeness.rivals(run, crowd.predicate, crowd.members, crowd.cls)[0][:1]))
+        shared = likeness.shared(run, crowd.members, crowd.predicate, crowd.cls)
         cls, p = terms.value(crowd.cls), terms.value(crowd.predicate)
         groups.append(Group(_id(run, crowd), cls, crowd.confidence, members, shared, runner_up, p))
     return groups
 
 
 def with_id(run: Run, id: str) -> Group:
-    for crowd in crowds(run):
-        if _id(run, crowd) == id.strip().lower():
-            return described(run, [crowd])[0]
+    """It may be the surest part of a group, as a least confidence leaves it."""
+    id, start = id.strip().lower(), cache(lambda *terms: _digest(run, ints(terms))[:5])
+    for crowd in (own for own in crowds(run) if id.startswith(start(own.predicate, own.cls))):
+        for part in (crowd.only(crowd.confidences >= least) for least in np.unique(crowd.confidences)):
+            if _id(run, part) == id:
+                return described(run, [part])[0]
     raise InputError(f"There is no group {id}, or its members have changed. List them again with: kpreason groups")
 
 
 def _id(run: Run, crowd: Crowd) -> str:
-    texts = run.terms.decode(concat([ints([crowd.predicate, crowd.cls]), crowd.members]))
-    return sha256(" ".join(texts).encode()).hexdigest()[:10]
+    return _digest(run, ints([crowd.predicate, crowd.cls]))[:5] + _digest(run, crowd.members)[:9]
+
+
+def _digest(run: Run, ids: Ints) -> str:
+    return sha256(" ".join(run.terms.decode(ids)).encode()).hexdigest()

@@ -1,16 +1,13 @@
 """Which individuals the model finds alike, and what else it would call them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from kpreason.model.arrays import NONE, Floats, Ints, concat, rank_within
-from kpreason.model.matrices import Matrix, Products, column_counts, gram, row_sums, unit_rows
-from kpreason.predict.advising import views_of
+from kpreason.model.arrays import NONE, Floats, Ints, concat, ranges_of, rank_within
+from kpreason.model.matrices import Matrix, Products, gram, row_sums, unit_rows
 from kpreason.predict.model import Model
 from kpreason.predict.posing import NO_CLASS
 from kpreason.runs.run import Run
-from kpreason.runs.traits import Traits, phrase
+from kpreason.runs.traits import Holders, Tally, phrases
 
 ALIKE = 0.5
 """The least cosine with a group's leader: from here on, two individuals have more in common than apart."""
@@ -18,18 +15,17 @@ _BLOCK = 2000
 """So many rows are compared with each other at once, and so many leaders stay open to later rows."""
 _LEAST_RIVAL = 0.005
 """After the runner-up, a class whose confidence rounds to 0% is not worth offering."""
-_USUAL = 0.7
-"""A trait that this share of all rows has tells nothing of one group."""
-_MOST_TRAITS, _MOST_RIVALS, _MOST_EXAMPLES = 5, 3, 5
+_MOST_TRAITS, _MOST_EXAMPLES = 5, 5
 
 
-def model_of(models: Sequence[Model], individuals: Ints, cls: int | None = None) -> Model | None:
+def model_of(run: Run, p: int, individuals: Ints, cls: int) -> Model | None:
     """The first that has the class and these individuals, or else the first that has most of them."""
+    cls = run.closure.aliases.representative_of(cls)
 
     def fit(model: Model) -> tuple[bool, int]:
         return cls in model.classes, int((model.rows_of(individuals) >= 0).sum())
 
-    return max((model for model in models if fit(model)[1]), key=fit, default=None)
+    return max((model for model in run.models(p) if fit(model)[1]), key=fit, default=None)
 
 
 def leaders(features: Matrix) -> Ints:
@@ -71,31 +67,32 @@ def least_typical_first(model: Model | None, individuals: Ints, first: int) -> I
     return concat([individuals[rows < 0], individuals[rows >= 0][np.argsort(rank, kind="stable")]])
 
 
-def shared(run: Run, model: Model | None, individuals: Ints) -> list[str]:
-    """What most of them have and most others lack, the most telling first."""
-    if model is None or len(individuals) < 2:
+def shared(run: Run, individuals: Ints, p: int, cls: int) -> list[str]:
+    """What most of them have and those of other classes lack, the most telling first."""
+    if (size := len(individuals)) < 2 or not (tallies := Tally.all_of(run, p, cls)):
         return []
-    traits, size = Traits.of(views_of(run.closure, individuals, model)), len(individuals)
-    columns, counts = traits.columns(model), column_counts(traits.has)
-    usual = np.append(column_counts(model.features), np.inf)[columns] / len(model.individuals)
-    telling = np.flatnonzero((counts > size / 2) & (usual < _USUAL))
-    telling = telling[np.argsort(-(counts / size - usual)[telling].round(2), kind="stable")]
-    telling = telling[rank_within(traits.subjects[telling], 0 * telling) == 0][:_MOST_TRAITS]
-    return [phrase(run, traits[t]) + f" ({counts[t]:,} of {size:,})" * bool(counts[t] < size) for t in telling.tolist()]
+    found = Holders(run, tallies[0].model, individuals).shared(tallies[0], _MOST_TRAITS)
+    texts = zip(phrases(run, list(found)), found.values(), strict=True)
+    return [text + f" ({count:,} of {size:,})" * (count < size) for text, count in texts]
 
 
-def rivals(model: Model | None, individuals: Ints, cls: int) -> tuple[Ints, Floats]:
+def rivals(run: Run, p: int, individuals: Ints, cls: int, most: int = 3) -> tuple[Ints, Floats]:
     """The next likeliest classes, with their mean confidence. An example's are those that it got when held out."""
-    if model is None or cls not in model.classes:
+    aliases = run.closure.aliases
+    individuals, cls = aliases.representative(individuals), aliases.representative_of(cls)
+    if (model := model_of(run, p, individuals, cls)) is None or cls not in model.classes:
         return NONE, np.empty(0)
-    rows = model.rows_of(individuals)
-    rows = rows[rows >= 0]
-    sums = (model.confidences[rows].maximum(model.held_out[rows])).sum(axis=0) * ~np.isin(
-        model.classes, (cls, NO_CLASS)
-    )
-    best = np.argsort(-sums, kind="stable")[:_MOST_RIVALS]
+    rows = (rows := model.rows_of(individuals))[rows >= 0]
+    settled = (run.closure.facts[p] | run.dataset.rejected[p]).objects(individuals[: len(individuals) == 1])
+    sums = model.confidences[rows].maximum(model.held_out[rows]).sum(axis=0)
+    sums[np.isin(model.classes, (cls, NO_CLASS, *settled))] = 0
+    best = np.argsort(-sums, kind="stable")[:most]
     best = best[(sums[best] > 0) & ((np.arange(len(best)) == 0) | (sums[best] >= _LEAST_RIVAL * len(individuals)))]
-    return model.classes[best], sums[best] / len(individuals)
+    classes = model.classes[best]
+    owners, names = aliases.names.follow_back(classes)  # of several names for one class, that which is used most
+    is_usual = rank_within(owners, -ranges_of(run.dataset.asserted[p].inverse, names)[1]) == 0
+    classes[owners[is_usual]] = names[is_usual]
+    return classes, sums[best] / len(individuals)
 
 
 def nearest_examples(model: Model | None, individual: Ints) -> tuple[Ints, Floats]:

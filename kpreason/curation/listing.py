@@ -14,6 +14,7 @@ from kpreason.model.arrays import Floats, Ints, Mask, among, concat, distinct, i
 from kpreason.model.facts import Relation
 from kpreason.model.paths import transitive_closure
 from kpreason.model.settings import ORDERS, require, require_choice
+from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
 from kpreason.runs.run import Run
 
@@ -100,6 +101,19 @@ def superclasses(run: Run, p: int) -> Relation:
         | asserted[v.SAME_AS]
         | inferred[v.SAME_AS]
     )
+
+
+def paths(run: Run, p: int, classes: Ints) -> list[Ints]:
+    """For each value of the property, the longest line of broader ones that ends in it, the broadest first."""
+    supers, found = superclasses(run, p), []
+    strict = supers - supers.flipped()
+    for cls in classes.tolist():
+        above, line = strict.objects(cls), [cls]
+        above = run.terms.ordered(above[run.terms.kinds[above] == Kind.IRI])
+        for broader in above[np.argsort(-ranges_of(strict.pairs, above)[1], kind="stable")].tolist():
+            line += [broader] * bool(strict.holds(line[-1], broader)[0])
+        found.append(ints(line[::-1]))
+    return found
 
 
 def is_most_specific(run: Run, p: int, supers: Relation, types: Relation) -> Mask:

@@ -8,7 +8,7 @@ import numpy as np
 from kpreason.curation import likeness
 from kpreason.curation.listing import is_most_specific, superclasses
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat, distinct, ints, rank_within
+from kpreason.model.arrays import NONE, Ints, concat, distinct, ints, rank_within
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
@@ -68,7 +68,7 @@ def named(run: Run, ids: Ints, *, with_classes: bool = False) -> list[Named]:
     found = [run.dataset.asserted[t.predicate].follow(ids) for t in run.targets] if with_classes else []
     owners, own = (concat([part[side] for part in found]) for side in (0, 1))
     owners, own = owners[terms.kinds[own] == Kind.IRI], own[terms.kinds[own] == Kind.IRI]
-    names = np.array(run.names.short(concat([ids, own])), object)
+    names = np.array(run.names.apart(concat([ids, own])), object)
     for owner, name in zip(owners.tolist(), names[len(ids) :], strict=True):
         classes[owner].append(name)
     iris, languages = terms.values(ids).to_numpy().copy(), terms.decode(ids).str.extract(r'"@([\w-]+)$').fill_null("")
@@ -77,11 +77,15 @@ def named(run: Run, ids: Ints, *, with_classes: bool = False) -> list[Named]:
     return list(map(Named, iris, names[: len(ids)], map(sorted, classes), languages))
 
 
-def facts_of(run: Run, x: int, most: int) -> tuple[list[Fact], int]:
-    """Some of the asserted links, and the number of all. No property gets a second before each has one."""
+def facts_of(run: Run, x: int, most: int, *, with_values: bool = False) -> tuple[list[Fact], int]:
+    """Some of the asserted links, and the number of all. No property gets a second before each has one.
+
+    Its values of the completed properties are among them only `with_values`.
+    """
     terms, asserted = run.terms, run.dataset.asserted
-    predicates = terms.ordered(ints(list(asserted.without(t.predicate for t in run.targets).predicates)))
-    found = [asserted[p].objects(x) for p in predicates.tolist()]
+    predicates = terms.ordered(ints(list(asserted.predicates)))
+    hidden = [] if with_values else [target.predicate for target in run.targets]
+    found = [NONE if p in hidden else asserted[p].objects(x) for p in predicates.tolist()]
     found += [asserted[p].subjects(x) for p in predicates.tolist()]
     ends, step = concat(found), np.repeat(np.arange(len(found)), [len(ends) for ends in found])
     turn = rank_within(step, terms.decode(ends).rank("dense").to_numpy())
@@ -92,10 +96,10 @@ def facts_of(run: Run, x: int, most: int) -> tuple[list[Fact], int]:
     return list(map(Fact, both[: len(rows)], both[len(rows) :], (backward > 0).tolist())), len(ends)
 
 
-def examples_of(run: Run, x: int, p: int | None = None, cls: int | None = None) -> list[Example]:
+def examples_of(run: Run, x: int, p: int | None = None, cls: int = v.THING) -> list[Example]:
     one = ints([run.closure.aliases.representative_of(x)])
-    model = likeness.model_of([own for q in run.model or () if p in (None, q) for own in run.models(q)], one, cls)
-    nearest, cosines = likeness.nearest_examples(model, one)
+    models = (likeness.model_of(run, q, one, cls) for q in run.model or () if p in (None, q))
+    nearest, cosines = likeness.nearest_examples(next(filter(None, models), None), one)
     return list(map(Example, named(run, nearest, with_classes=True), cosines.astype(float).round(3).tolist()))
 
 

@@ -22,6 +22,7 @@ def patch(run: Run) -> str:
     fresh, added = dataset.accepted, Dataset()
     for facts in dataset.own.graphs.values():
         fresh -= facts
+    kept = dataset.accepted - fresh
     for graph in terms.ordered(ints(list(dataset.own.graphs))).tolist():
         triples = fresh.columns()
         here = Facts.of(*_rows(triples, np.isin(triples[0], dataset[graph].columns()[0])))
@@ -33,9 +34,8 @@ def patch(run: Run) -> str:
         notes += lines(_rows(columns[:3], blank), terms, f"To {verb.lower()} by hand: {{}} {{}} {{}}\n")
         if blank.any():
             log.warning("SPARQL cannot name a blank node, so the patch has %s.", count(int(blank.sum()), "comment"))
-    rejected = dataset.verdicts.rejected
-    notes += lines(rejected[v.TYPE].columns, terms, "Rejected: {} is no {}\n")
-    notes += lines(rejected.without([v.TYPE]).columns(), terms, "Rejected: {} {} {}\n")
+    notes += lines(dataset.verdicts.rejected.columns(), terms, "Rejected: {} {} {}\n")
+    notes += lines(kept.columns(), terms, "Kept: {} {} {}\n")
     comments = "".join(f"# {printable(note)}\n" for note in sorted("".join(notes).split("\n")) if note)
     body = " ;\n".join(operations or ["DELETE { ?s ?p ?o } WHERE { FILTER(false) }"])  # some engines want an operation
     return re.sub(r"\\(?:\\[uU]?|u[0-9A-F]{4})", _unmistakable, comments + body) + "\n"

@@ -1,18 +1,19 @@
 """Finding individuals and classes by a part of their name."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from urllib.parse import quote
 
 import numpy as np
 import polars as pl
 
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat, ints, ranges_of
+from kpreason.model.arrays import Ints, concat, distinct, ints, ranges_of
 from kpreason.model.errors import InputError
 from kpreason.model.individuals import find_individuals
 from kpreason.model.terms import Kind
+from kpreason.runs.entailment import with_broader
 from kpreason.runs.run import Run
 
 
@@ -22,47 +23,65 @@ class Match:
     name: str
 
 
+def _plain(text: pl.Expr) -> pl.Expr:
+    """Without case or the marks between words. Names that are the same then are one name."""
+    return text.str.normalize("NFKC").str.replace_all(r"[\s_-]", "").str.to_lowercase()
+
+
 def _folded(text: pl.Expr) -> pl.Expr:
-    """Without case, accents or the marks between words."""
-    return text.str.normalize("NFKD").str.replace_all(r"[\p{Mn}\s_-]", "").str.to_lowercase()
+    """Also without accents and the vowel points of Hebrew and Arabic. Other scripts spell with their marks."""
+    accents = r"[\x{300}-\x{36f}\x{591}-\x{5c7}\x{64b}-\x{65f}]"
+    return _plain(text).str.normalize("NFD").str.replace_all(accents, "").str.normalize("NFC")
 
 
 def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
-    """Those with every word in their labels or the end of their IRI: exact matches first, then the weightiest."""
-    terms = run.terms
-    names, ends = naming.names(run.dataset.asserted, terms, ids), naming.local_names(terms.decode(ids))[1]
-    frame = pl.DataFrame({"id": ids, "iri": terms.values(ids), "name": names, "end": ends, "weight": weights})
-    owners, literals = naming.all_labels(run.dataset.asserted, terms, ids)
-    others = terms.literals(literals).group_by(id=pl.Series(ids[owners])).agg(labels=pl.col("form").str.join("|"))
-    frame = frame.join(others, "id", "left")
-    name, end, whole = _folded(pl.col("name")), _folded(pl.col("end").fill_null("")), _folded(pl.lit(text))
+    """Those with every word in their labels or the end of their IRI: exact matches first, then the weightiest.
+
+    `label` is the one that fits best, which may be a synonym or in another language.
+    """
+    terms, names = run.terms, run.names
+    frame = pl.DataFrame({"id": ids, "iri": terms.values(ids), "weight": weights})
+    frame = frame.with_columns(name=pl.Series(names.short(ids), dtype=pl.String))
+    owners, literals = names.all_labels(ids)
+    forms = [frame["name"], terms.literals(literals)["form"], naming.ends(terms.decode(ids))]
+    labels = pl.DataFrame({"id": concat([ids, ids[owners], ids]), "label": pl.concat([f.alias("") for f in forms])})
+    folded, whole = pl.col("folded"), pl.lit(text)
+    has = [folded.str.contains(_folded(pl.lit(word)), literal=True) for word in text.split()] or [folded == folded]
+    fit = pl.sum_horizontal(*has, folded == _folded(whole))
+    found = (
+        labels.with_columns(folded=_folded(pl.col("label")))
+        .group_by("id")
+        .agg(
+            pl.col("label").get(fit.arg_max()),
+            has_all=pl.all_horizontal(own.any() for own in has),
+            is_near=(folded == _folded(whole)).any(),
+            is_exact=(_plain(pl.col("label")) == _plain(whole)).any(),
+        )
+    )
     prefix, _, local = text.strip().partition(":")
     iri = run.prefixes[prefix] + local if prefix in run.prefixes else text.strip(" <>")
-    has = [
-        pl.concat_str(name, end, _folded(pl.col("labels").fill_null("")), separator=" ").str.contains(
-            _folded(pl.lit(w)), literal=True
-        )
-        for w in text.split()
-    ]
     return (
-        frame.with_columns(is_exact=(name == whole) | (end == whole) | (pl.col("iri") == iri))
-        .filter(pl.all_horizontal(True, *has) | pl.col("is_exact"))
-        .sort(~pl.col("is_exact"), -pl.col("weight"), pl.col("name").str.len_chars(), "name", "iri")
+        frame.join(found, "id")
+        .with_columns(is_exact=pl.col("is_exact") | (pl.col("iri") == iri))
+        .filter(pl.col("has_all") | pl.col("is_exact"))
+        .sort(~pl.col("is_exact"), ~pl.col("is_near"), -pl.col("weight"), pl.col("name").str.len_chars(), "name", "iri")
     )
 
 
-def individuals(run: Run, text: str) -> pl.DataFrame:
+def individuals(run: Run, text: str, *, with_classes: bool = False) -> pl.DataFrame:
     classes = run.names.all_classes(run.targets)
-    ids = np.flatnonzero(find_individuals(run.dataset.asserted, run.terms, classes))
-    return _matching(run, ids, text, np.zeros_like(ids))
+    is_wanted = find_individuals(run.dataset.asserted, run.terms, classes)
+    is_wanted[classes] = with_classes
+    return _matching(run, ids := np.flatnonzero(is_wanted), text, np.zeros_like(ids))
 
 
-def classes(run: Run, text: str) -> pl.DataFrame:
-    """The weight is the number of known members."""
-    dataset, targets = run.dataset, run.targets
-    ids = run.names.all_classes(targets)
-    parts = [facts[t.predicate].inverse for facts in (dataset.asserted, dataset[v.INFERRED]) for t in targets]
-    return _matching(run, ids, text, ints(sum(ranges_of(part, ids)[1] for part in parts)))
+def classes(run: Run, text: str, properties: Sequence[int] = ()) -> pl.DataFrame:
+    """The values of these properties, or of all that are completed. The weight is the number of known members."""
+    dataset, targets = run.dataset, list(map(run.target, properties)) or run.targets
+    known, ids = dataset.asserted | dataset[v.INFERRED], run.names.all_classes(targets)
+    parts = [with_broader(known, run.terms, target, known[target.predicate]) for target in targets]
+    ids = distinct(concat([ids, *(own[run.terms.kinds[own] == Kind.LITERAL] for own in (p.columns[1] for p in parts))]))
+    return _matching(run, ids, text, ints(sum(ranges_of(part.inverse, ids)[1] for part in parts)))
 
 
 def new_class(run: Run, name: str, member: str) -> Match:
@@ -73,11 +92,12 @@ def new_class(run: Run, name: str, member: str) -> Match:
         iri = run.expand(name)
         name = naming.local_names(pl.Series([iri]))[1][0] or name
     else:
-        local = "".join(word[0].upper() + word[1:] for word in re.findall(r"\w+", name))
+        words = pl.Series([name]).str.normalize("NFC").str.extract_all(r"\w+")[0]  # unlike Python's, with their marks
+        local = "".join(word[0].upper() + word[1:] for word in words)
         if not local:
             raise InputError("The name of a class needs a letter or a digit.")
         namespace = naming.local_names(pl.Series([run.expand(member)]))[0][0] or "urn:class:"
-        iri = run.expand(f"<{namespace}{local if local.isalnum() else quote(local)}>")
+        iri = run.expand(f"<{namespace}{local}>")
     term, terms = int(run.terms.find([iri])[0]), run.terms
     subjects, _, objects = run.dataset.asserted.columns()
     if term >= 0 and (terms.kinds[term] != Kind.IRI or term in concat([subjects, objects])):

@@ -49,7 +49,7 @@ def _present_types(run: Run, p: int, individuals: Ints, supers: Relation) -> lis
         types = (run.dataset.asserted[q] | run.dataset[v.INFERRED][q]).about(distinct(individuals))
         types = Relation(types.pairs[np.isin(run.terms.kinds[types.columns[1]], (Kind.IRI, Kind.LITERAL))])
         rows, classes = Relation(types.pairs[is_most_specific(run, q, above, types)]).follow(individuals)
-        for row, name in zip(rows.tolist(), run.names.short(classes), strict=True):
+        for row, name in zip(rows.tolist(), run.names.apart(classes), strict=True):
             found[row].add(name)
     return ["; ".join(sorted(names)) for names in found]
 
@@ -63,7 +63,7 @@ def _runners_up(run: Run, p: int, individuals: Ints, classes: Ints, supers: Rela
     values = guesses.value_of(individuals[rows], others).tolist()
     depths = ranges_of(supers.pairs, others)[1].tolist()  # of two equally likely classes, the narrower says more
     found = [""] * len(individuals)
-    for value, _, name, row in sorted(zip(values, depths, run.names.short(others), rows.tolist(), strict=True)):
+    for value, _, name, row in sorted(zip(values, depths, run.names.apart(others), rows.tolist(), strict=True)):
         found[row] = f"{name} ({value:g})"
     return found
 

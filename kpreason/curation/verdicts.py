@@ -155,6 +155,8 @@ def _resolved(run: Run, decision: Decision) -> tuple[Verdicts, Facts]:
         right = int(run.names.values([decision.to], list(map(run.target, {*targets, *wrong.predicates})))[0])
         accepted |= Facts.of(individuals, properties, right)
         for p, pairs in wrong.relations.items():
+            if same(ints([right])) in same(pairs.columns[1]):
+                raise InputError(f"{run.show(right)} cannot be corrected to itself. To confirm it, accept it.")
             chosen = Relation.of(0, same(ints([right])))
             above = with_broader(run.closure.facts, run.terms, run.target(p), chosen).columns[1]
             wrong -= Facts({p: Relation(pairs.pairs[np.isin(same(pairs.columns[1]), above)])})

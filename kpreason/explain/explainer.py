@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from kpreason.explain.clues import Clues, Tally, asked_about
+from kpreason.explain.clues import Clues
 from kpreason.explain.findings import Explanation
 from kpreason.explain.logic import Logic
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import ints
 from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.membership import Target
+from kpreason.model.naming import with_article
 from kpreason.predict.definitions import against_definitions
 from kpreason.predict.guesses import Guesses
 from kpreason.reasoning.shapes.vetoes import broken_shapes
 from kpreason.runs.entailment import exclusions, is_known, is_ruled_out, with_broader
 from kpreason.runs.run import Run
+from kpreason.runs.traits import Tally, names_of
 
 _NOTABLE = 0.25
 _FAR = {
@@ -33,7 +35,7 @@ class Explainer:
     def explain(self, triple: Triple) -> Explanation:
         run, dataset, (x, p, c) = self._run, self._run.dataset, triple
         (who, what), target = run.names.described(ints([x, c])), run.target(p)
-        has, have = (f"{verb} {what}" for verb in self._verbs(p))
+        has, have = self._verbs(p, what)
 
         def finding(status: str, summary: str) -> Explanation:
             return Explanation(run.terms.value(x), run.terms.value(c), status, summary, property=run.terms.value(p))
@@ -64,8 +66,12 @@ class Explainer:
             finding("not predicted", f"{who} is not predicted to {have}."), same(x), same(c), target
         )
 
-    def _verbs(self, p: int) -> tuple[str, str]:
-        return ("is a", "be a") if p == v.TYPE else (f"has {self._run.show(p)}", f"have {self._run.show(p)}")
+    def _verbs(self, p: int, value: str) -> tuple[str, str]:
+        what = with_article(value) if p == v.TYPE else f"{self._run.show(p)} {value}"
+        return (f"is {what}", f"be {what}") if p == v.TYPE else (f"has {what}", f"have {what}")
+
+    def _one(self, cls: int) -> str:
+        return with_article(self._run.show(cls))
 
     def veto(self, triple: Triple) -> str:
         """Why the triple cannot be added; "" if it can."""
@@ -74,28 +80,28 @@ class Explainer:
         rejected = closure.aliases.canonical(run.dataset.rejected, run.terms)
         above = with_broader(closure.facts, run.terms, run.target(p), Relation.of(x, c))
         for value in sorted((Facts({p: above}) & rejected)[p].columns[1].tolist(), key=lambda value: value != c):
-            return f"it was rejected as a {run.show(value)}." if p == v.TYPE else f"{run.show(value)} was rejected."
+            return f"it was rejected as {self._one(value)}." if p == v.TYPE else f"{run.show(value)} was rejected."
         for value in (Facts({v.NOT_A: above}) & closure.facts)[v.NOT_A].columns[1].tolist() if p == v.TYPE else ():
-            return f"the reasoner proves that it is not a {run.show(value)}."
+            return f"the reasoner proves that it is not {self._one(value)}."
         supposed = reasoner.assuming(closure, Facts.from_triples([triple]))
         if supposed.violations and (found := Logic(run, reasoner, supposed).contradictions(beyond=closure)):
             return f"by the rule {found[0].rule}, these cannot all hold: {' . '.join(found[0].triples)} ."
         denied = rejected | Facts({v.TYPE: closure.facts[v.NOT_A]})
         for other, q, value in (supposed.facts - closure.facts) & denied:
-            return f"then {run.show(other)} would {self._verbs(q)[1]} {run.show(value)}, which was rejected."
+            return f"then {run.show(other)} would {self._verbs(q, run.show(value))[1]}, which was rejected."
         if is_ruled_out(run, p, ints([x]), ints([c]))[0]:
             apart = exclusions(run, p, closure)
             held = apart.taxonomy.types.objects(x)
             rivals = held[apart.disjoint(ints([c]), held).indices]
-            return f"it is a {run.show(rivals[0])}, a disjoint class." if len(rivals) else "nothing can be."
+            return f"it is {self._one(rivals[0])}, a disjoint class." if len(rivals) else "nothing can be."
         return ""
 
     def _with_evidence(self, explanation: Explanation, x: int, c: int, target: Target) -> Explanation:
         run, p = self._run, target.predicate
-        learned = list(asked_about(run, p, c))
-        if not (found := [pair for pair in learned if pair[0].rows_of(ints([x]))[0] >= 0]):
+        learned = Tally.all_of(run, p, c)
+        if not (found := [own for own in learned if own.model.rows_of(ints([x]))[0] >= 0]):
             return replace(explanation, summary=f"{explanation.summary} {self._why_no_evidence(c, bool(learned))}")
-        (model, columns), notes = found[0], [explanation.summary]
+        model, columns, notes = found[0].model, found[0].columns, [explanation.summary]
         row = model.rows_of(ints([x]))
         confidences = model.confidences[row].toarray()[0]
         if explanation.confidence is None and model.known[row].nnz and not confidences[columns].any():
@@ -103,14 +109,17 @@ class Explainer:
         elif explanation.confidence is None:
             score = float(confidences[columns].max())
             notes.append(f"It scores {min(score, 0.999):.3f}." if score >= 0.001 else "Its score is below 0.001.")
+        elif (best := int(model.classes[(confidences * columns).argmax()])) != c and (confidences * columns).any():
+            notes.append(f"That is mostly for its subclass {names_of(run, [run.terms[best]])[0]}.")
         if model.is_exclusive and model.is_candidate[row[0]] and (other := 1 - float(confidences.sum())) >= _NOTABLE:
             notes.append(f"The chance that it is none of the kinds that have examples is {other:.0%}.")
         if (view := _FAR.get(max(model.says, key=model.says.__getitem__))) is not None:
             notes.append(f"In this graph the model goes mostly by {view}.")
         if not run.current("predicting"):
             notes.append("The store has changed since the last run.")
-        clues = Clues(run, Tally(model, columns), (x, p, c))
-        return replace(explanation, summary=" ".join(notes), clues=clues.facts(), examples=clues.examples())
+        clues = Clues(run, found[0], (x, p, c))
+        notes.append(clues.baseline() if (facts := clues.facts()) else "No single fact of its own stands out.")
+        return replace(explanation, summary=" ".join(notes), clues=facts, examples=clues.examples())
 
     def _why_no_evidence(self, cls: int, is_learned: bool) -> str:
         record, name = self._run.meta.records.get("predicting"), self._run.show(cls)

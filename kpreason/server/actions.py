@@ -22,19 +22,18 @@ def submit(service: Service, given: Any) -> Action:
         key, author = _text(given["key"]), _text(given["author"])
         if known := service.history.with_key(key):
             return known
-        if "undo" in given:
-            last = given["undo"] == "last"
-            target = service.history.undoable(_text(given["tab"])) if last else service.history.find(int(given["undo"]))
-        else:
-            decision, place, seen = _decision(given), str(given.get("place", "")), min(int(given["seen"]), 1 << 62)
-            title = _text(given.get("title", given["verdict"]))
-            action = Action(title, key=key, author=author, seen=max(seen, 0), place=place * place.startswith("#/"))
+        if "undoes" in given:
+            return _undo(service, service.history.with_key(_text(given["undoes"])), key, author)
+        decision, title = _decision(given), _text(given.get("title", given["verdict"]))
+        action = Action(title, key=key, author=author, seen=min(max(int(given["seen"]), 0), 1 << 62))
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         raise InputError(_USAGE) from None
-    if "undo" not in given:
-        return service.queue.submit(action, lambda run: decided(run, decision)[0])
-    if target is None:
-        raise InputError("This tab has nothing to undo. History has every verdict.")
+    return service.queue.submit(action, lambda run: decided(run, decision)[0])
+
+
+def _undo(service: Service, target: Action | None, key: str, author: str) -> Action:
+    if target is None:  # it was refused, so its undoing has nothing to do
+        return Action(state="refused")
     effect = service.history.effect(target.number)
     return service.queue.submit(replace(target.undoing(), key=key, author=author), lambda run: undone(run, effect))
 
@@ -48,12 +47,8 @@ def _text(value: Any) -> str:
 def _decision(given: Any) -> Decision:
     if not 0 < len(given["individuals"]) * len(given["classes"]) <= _MOST_VERDICTS:
         raise InputError(f"An action holds from 1 to {_MOST_VERDICTS:,} verdicts.")
-    individuals, classes, property = (
-        map(_term, given["individuals"]),
-        map(_term, given["classes"]),
-        given.get("property"),
-    )
-    rows = [Row(*triple) for triple in product(individuals, [_term(property) if property else ""], classes)]
+    property = _term(given["property"]) if given.get("property") else ""
+    rows = [Row(_term(x), property, _term(cls)) for x, cls in product(given["individuals"], given["classes"])]
     parts: Any = {_VERDICTS[_VERDICTS.index(given["verdict"])]: rows}
     if given.get("define"):
         iri, label, parent = given["define"]

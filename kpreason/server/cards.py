@@ -1,104 +1,112 @@
-"""One item of a queue, with all that a curator needs to decide it."""
+"""One item of a queue, with all that a curator needs to decide it: members, a property and values."""
 
 from dataclasses import asdict
-from typing import Any
+from itertools import repeat
 
 import numpy as np
 
-from kpreason.curation import likeness
-from kpreason.curation.groups import SHOWN
+from kpreason.curation import groups, likeness, listing
 from kpreason.curation.overview import examples_of, facts_of
 from kpreason.curation.verdicts import Row, in_question
+from kpreason.explain.clues import main_evidence
 from kpreason.explain.explainer import Explainer
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Floats, Ints, ints
+from kpreason.model.arrays import Ints, ints
 from kpreason.model.errors import RequestError
 from kpreason.model.facts import Triple
+from kpreason.model.naming import with_article
 from kpreason.model.tables import count
 from kpreason.model.terms import as_term
 from kpreason.predict.guesses import Guesses
+from kpreason.runs.entailment import is_known, is_ruled_out
 from kpreason.runs.run import Run
-from kpreason.server.queues import Case, Cases, terms_of
+from kpreason.server.queues import Case, Cases, Content, Given, filters, terms_of, values_of
 
-_FACTS = 12
-_OPEN = ("predicted", "not predicted")
+_FACTS, _SUGGESTIONS = 12, 5
 
 
-def card(cases: Cases, run: Run, view: str, key: str) -> dict[str, Any]:
-    """The key is an individual, a property and a value. For a group or a gap, any member will do."""
-    if len(parts := key.split(" ", 2)) != 3:
+def card(cases: Cases, run: Run, view: str, given: Given) -> Content:
+    """The item is an individual, a property and a value. For a group or a gap, any member will do.
+
+    One that is `closed` takes no verdict. One that is `gone` is not in the queue, but has had no verdict either.
+    """
+    if len(parts := given.get("item", "").split(" ", 2)) != 3:
         raise RequestError("The item must be an individual, a property and a value, with spaces between them.", 400)
-    x = int(run.names.individuals([as_term(parts[0])])[0])
-    p, c = run.terms.find(map(as_term, parts[1:])).tolist()
     if view in ("predictions", "audit"):
-        return _prediction(run, in_question(run, Row(*map(as_term, parts))))
-    found = (
-        case for case in cases.of(run, view, renew=False) if (case.predicate, case.cls) == (p, c) and x in case.members
-    )
-    if (case := next(found, None)) is None:
-        return {"closed": "This is not in the queue now: it has a verdict, or the model has changed its view."}
-    if view == "suspects":
-        return _suspect(run, case)
-    if view == "groups" and len(case.members) == 1:
-        return _prediction(run, (x, p, c))
-    return _group(run, case, is_gap=view == "gaps")
+        triple = in_question(run, Row(*map(as_term, parts)))
+        return _prediction(run, triple) | (_record(run, triple, given) if view == "predictions" else {})
+    x, (p, c) = int(run.names.individuals([as_term(parts[0])])[0]), run.terms.find(map(as_term, parts[1:])).tolist()
+    found = [case for case in cases.of(run, view, renew=False) if (case.predicate, case.cls) == (p, c)]
+    for case in groups.chosen(run, found, (), filters(given)[1] * (view == "groups")):
+        if x in case.members and view == "suspects":
+            return _suspect(run, case)
+        if x in case.members:
+            is_alone = view == "groups" and len(case.members) == 1
+            return _prediction(run, (x, p, c)) if is_alone else _group(run, case, is_gap=view == "gaps")
+    if min(p, c) >= 0 and (x, p, c) in run.dataset.verdicts.triples:
+        return {"closed": f"This has a verdict now. {Explainer(run).explain((x, p, c)).summary}"}
+    return {"gone": "The model does not list this now."}
 
 
-def _weighed(run: Run, ids: Ints, confidences: Floats) -> list[dict[str, Any]]:
-    return [one | {"confidence": round(p, 3)} for one, p in zip(terms_of(run, ids), confidences.tolist(), strict=True)]
+def _about(run: Run, members: Ints, p: int, cls: int, confidence: float) -> Content:
+    others, confidences = likeness.rivals(run, p, members, cls)
+    value, *alternatives = values_of(run, p, np.append(cls, others), [confidence, *confidences.tolist()])
+    *named, property = terms_of(run, np.append(members, p))
+    examples = list(map(asdict, examples_of(run, int(members[-1]), p, cls)))
+    about = {"members": named, "property": property, "values": [value]}
+    return about | {"alternatives": alternatives, "examples": examples}
 
 
-def _single(run: Run, triple: Triple, others: Ints, confidences: Floats) -> dict[str, Any]:
-    (facts, total), (member, property, cls) = facts_of(run, triple[0], _FACTS), terms_of(run, ints(triple))
-    return {
-        "members": [member],
-        "property": property,
-        "class": cls,
-        "alternatives": _weighed(run, others, confidences),
-        "facts": list(map(asdict, facts)),
-        "total": total,
-        "examples": list(map(asdict, examples_of(run, *triple))),
-    }
+def _single(run: Run, triple: Triple, confidence: float) -> Content:
+    (x, p, c), (facts, total) = triple, facts_of(run, triple[0], _FACTS, with_values=True)
+    return _about(run, ints([x]), p, c, confidence) | {"facts": list(map(asdict, facts)), "total": total}
 
 
-def _prediction(run: Run, triple: Triple) -> dict[str, Any]:
+def _prediction(run: Run, triple: Triple) -> Content:
     explanation, (x, p, c) = Explainer(run).explain(triple), triple
-    same = run.closure.aliases.representative(ints([x]))
-    content = _single(run, triple, *likeness.rivals(likeness.model_of(run.models(p), same, c), same, c))
-    content |= {"summary" if explanation.status in _OPEN else "closed": explanation.summary}
-    return content | {"clues": list(map(asdict, explanation.clues))}
+    pair = run, p, ints([x]), ints([c])
+    is_open = explanation.confidence or not (is_known(*pair)[0] or is_ruled_out(*pair)[0])  # as an audit counts
+    words = {"summary" if is_open else "closed": explanation.summary, "clues": list(map(asdict, explanation.clues))}
+    return _single(run, triple, explanation.confidence or 0) | words
 
 
-def _suspect(run: Run, case: Case) -> dict[str, Any]:
-    triple = int(case.members[0]), case.predicate, case.cls
-    content = _single(run, triple, ints([case.instead]), np.array([case.instead_confidence]))
-    doubt, instead = min(case.confidence, 0.99), content["alternatives"][0]["name"]
-    return content | {
-        "summary": f"The data says so, but that is wrong with a chance of {doubt:.0%}. It looks like a {instead}."
-    }
+def _record(run: Run, triple: Triple, given: Given) -> Content:
+    """Where several values are usual: the listed ones ticked, and the next best to tick."""
+    (x, p, c), (classes, least), text = triple, filters(given), run.terms.__getitem__
+    found = listing.select(run, classes, [text(x)], least, property=text(p)).in_text_order(run)
+    ticked = dict.fromkeys([c, *found.classes[np.argsort(-found.confidences, kind="stable")].tolist()], 0.0)
+    model, published = likeness.model_of(run, p, ints([x]), c), run.published.get(p, Guesses())
+    is_single = not model or (model.is_exclusive and run.target(p).is_typing) or np.diff(model.known.indptr).max() < 2
+    if is_single and len(ticked) == 1:
+        return {}
+    others, scores = likeness.rivals(run, p, ints([x]), c, _SUGGESTIONS)
+    offered = ticked | dict(zip(others.tolist(), scores.tolist(), strict=True))
+    ids = ints(list(offered))
+    confidences = np.where((sure := published.value_of(x, ids)) > 0, sure, list(offered.values())).tolist()
+    reasons = main_evidence(run, list(zip(repeat(text(x)), repeat(text(p)), map(text, offered))))
+    rows = zip(values_of(run, p, ids, confidences), reasons, offered, strict=True)
+    values = [value | {"reason": reason, "is_offer": cls not in ticked} for value, reason, cls in rows]
+    return {"values": values, "alternatives": [], "is_record": True}
 
 
-def _group(run: Run, case: Case, *, is_gap: bool) -> dict[str, Any]:
-    model = likeness.model_of(run.models(case.predicate), case.members, case.cls)
-    members = likeness.least_typical_first(model, case.members, SHOWN)
-    property, cls = terms_of(run, ints([case.predicate, case.cls]))
+def _suspect(run: Run, case: Case) -> Content:
+    content = _single(run, (int(case.members[0]), case.predicate, case.cls), 0)
+    (instead,) = values_of(run, case.predicate, ints([case.instead]), [case.instead_confidence])
+    looks = f"looks like {with_article(instead['name'])}" if case.predicate == v.TYPE else f"suits {instead['name']}"
+    summary = f"The data says so, but that is wrong with a chance of {min(case.confidence, 0.99):.0%}. It {looks}."
+    return content | {"alternatives": [instead], "summary": summary}
+
+
+def _group(run: Run, case: Case, *, is_gap: bool) -> Content:
+    p, cls = case.predicate, case.cls
+    members = likeness.least_typical_first(likeness.model_of(run, p, case.members, cls), case.members, groups.SHOWN)
+    content = _about(run, members, p, cls, case.confidence)
     if is_gap:
-        kind = "individual" if case.cls == v.THING else f"{cls['name']} individual"
-        return {
-            "members": terms_of(run, members),
-            "property": property,
-            "parent": cls,
-            "shared": case.shared,
-            "summary": f"{count(len(members), kind)} that are alike, and fit none of the classes that have members.",
-        }
-    confidences = run.published.get(case.predicate, Guesses()).value_of(members, case.cls)
-    wrong = f"about {expected}" if (expected := round(float((1 - confidences).sum()))) else "less than one"
-    return {
-        "members": _weighed(run, members, confidences),
-        "property": property,
-        "class": cls,
-        "alternatives": _weighed(run, *likeness.rivals(model, members, case.cls)),
-        "shared": likeness.shared(run, model, members),
-        "summary": f"One verdict covers all that are ticked. The model expects {wrong} of them to be wrong.",
-        "examples": list(map(asdict, examples_of(run, int(members[-1]), case.predicate, case.cls))),
-    }
+        summary = f"{count(len(members), 'individual')} that are alike, and fit none of the classes that have members."
+        return content | {"alternatives": [], "examples": [], "shared": case.shared, "summary": summary}
+    confidences = dict(zip(case.members.tolist(), case.confidences.tolist(), strict=True))
+    for member, x in zip(content["members"], members.tolist(), strict=True):
+        member["confidence"] = confidences[x]
+    wrong = f"about {expected}" if (expected := round(float((1 - case.confidences).sum()))) else "less than one"
+    summary = f"One verdict covers all that are ticked. The model expects {wrong} of them to be wrong."
+    return content | {"shared": likeness.shared(run, members, p, cls), "summary": summary}

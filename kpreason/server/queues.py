@@ -1,9 +1,10 @@
-"""The lists that a curator works through. A page of one starts after a cursor, so deciding rows skips none."""
+"""The lists that a curator works through."""
 
-import json
 import threading
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,16 @@ from kpreason.curation.gaps import find_gaps
 from kpreason.curation.suspects import find_suspects
 from kpreason.curation.verdicts import not_kept
 from kpreason.curator import SUSPICION
-from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat, ints, numbered
+from kpreason.model import arrays
+from kpreason.model.arrays import Floats, Ints, concat, distinct, ints
 from kpreason.model.errors import RequestError
 from kpreason.model.facts import Facts
-from kpreason.model.tables import count
-from kpreason.model.terms import Terms, checksums
+from kpreason.model.terms import Kind, Terms, checksums
 from kpreason.runs.run import Run
 
 VIEWS = ("groups", "predictions", "gaps", "suspects", "audit")
+Given = Mapping[str, str]
+Content = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,18 @@ def _groups(run: Run) -> list[Case]:
 
 
 def _gaps(run: Run) -> list[Case]:
-    found, ids = find_gaps(run) if run.model is not None and run.dataset.asserted else [], run.terms.of_values
-    return [Case(*ids([gap.property, gap.parent]).tolist(), ids(gap.members), 0, tuple(gap.evidence)) for gap in found]  # type: ignore[call-arg]
+    cases = []
+    for gap in find_gaps(run) if run.model is not None and run.dataset.asserted else []:
+        p, parent, *members = run.terms.of_values([gap.property, gap.parent, *gap.members]).tolist()
+        cases.append(Case(p, parent, ints(members), np.zeros(len(members)), tuple(gap.evidence)))
+    return cases
 
 
 def _suspects(run: Run) -> list[Case]:
     found = not_kept(run, find_suspects(run, SUSPICION)) if run.dataset.asserted else []
     ids = run.terms.of_values(term for s in found for term in (s.property, s.asserted, s.individual, s.instead))
     return [
-        Case(p, cls, ints([x]), 1 - s.confidence, (), instead, s.instead_confidence)
+        Case(p, cls, ints([x]), np.array([1 - s.confidence]), (), instead, s.instead_confidence)
         for s, (p, cls, x, instead) in zip(found, ids.reshape(-1, 4).tolist(), strict=True)
     ]
 
@@ -83,11 +88,11 @@ def _undecided(found: list[Case], since: Facts) -> list[Case]:
     found = list(found)
     for place in np.unique(np.repeat(np.arange(len(found)), sizes)[is_decided]).tolist():
         case = found[place]
-        found[place] = replace(case, members=case.members[~np.isin(case.members, since[case.predicate].columns[0])])
+        found[place] = case.only(~np.isin(case.members, since[case.predicate].columns[0]))
     return [case for case in found if len(case.members)]
 
 
-def number(given: Mapping[str, str], name: str, default: float) -> float:
+def number(given: Given, name: str, default: float) -> float:
     try:
         if 0 <= (value := float(given.get(name) or default)) < 1 << 53:
             return value
@@ -96,73 +101,86 @@ def number(given: Mapping[str, str], name: str, default: float) -> float:
     raise RequestError(f"The parameter {name} must be a number from 0 on.", 400)
 
 
-def page(frame: pl.DataFrame, given: Mapping[str, str]) -> tuple[pl.DataFrame, str | None]:
-    """Of rows in the order of falling `worth` and rising `key`: those wanted, and the cursor to the rest."""
-    if given.get("after"):
-        try:
-            worth, key = json.loads(given["after"])
-            is_later = (pl.col("worth") < float(worth)) | (
-                (pl.col("worth") == float(worth)) & (pl.col("key") > str(key))
-            )
-        except (ValueError, TypeError, RecursionError):
-            raise RequestError("The parameter after must be a cursor that the server gave.", 400) from None
-        frame = frame.filter(is_later)
-    shown = frame.sort(-pl.col("worth"), "key")[: max(int(number(given, "limit", 50)), 1)]
-    return shown, json.dumps([shown["worth"][-1], shown["key"][-1]]) if len(frame) > len(shown) else None
+def limit(given: Given) -> int:
+    return int(number(given, "limit", 50))
 
 
-def queue(cases: Cases, run: Run, view: str, given: Mapping[str, str]) -> dict[str, Any]:
-    classes, least = [given["class"]] if given.get("class") else [], number(given, "min", 0)
-    found: list[Case] = []
+def filters(given: Given) -> tuple[list[str], float]:
+    return [given["class"]] if given.get("class") else [], number(given, "min", 0)
+
+
+def queue(cases: Cases, run: Run, view: str, given: Given) -> Content:
+    (classes, least), content = filters(given), Content()
     if view == "audit":  # in no order, or the estimate would be biased until the last verdict
-        triples = audit.waiting(run)
-        worth = checksums(triples.keys(run)).astype(float)
-    elif view == "predictions":
-        triples = listing.select(run, classes, min_confidence=least).in_text_order(run)
-        worth = listing.worth(run, triples, given.get("order") or "confidence")
-    else:
-        found = groups.chosen(run, cases.of(run, view), classes, least) if view == "groups" else cases.of(run, view)
-        firsts, properties, kinds = (
-            ints([(case.members[0], case.predicate, case.cls) for case in found]).reshape(-1, 3).T
-        )
-        triples = listing.Listing(firsts, properties, kinds, np.array([case.confidence for case in found], float))
-        worth = triples.confidences + [len(case.members) for case in found]
-    shown, cursor = page(pl.DataFrame({"worth": worth, "key": triples.keys(run)}).with_row_index("row"), given)
-    rows, items = ints(shown["row"]), []
-    columns = (terms_of(run, ids[rows]) for ids in (triples.individuals, triples.properties, triples.classes))
-    for row, key, first, property, cls in zip(rows.tolist(), shown["key"], *columns, strict=True):
-        what = cls["name"] if property["iri"] == v.RDF + "type" else f"{property['name']} {cls['name']}"
-        item = {"key": key, "title": first["name"], "note": what, "confidence": float(triples.confidences[row])}
-        item["property"] = property
-        if view == "gaps":
-            item |= {"title": f"{count(len(found[row].members), 'individual')} like {first['name']}"}
-            item |= {"note": "; ".join(found[row].shared)}
-        elif view == "groups" and len(found[row].members) > 1:
-            item |= {"title": f"{len(found[row].members):,} × {what}", "note": f"like {first['name']}"}
-        elif view != "groups":
-            item |= {"note": f"not {'a ' * (what == cls['name'])}{what}?"} if view == "suspects" else {}
-            item |= {"members": [first], "class": cls}
-        items.append(item)
-    content: dict[str, Any] = {"items": items, "next": cursor, "total": len(triples)}
-    if view == "audit":
+        found = audit.waiting(run).in_text_order(run)
+        rows = [[row] for row in np.argsort(checksums(found.keys(run)), kind="stable").tolist()]
         content["audit"] = asdict(audit.measure(run))
-    elif view in ("groups", "predictions"):
-        content["classes"] = _classes(run, least)
-    return content
+    elif view == "predictions":  # a row for each record, with all its values
+        found = listing.select(run, classes, min_confidence=least).in_text_order(run)
+        order = np.argsort(-listing.worth(run, found, given.get("order") or "confidence"), kind="stable")
+        frame = pl.DataFrame({"row": order, "x": found.individuals[order], "p": found.properties[order]})
+        rows = frame.group_by("x", "p", maintain_order=True).agg("row")["row"].to_list()
+        every = listing.select(run, min_confidence=least, all_classes=True)
+        content["classes"] = _menu(run, {c: [every.confidences[at]] for c, at in arrays.groups(every.classes)})
+    else:
+        return _of_cases(run, cases.of(run, view), view, given)
+    shown = rows[: limit(given)]
+    items = _items(run, found[ints([row for own in shown for row in own])], list(map(len, shown)))
+    return content | {"items": items, "total": len(rows), "predictions": len(found)}
 
 
-def terms_of(run: Run, ids: Ints) -> list[dict[str, Any]]:
+def _of_cases(run: Run, found: Sequence[Case], view: str, given: Given) -> Content:
+    (classes, least), content = filters(given), Content()
+    if view == "groups":
+        under, supers = defaultdict(list), cache(partial(listing.superclasses, run))
+        for case in groups.chosen(run, found, (), least):
+            above = supers(case.predicate).objects(case.cls)
+            for cls in {case.cls, *above[run.terms.kinds[above] == Kind.IRI].tolist()}:
+                under[cls].append(case.confidences)
+        content["classes"] = _menu(run, under)
+        found = groups.chosen(run, found, classes, least)
+        content["predictions"] = sum(len(case.members) for case in found)
+    shown = found[: limit(given)]
+    columns = ints([(case.members[0], case.predicate, case.cls) for case in shown]).reshape(-1, 3).T
+    firsts = listing.Listing(*columns, np.array([case.confidence for case in shown], float))  # type: ignore[call-arg]
+    items = _items(run, firsts, [1] * len(shown))
+    for item, case in zip(items, shown, strict=True):
+        item |= {"size": len(case.members), "shared": case.shared}
+    return content | {"items": items, "total": len(found)}
+
+
+def _items(run: Run, found: listing.Listing, sizes: list[int]) -> list[Content]:
+    """Each of so many triples, which share their individual and their property."""
+    members, properties, keys = terms_of(run, found.individuals), terms_of(run, found.properties), found.keys(run)
+    values = values_of(run, found.properties, found.classes, found.confidences.tolist())
+    return [
+        {"key": keys[at], "members": [members[at]], "property": properties[at], "values": values[at : at + size]}
+        for at, size in zip(np.cumsum([0, *sizes]).tolist(), sizes, strict=False)
+    ]
+
+
+def terms_of(run: Run, ids: Ints) -> list[Content]:
     """As the page shows them, and sends them back. The `iri` of a literal is its N-Triples form."""
-    return [{"iri": iri, "name": name} for iri, name in zip(run.terms.values(ids), run.names.short(ids), strict=True)]
+    return [{"iri": iri, "name": name} for iri, name in zip(run.terms.values(ids), run.names.apart(ids), strict=True)]
 
 
-def _classes(run: Run, least: float) -> list[dict[str, Any]]:
-    """Each with what `kpreason predictions --class` lists."""
-    found = listing.select(run, min_confidence=least, all_classes=True)
-    classes, number = numbered(found.classes)
-    counts = np.bincount(number)
-    rows = zip(
-        terms_of(run, classes), counts.tolist(), (np.bincount(number, found.confidences) / counts).tolist(), strict=True
-    )
-    listed = [cls | {"predictions": n, "precision": p} for cls, n, p in rows]
+def values_of(run: Run, properties: Ints | int, ids: Ints, confidences: Sequence[float]) -> list[Content]:
+    """Each with the names of the broader values, the broadest first."""
+    properties, lines = np.broadcast_to(properties, ids.shape), dict[tuple[int, int], Ints]()
+    for p in distinct(properties).tolist():
+        own = distinct(ids[properties == p])
+        lines |= dict(zip(((p, c) for c in own.tolist()), listing.paths(run, p, own), strict=True))
+    every = distinct(concat(list(lines.values())))
+    terms = dict(zip(every.tolist(), terms_of(run, every), strict=True))
+    return [
+        terms[c] | {"above": [terms[broad]["name"] for broad in lines[p, c][:-1]], "confidence": round(confidence, 3)}
+        for p, c, confidence in zip(properties.tolist(), ids.tolist(), confidences, strict=True)
+    ]
+
+
+def _menu(run: Run, counts: Mapping[int, Sequence[Floats]]) -> list[Content]:
+    """From the confidences of what choosing each class would list."""
+    values = map(np.concatenate, counts.values())
+    rows = zip(terms_of(run, ints(list(counts))), values, strict=True)
+    listed = [cls | {"predictions": len(own), "precision": float(own.mean())} for cls, own in rows]
     return sorted(listed, key=lambda row: (-row["predictions"], row["name"]))

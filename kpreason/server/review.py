@@ -1,11 +1,12 @@
 """The JSON routes behind the review page. They serve that page alone, and change with it."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 import polars as pl
+import pyoxigraph as ox
 from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -15,18 +16,19 @@ from kpreason.curation import search
 from kpreason.curation.overview import profile
 from kpreason.curation.verdicts import Row, in_question
 from kpreason.explain.explainer import Explainer
+from kpreason.model.arrays import ints
 from kpreason.model.errors import InputError, RequestError
 from kpreason.model.settings import require_choice
-from kpreason.model.terms import abbreviate
+from kpreason.model.terms import Kind, abbreviate, as_term
+from kpreason.model.vocabulary import RDF
 from kpreason.plugin import Plugin
 from kpreason.runs.run import Run
 from kpreason.runs.service import Service
 from kpreason.server import actions, queues
 from kpreason.server.cards import card
 from kpreason.server.guards import body_text
+from kpreason.server.queues import Content, Given
 
-Given = Mapping[str, str]
-Content = dict[str, Any]
 _MOST_CLASSES, _FACTS = 8, 50
 
 
@@ -62,17 +64,7 @@ class Review:
         return respond
 
     def _state(self, request: Request) -> Response:
-        history, given = self._service.history, request.query_params
-        undoable = history.undoable(given.get("tab", ""))
-        return JSONResponse(
-            {
-                **self._health(),
-                "store": self._service.store_id,
-                "revision": self._service.revision,
-                "undoable": undoable and asdict(undoable),
-                "foreign": history.last_foreign(given.get("author", "")),
-            }
-        )
+        return JSONResponse({**self._health(), "store": self._service.store_id, "revision": self._service.revision})
 
     async def _actions(self, request: Request) -> Response:
         if not request.headers.get("content-type", "").startswith("application/json"):
@@ -95,52 +87,64 @@ class Review:
         return answers
 
     def _draw(self, request: Request) -> Response:
-        """On top of those that are drawn and undecided."""
-        size = self._plugin.audit().undecided + int(queues.number(request.query_params, "size", 20))
-        return JSONResponse({"drawn": len(self._plugin.draw(size))})
+        """Until the sample has the size that is asked for, so that asking twice draws once."""
+        size = int(queues.number(request.query_params, "size", 20)) - self._plugin.audit().decided
+        return JSONResponse({"drawn": len(self._plugin.draw(size)) if size > 0 else 0})
 
     def _queue(self, view: str) -> Callable[[Run, Given], Content]:
         return lambda run, given: queues.queue(self._cases, run, view, given)
 
     def _card(self, run: Run, given: Given) -> Content:
         require_choice("view", view := given.get("view", ""), queues.VIEWS)
-        return card(self._cases, run, view, given.get("item", ""))
+        return card(self._cases, run, view, given)
 
     def _individual(self, run: Run, given: Given) -> Content:
-        return asdict(profile(run, given.get("iri", ""), int(queues.number(given, "facts", _FACTS))))
+        found = asdict(profile(run, given.get("iri", ""), int(queues.number(given, "facts", _FACTS))))
+        ids = run.terms.of_values(term for own in found["types"] for term in (own["property"]["iri"], own["value"]))
+        for own, value in zip(
+            found["types"], queues.values_of(run, ids[::2], ids[1::2], [0] * (len(ids) // 2)), strict=True
+        ):
+            own["cls"] = value
+        return found | {"properties": queues.terms_of(run, ints([target.predicate for target in run.targets]))}
 
     def _reason(self, run: Run, given: Given) -> Content:
         row = Row(given.get("iri", ""), given.get("property", ""), given.get("class", ""))
         return asdict(Explainer(run).explain(in_question(run, row)))
 
     def _search(self, run: Run, given: Given) -> Content:
-        found = search.individuals(run, given.get("q", ""))
-        worth = pl.col("is_exact") * 1000 - pl.col("name").str.len_chars().cast(pl.Int64)
-        shown, cursor = queues.page(found.with_columns(worth=worth, key=pl.col("name") + " " + pl.col("iri")), given)
-        return {"items": _matches(run, shown), "next": cursor, "total": len(found)}
+        found = search.individuals(run, given.get("q", ""), with_classes=True)
+        shown = found[: queues.limit(given)]
+        return {"items": _matches(run, shown, queues.terms_of(run, ints(shown["id"]))), "total": len(found)}
 
     def _classes(self, run: Run, given: Given) -> Content:
-        """The last is a new class of that name, unless one has it already."""
-        found = search.classes(run, text := given.get("q", ""))
-        classes = _matches(run, found[:_MOST_CLASSES])
-        if text.strip() and not found["is_exact"].any():
-            try:
-                new = search.new_class(run, text, given.get("near", "_:none"))
-            except InputError as error:
-                return {"classes": classes, "error": "" if classes else str(error)}
-            frame = pl.DataFrame({"iri": [new.iri], "name": [new.name], "weight": [0]})
-            classes.append(_matches(run, frame)[0] | {"is_new": True})
-        return {"classes": classes}
+        """The last is a new value of that name, unless one has it already."""
+        p = int(run.names.properties([as_term(given.get("property") or RDF + "type")])[0])
+        found = search.classes(run, text := given.get("q", "").strip(), [p])
+        shown, used = found[:_MOST_CLASSES], run.dataset.asserted[p].columns[1]
+        classes = _matches(run, shown, queues.values_of(run, p, ints(shown["id"]), [0] * len(shown)))
+        if not text or found["is_exact"].any():
+            return {"classes": classes}
+        if len(used) and (run.terms.kinds[used] == Kind.LITERAL).all():
+            return {"classes": [*classes, {"iri": str(ox.Literal(text)), "name": text, "is_new": True}]}
+        try:
+            new = search.new_class(run, text, given.get("near", "_:none"))
+        except InputError as error:
+            return {"classes": classes, "error": "" if classes else str(error)}
+        return {"classes": [*classes, {**asdict(new), "short": _short(run, new.iri), "is_new": True}]}
 
     def _history(self, run: Run, given: Given) -> Content:
-        limit, before = max(int(queues.number(given, "limit", 50)), 1), int(queues.number(given, "after", 0)) or None
-        found = self._service.history.newest(limit + 1, before)
-        return {"items": list(map(asdict, found[:limit])), "next": found[-2].number if len(found) > limit else None}
+        found = self._service.history.newest((limit := queues.limit(given)) + 1)
+        return {"items": list(map(asdict, found[:limit])), "total": len(found)}
 
 
-def _matches(run: Run, found: pl.DataFrame) -> list[Content]:
-    prefixes = run.prefixes
+def _short(run: Run, iri: str) -> str:
+    return abbreviate(as_term(iri), run.prefixes).strip("<>")
+
+
+def _matches(run: Run, found: pl.DataFrame, terms: list[Content]) -> list[Content]:
+    """`label` is the name that matched, if that is not the one on show."""
+    rows = zip(terms, found.select("name", "label", "weight", "is_exact").iter_rows(), strict=True)
     return [
-        {"key": iri, "iri": iri, "name": name, "short": abbreviate(f"<{iri}>", prefixes).strip("<>"), "members": weight}
-        for iri, name, weight in found.select("iri", "name", "weight").iter_rows()
+        term | {"short": _short(run, term["iri"]), "label": label * (label != name), "members": n, "is_exact": is_exact}
+        for term, (name, label, n, is_exact) in rows
     ]
