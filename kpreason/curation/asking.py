@@ -25,6 +25,7 @@ def worth_asking(guesses: Guesses, by_text: Ints, models: Sequence[Model]) -> Fl
         taught = (unknown**2 @ doubt - own**2 * doubt) / (own + RIDGE)
         best = int(np.argmax(np.where(waiting, (taught + 1e-6) * doubt, -1)))
         worth[chosen[best]], waiting[best] = _MOST_ASKED - turn, False
+        doubt *= 1 - (unknown[best] ** 2 / (own * own[best] + 1e-12)).clip(0, 1)  # its verdict speaks for its doubles
         unknown -= np.outer(unknown[best], unknown[best] / (own[best] + RIDGE))
     return worth
 

@@ -67,6 +67,8 @@ def crowds(run: Run) -> list[Crowd]:
             places = model.rows_of(members)
             known = np.flatnonzero(places >= 0)
             leader[known] = known[likeness.leaders(model.features[places[known]])]
+        if values[rows[0]] >= _SURE:  # or most of a collection of texts would be groups of one
+            leader[np.bincount(leader)[leader] == 1] = len(rows)
         found += [Crowd(p, cls, members[own], values[rows[own]]) for _, own in groups(leader)]
     return found
 

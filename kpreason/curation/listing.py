@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kpreason.labels.hierarchies import pairs_of
+from kpreason.labels.hierarchies import pairs_of, parents
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Floats, Ints, Mask, among, concat, distinct, ints, pack, ranges_of
 from kpreason.model.facts import Relation
+from kpreason.model.membership import NO_HIERARCHY
 from kpreason.model.paths import transitive_closure
 from kpreason.model.settings import ORDERS, require, require_choice
 from kpreason.model.terms import Kind
@@ -103,9 +104,16 @@ def superclasses(run: Run, p: int) -> Relation:
     )
 
 
+def broader(run: Run, p: int) -> Relation:
+    """As people see the vocabulary: also where a narrow value does not imply the broad one."""
+    if (target := run.target(p)).hierarchy != NO_HIERARCHY:
+        return superclasses(run, p)
+    return transitive_closure(parents(run.closure, target))
+
+
 def paths(run: Run, p: int, classes: Ints) -> list[Ints]:
     """For each value of the property, the longest line of broader ones that ends in it, the broadest first."""
-    supers, found = superclasses(run, p), []
+    supers, found = broader(run, p), []
     strict = supers - supers.flipped()
     for cls in classes.tolist():
         above, line = strict.objects(cls), [cls]

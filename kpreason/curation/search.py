@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from kpreason.curation.listing import broader
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct, ints, ranges_of
 from kpreason.model.errors import InputError
 from kpreason.model.individuals import find_individuals
 from kpreason.model.terms import Kind
-from kpreason.runs.entailment import with_broader
 from kpreason.runs.run import Run
 
 
@@ -76,10 +76,11 @@ def individuals(run: Run, text: str, *, with_classes: bool = False) -> pl.DataFr
 
 
 def classes(run: Run, text: str, properties: Sequence[int] = ()) -> pl.DataFrame:
-    """The values of these properties, or of all that are completed. The weight is the number of known members."""
+    """The values of these properties, or of all that are completed. The weight is the number of known members,
+    with those of narrower values."""
     dataset, targets = run.dataset, list(map(run.target, properties)) or run.targets
     known, ids = dataset.asserted | dataset[v.INFERRED], run.names.all_classes(targets)
-    parts = [with_broader(known, run.terms, target, known[target.predicate]) for target in targets]
+    parts = [known[p] | known[p].then(broader(run, p)) for p in (target.predicate for target in targets)]
     ids = distinct(concat([ids, *(own[run.terms.kinds[own] == Kind.LITERAL] for own in (p.columns[1] for p in parts))]))
     return _matching(run, ids, text, ints(sum(ranges_of(part.inverse, ids)[1] for part in parts)))
 

@@ -220,7 +220,7 @@ class Holders:
 def names_of(run: Run, texts: Sequence[str]) -> list[str]:
     """Of words, and of terms in N-Triples syntax. A command keeps a prefixed name, but a whole IRI would drown all."""
     found = [re.sub(rf"(?s)^(.{{{_LONGEST}}}).+", r"\1…", text.partition("^^")[0]) for text in texts]
-    ids = run.terms.find(text if text.startswith(("<", "_:")) else "" for text in texts)
+    ids = run.terms.find(text if text.startswith(("<", "_:")) else "?" for text in texts)
     places, ids = np.flatnonzero(ids >= 0).tolist(), ids[ids >= 0]
     names = run.names.apart(ids)
     for place, name, usual in zip(places, names, names if run.naming else run.names.described(ids), strict=True):

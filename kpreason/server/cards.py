@@ -34,15 +34,16 @@ def card(cases: Cases, run: Run, view: str, given: Given) -> Content:
         raise RequestError("The item must be an individual, a property and a value, with spaces between them.", 400)
     if view in ("predictions", "audit"):
         triple = in_question(run, Row(*map(as_term, parts)))
-        return _prediction(run, triple) | (_record(run, triple, given) if view == "predictions" else {})
+        return _prediction(run, triple) | ({} if view == "audit" else _record(run, triple, given))
     x, (p, c) = int(run.names.individuals([as_term(parts[0])])[0]), run.terms.find(map(as_term, parts[1:])).tolist()
     found = [case for case in cases.of(run, view, renew=False) if (case.predicate, case.cls) == (p, c)]
     for case in groups.chosen(run, found, (), filters(given)[1] * (view == "groups")):
         if x in case.members and view == "suspects":
             return _suspect(run, case)
+        if x in case.members and view == "groups" and len(case.members) == 1:
+            return _prediction(run, (x, p, c)) | _record(run, (x, p, c), given)
         if x in case.members:
-            is_alone = view == "groups" and len(case.members) == 1
-            return _prediction(run, (x, p, c)) if is_alone else _group(run, case, is_gap=view == "gaps")
+            return _group(run, case, is_gap=view == "gaps")
     if min(p, c) >= 0 and (x, p, c) in run.dataset.verdicts.triples:
         return {"closed": f"This has a verdict now. {Explainer(run).explain((x, p, c)).summary}"}
     return {"gone": "The model does not list this now."}

@@ -1,79 +1,107 @@
-// The frame around every view, and the keyboard.
-import { answers } from "./card.js";
-import { Console } from "./console.js";
-import { QUEUES, go, isBehind, move, poll, route, undo } from "./flow.js";
-import { unsent } from "./outbox.js";
-import { count, html, once } from "./parts.js";
-import { Picker } from "./picker.js";
-import { Queue } from "./queue.js";
-import { address, change, drawWith, state } from "./state.js";
+// The browser's side: it turns what happens into events, and makes the screen, the address, the storage and the
+// requests follow the state.
+import { Frame } from "./frame.js";
+import { next } from "./next.js";
+import { html, listen } from "./parts.js";
+import { QUEUES, keep, listAddress, ownAddress, requests, start, unsent } from "./state.js";
 import { render } from "./vendor/preact.js";
-import { History, Individual, Search } from "./views.js";
 
-const TABS = { groups: "Groups", predictions: "Predictions", gaps: "Gaps", suspects: "Suspects", audit: "Audit", history: "History", sparql: "SPARQL" };
-const VIEWS = { history: History, individual: Individual, search: Search, sparql: Console };
+const POLL = 700, FROZEN = 5_000, LOST = 60_000; // milliseconds; a request that takes longer is sent again
+const MOST_KEPT_ALIVE = 30_000; // browsers allow 64 KB for requests that outlive their page
+const $ = (selector) => document.querySelector(selector);
 
-function progress() {
-  const { server, isAway } = state, kept = unsent().length;
-  if (isAway) return ["error", `The server does not answer${kept ? `; ${count(kept, "verdict")} kept in this browser` : ""}. Trying again…`];
-  if (!server) return ["busy", "Connecting…"];
-  if (kept) return ["busy", `Sending ${count(kept, "verdict")}…`];
-  if (server.problems.length) return ["error", server.problems.join(" ")];
-  if (server.pending) return ["busy", `${count(server.pending, "change")} saved, going into the store…`];
-  if (!server.current) return ["busy", "Saved. The model is catching up…"];
-  return isBehind() ? ["busy", "Refreshing…"] : ["ready", "Up to date"];
+function tolerating(action, otherwise) {
+  try {
+    return action();
+  } catch {
+    return otherwise; // storage is switched off or full, or Safari limits how often the address changes
+  }
 }
 
-function search(event) {
-  event.preventDefault();
-  go(address("search", { q: event.target.elements.q.value.trim() }));
+const waiting = () => Object.keys(localStorage).filter((key) => key.startsWith("action ")).map((key) => JSON.parse(localStorage[key])).sort((a, b) => a.made - b.made);
+let state = start(crypto.getRandomValues(new Uint32Array(2)).join(""), tolerating(() => JSON.parse(sessionStorage.page)), tolerating(waiting));
+const channels = new Map();
+
+function dispatch(event) {
+  const before = state;
+  state = next(state, { ...event, now: performance.now() });
+  save(before);
+  draw(before, event);
+  const wanted = requests(state);
+  for (const [channel, cut] of channels) if (!wanted[channel]) channels.delete(channel), cut.abort();
+  for (const [channel, request] of Object.entries(wanted)) if (!channels.has(channel)) ask(channel, request);
 }
 
-function App() {
-  const [mood, words] = progress(), last = unsent().findLast((action) => action.title) ?? state.server?.undoable;
-  return html`
-    <header>
-      <h1>kpreason</h1>
-      <nav aria-label="Views">${Object.entries(TABS).map(([view, name]) => html`
-        <a href=${address(view)} aria-current=${view === state.view ? "page" : undefined}>${name}</a>`)}</nav>
-      <form role="search" onSubmit=${search}><input type="search" name="q" aria-label="Find an individual by name" placeholder="Find by name  ( / )" /></form>
-    </header>
-    <main>
-      ${state.error && html`<p class="error sheet" role="alert">${state.error}</p>`}
-      <${VIEWS[state.view] ?? Queue} />
-      <${Picker} />
-    </main>
-    <footer>
-      ${state.notice && html`<div id="notice" class="line" role="alert"><span>${state.notice}</span>
-        <button onClick=${() => change({ notice: "" })}>Dismiss</button></div>`}
-      <div class="line">
-        <button id="undo" aria-disabled=${!last} aria-keyshortcuts="u" onClick=${once(() => last && undo())}>Undo <kbd aria-hidden="true">u</kbd></button>
-        <span id="last" role="status"><bdi>${last?.title}</bdi></span>
-        <small id="state" class=${mood}>${words}</small>
-      </div>
-    </footer>`;
+// A verdict is stored before it is sent, and beyond this tab, under a key by which sending it twice counts once.
+function save(before) {
+  if (["actions", "ticks", "places", "console"].some((part) => state[part] !== before[part])) tolerating(() => (sessionStorage.page = JSON.stringify(keep(state))));
+  state.actions.forEach(({ card, ...action }, place) => {
+    if (!action.body === !before.actions[place]?.body) return;
+    const made = performance.timeOrigin + state.now + place / 1000;
+    tolerating(() => (action.body ? localStorage.setItem(`action ${action.key}`, JSON.stringify({ ...action, made })) : localStorage.removeItem(`action ${action.key}`)));
+  });
 }
 
-// Letters act only in a queue, and never while something is being typed. A held key only moves.
+function draw(before, event) {
+  render(html`<${Frame} state=${state} />`, document.body);
+  document.title = `${$("main h2[data-title]")?.textContent ?? $("nav [aria-current]")?.textContent ?? "Search"} · kpreason`;
+  const way = event.type !== "route" && listAddress(state) !== listAddress(before) ? "pushState" : "replaceState";
+  if (event.type === "route" || ownAddress(state) !== ownAddress(before)) tolerating(() => history[way](null, "", ownAddress(state)));
+  if (state.picker && !before.picker) $("dialog").showModal();
+  if (state.item?.key !== before.item?.key || !before.content) $("#items [aria-selected=true]")?.scrollIntoView({ block: "nearest", container: "nearest" });
+}
+
+function call({ path, parameters, json, form }, signal) {
+  const url = new URL(`${path}?${new URLSearchParams(parameters)}`, location.origin + location.pathname);
+  if (json === undefined) return fetch(url, { signal, ...(form && { method: "POST", body: new URLSearchParams(form) }) });
+  const body = JSON.stringify(json), headers = { "content-type": "application/json" };
+  return fetch(url, { signal, method: "POST", body, headers, keepalive: new Blob([body]).size < MOST_KEPT_ALIVE });
+}
+
+async function ask(channel, request) {
+  const cut = new AbortController(), patience = channel === "state" ? FROZEN : LOST;
+  const timer = request.form || setTimeout(() => cut.abort(`The server has not answered for ${patience / 1000} seconds.`), patience);
+  channels.set(channel, cut);
+  let outcome;
+  try {
+    const response = await call(request, cut.signal), text = await response.text(), isJson = response.headers.get("content-type")?.includes("json");
+    if (response.ok && (isJson || request.form)) outcome = { type: "answer", body: isJson ? JSON.parse(text) : { text } };
+    else outcome = { type: "failure", ...(response.ok ? { status: 0 } : { status: response.status, text: text.trim() }) };
+  } catch (error) {
+    outcome = { type: "failure", status: 0, text: typeof error === "string" ? error : "" };
+  }
+  clearTimeout(timer);
+  if (channels.get(channel) !== cut) return;
+  channels.delete(channel);
+  dispatch({ ...outcome, channel, request });
+}
+
+// Letters never act while something is being typed. On a closed menu they open it, so they change no filter unseen.
 function pressed(event) {
-  const { target } = event, key = event.key?.toLowerCase();
+  const { target } = event, key = event.key?.toLowerCase() ?? "", isArrow = ["arrowdown", "arrowup"].includes(key);
   if (event.repeat && key === "enter" && target.matches("button")) return event.preventDefault();
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || state.picker) return;
-  if (target.matches("textarea, select, input:not([type=checkbox])")) return key === "escape" && document.querySelector("#items")?.focus();
-  if (key === "/") return event.preventDefault(), document.querySelector("[type=search]").focus();
-  if (!QUEUES.includes(state.view)) return;
-  const step = { j: 1, k: -1, ...(!target.closest("#card") && { arrowdown: 1, arrowup: -1 }) }[key];
-  const action = step ? () => move(step) : key === "u" ? undo : answers().find((answer) => answer.key === key)?.run;
-  if (!action) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (state.picker) {
+    if (!target.matches("input") || !(isArrow || key === "enter")) return;
+  } else if (target.matches("textarea, select, input:not([type=checkbox])")) {
+    if (key === "escape") target.blur(), $("#items")?.focus();
+    if (target.matches("select") && (isArrow || /^\S$/u.test(key))) event.preventDefault(), tolerating(() => target.showPicker());
+    return;
+  } else if (key === "/") return event.preventDefault(), $("[type=search]").focus();
+  else if (isArrow ? target.closest("#card") || !QUEUES.includes(state.view) : !/^\w$/.test(key)) return;
   event.preventDefault();
-  if (step || !event.repeat) action();
+  dispatch({ type: "key", key, isHeld: event.repeat });
 }
 
-drawWith(() => {
-  document.title = `${state.content?.individual?.name ?? TABS[state.view] ?? "Search"} · kpreason`;
-  render(html`<${App} />`, document.body);
-});
+function poll() {
+  dispatch({ type: "tick" });
+  setTimeout(poll, document.hidden ? 4 * POLL : POLL);
+}
+
+listen(dispatch);
 addEventListener("keydown", pressed);
-addEventListener("hashchange", route);
-document.addEventListener("visibilitychange", poll);
-poll().then(route);
+addEventListener("hashchange", () => dispatch({ type: "route", hash: location.hash }));
+addEventListener("pagehide", () => unsent(state).length && call({ path: "api/actions", json: unsent(state).map(({ body }) => body) }).catch(() => {}));
+document.addEventListener("visibilitychange", () => dispatch({ type: "tick" }));
+dispatch({ type: "route", hash: location.hash });
+poll();

@@ -1,84 +1,61 @@
 // The chosen item of a queue: the question, the possible answers, and the evidence.
-import { decide, subject } from "./flow.js";
-import { Clues, Examples, Facts, Link, Name, Section, count, html, number, once, percent } from "./parts.js";
-import { pick } from "./picker.js";
-import { address, change, isTyping, state } from "./state.js";
+import { Clues, Examples, Facts, Link, Name, Section, Value, count, html, number, percent, sends } from "./parts.js";
+import { address, answers, boxes, latestCard, subject } from "./state.js";
 
 const FEW_MEMBERS = 8;
 
-// Each answer with its key. The buttons and the keyboard both go by this list.
-export function answers() {
-  const { view, card } = state, alternatives = card?.alternatives ?? [], near = subject()?.members[0];
-  const other = (label, choose) => ({ key: "c", label, run: () => near && pick(label, near, choose) });
-  const correct = (to) => decide("correct", undefined, to);
-  const offered = (choose) => alternatives.map((to, place) => ({
-    key: `${place + 1}`, label: html`<${Name} of=${to} />${to.confidence >= 0.005 && html` <small>${percent(to.confidence)}</small>`}`, run: () => choose(to), isOther: true }));
-  if (view === "gaps") {
-    const name = (cls) => decide("accept", [cls]);
-    return [{ ...other("Name their class…", name), kind: "for" }, ...offered(name)];
-  }
-  if (view === "suspects") {
-    return [
-      { key: "a", label: "Keep", kind: "for", run: () => decide("keep") },
-      { key: "r", label: "Remove", kind: "against", run: () => decide("remove") },
-      ...offered(correct), { ...other("Another class…", correct), isOther: true }];
-  }
-  const size = view === "groups" && subject()?.members.length > 1 ? ` ${number(subject().members.length)}` : "";
-  return [
-    { key: "a", label: `Accept${size}`, kind: "for", run: () => decide("accept") },
-    { key: "r", label: `Reject${size}`, kind: "against", run: () => decide("reject") },
-    ...offered(correct), { ...other("Another class…", correct), isOther: true },
-    ...(alternatives.length ? [{ key: "n", label: "None of these", run: () => decide("reject", [card.class, ...alternatives]), isOther: true }] : [])];
-}
-
-function Answers() {
-  const all = answers(), isOff = !subject();
-  const button = ({ key, label, kind, run }) => html`<button key=${key} class=${kind} aria-disabled=${isOff} aria-keyshortcuts=${key} onClick=${once(run)}>
-    <span>${label}</span><kbd aria-hidden="true">${key}</kbd></button>`;
-  const others = all.filter((answer) => answer.isOther);
+function Answers({ state }) {
+  const all = answers(state).filter((answer) => answer.kind), isOff = !subject(state);
+  const button = ({ key, label, to, kind, event }) => html`<button key=${key} class=${kind} aria-disabled=${isOff} aria-keyshortcuts=${key} onClick=${sends(event)}>
+    <span>${to ? html`<${Name} of=${to} />${to.confidence >= 0.005 && html` <small>${percent(to.confidence)}</small>`}` : label}</span><kbd aria-hidden="true">${key}</kbd></button>`;
+  const others = all.filter((answer) => answer.kind === "other");
   return html`<div id="answers">
-    <div>${all.filter((answer) => !answer.isOther).map(button)}</div>
-    ${others.length > 0 && html`<div><small>${{ suspects: "Replace by", gaps: "Or" }[state.view] ?? "Correct to"}</small>${others.map(button)}</div>`}
+    <div>${all.filter((answer) => answer.kind !== "other").map(button)}</div>
+    ${others.length > 0 && html`<div><small>${state.view === "suspects" ? "Replace by" : "Correct to"}</small>${others.map(button)}</div>`}
   </div>`;
 }
 
-function Question({ about }) {
-  if (!about.members) return "…";
+function Question({ view, about, isRecord }) {
   const isOne = about.members.length === 1, who = isOne ? html`<${Link} to=${about.members[0]} />` : `these ${number(about.members.length)}`;
-  const really = state.view === "suspects" ? "really " : "", property = !isTyping(about.property) && html`<${Name} of=${about.property} />`;
-  if (state.view === "gaps") return property ? html`What is the ${property} of ${who}?` : html`What ${isOne ? "is" : "are"} ${who}?`;
-  if (property) return html`${isOne ? "Does" : "Does each of"} ${who} ${really}have ${property} <${Name} of=${about.class} />?`;
-  return html`${isOne ? "Is" : "Is each of"} ${who} ${really}a <${Name} of=${about.class} />?`;
+  const property = html`<${Name} of=${about.property} />`;
+  if (view === "gaps" || isRecord) return html`What ${property} ${isOne ? "does" : "do"} ${who} have?`;
+  return html`${isOne ? "Does" : "Does each of"} ${who} ${view === "suspects" && "really "}have ${property} <${Name} of=${about.values[0]} />?`;
 }
 
-function Members({ members }) {
-  const { leftOut, showsAll } = state, shown = showsAll ? members : members.slice(0, FEW_MEMBERS);
-  const hasNamesakes = new Set(shown.map((member) => member.name)).size < shown.length;
-  const toggle = (iri) => change({ leftOut: new Set(leftOut.has(iri) ? [...leftOut].filter((other) => other !== iri) : [...leftOut, iri]) });
+const Box = ({ box }) => html`<input type="checkbox" aria-label="Include ${box.term.name}" checked=${box.isTicked} onChange=${sends({ type: "toggle", key: box.key })} />`;
+
+// One that is not ticked is never folded away.
+function Members({ all, showsAll }) {
+  const shown = all.filter((box, place) => showsAll || place < FEW_MEMBERS || !box.isTicked);
   return html`<${Section} title="Members, the least typical first" shown>
-    <ul class="rows" id="members">${shown.map((member) => html`<li key=${member.iri}>
-      <input type="checkbox" aria-label="Include ${member.name}" checked=${!leftOut.has(member.iri)} onChange=${() => toggle(member.iri)} />
-      <span><${Link} to=${member} />${hasNamesakes && html` <small>${member.iri}</small>`}</span>${member.confidence > 0 && html`<b>${percent(member.confidence)}</b>`}</li>`)}</ul>
-    ${members.length > FEW_MEMBERS && html`<button onClick=${() => change({ showsAll: !showsAll })}>
-      ${showsAll ? "Show fewer" : `Show ${count(members.length - FEW_MEMBERS, "more member")}`}</button>`}
+    <ul class="rows" id="members">${shown.map((box) => html`<li key=${box.key}>
+      <${Box} box=${box} /><span><${Link} to=${box.term} /></span>${box.term.confidence > 0 && html`<b>${percent(box.term.confidence)}</b>`}</li>`)}</ul>
+    ${(showsAll || shown.length < all.length) && html`<button id="unfold" onClick=${sends({ type: "unfold" })}>
+      ${showsAll ? "Show fewer" : `Show ${count(all.length - shown.length, "more member")}, all ticked`}</button>`}
   <//>`;
 }
 
-export function Card() {
-  const { item, card, newerCard } = state;
-  if (!item) return null;
-  const about = card?.members ? card : item, first = card?.members?.[0];
-  return html`<article id="card" tabindex="0" aria-label="The chosen item" aria-busy=${!card}>
-    ${(about.members || !card) && html`<h2 aria-live="polite"><${Question} about=${about} /></h2>`}
-    <${Answers} />
+const Values = ({ all }) => html`<ul class="rows" id="values">${all.map((box, place) => html`<li key=${box.key}>
+  <${Box} box=${box} /><kbd aria-hidden="true">${place < 9 ? place + 1 : " "}</kbd>
+  <span><${Value} of=${box.term} /><small class="below">${box.term.reason}</small></span><b>${box.term.confidence < 0.005 ? "<1%" : percent(box.term.confidence)}</b></li>`)}</ul>`;
+
+export function Card({ state }) {
+  const { view, item, shown: card } = state, latest = latestCard(state), all = boxes(state, card);
+  const isRecord = all.length > 0 && card.members.length === 1, isLoaded = card && !card.isHeading, isNewer = latest && latest.stamp !== card.stamp;
+  const [value] = card?.values ?? [], hasLine = value && !isRecord && (view === "gaps" ? !value.iri.endsWith("owl#Thing") : value.above.length > 0);
+  return html`<article id="card" tabindex="0" aria-label="The chosen item" aria-busy=${!isLoaded}>
+    ${(card?.members || !card) && html`<h2 aria-live="polite">${card ? html`<${Question} view=${view} about=${card} isRecord=${isRecord} />` : "…"}</h2>`}
+    ${hasLine && html`<p id="line">${view === "gaps" && "Something under "}<${Value} of=${value} /></p>`}
+    <${Answers} state=${state} />
+    ${isRecord && html`<${Values} all=${all} />`}
     <div key=${item.key} id="evidence">
-      ${card?.closed && html`<p class="closed" role="status">${card.closed}</p>`}
-      ${newerCard && html`<p><button onClick=${() => change({ card: newerCard, newerCard: null, leftOut: new Set() })}>The model has changed its view. Show the new one</button></p>`}
-      <p class="faint">${card ? card.summary : "Fetching the evidence…"}</p>
+      ${(card?.closed ?? card?.gone) && html`<p class="closed" role="status">${card.closed ?? card.gone}</p>`}
+      <p class="faint">${isLoaded ? card.summary : "Fetching the evidence…"}</p>
       <${Section} title="What they share" shown=${card?.shared?.length}><ul class="points">${card?.shared?.map((text) => html`<li>${text}</li>`)}</ul><//>
-      ${card?.members?.length > 1 && html`<${Members} members=${card.members} />`}
+      ${all.length > 0 && !isRecord && html`<${Members} all=${all} showsAll=${state.showsAll} />`}
+      ${isNewer && html`<p id="newer">${latest.gone ?? html`<button id="renew" onClick=${sends({ type: "renew" })}>The model has changed its view. Show the new one</button>`}</p>`}
       <${Clues} clues=${card?.clues ?? []} />
-      ${first && html`<${Facts} facts=${card.facts} total=${card.total} more=${address("individual", { iri: first.iri })} />`}
+      ${card?.facts && html`<${Facts} facts=${card.facts} total=${card.total} more=${address("individual", { iri: card.members[0].iri })} />`}
       <${Examples} examples=${card?.examples} />
     </div>
   </article>`;

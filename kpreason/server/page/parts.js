@@ -8,17 +8,19 @@ export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
 export const percent = (share) => `${Math.min(Math.round(share * 100), share < 1 ? 99 : 100)}%`;
 
-const DOUBLE_CLICK = 350;
-let clickedAt = -Infinity;
-
-// For a click that records something: the second of a double click would fall on the next item.
-export const once = (action) => (event) => {
-  const isSecond = event.detail > 1 || (event.detail === 1 && event.timeStamp - clickedAt < DOUBLE_CLICK);
-  if (event.detail) clickedAt = event.timeStamp;
-  if (!isSecond) action();
-};
+let listener;
+export const listen = (dispatch) => (listener = dispatch);
+export const send = (event) => listener(event);
+export const sends = (event) => ({ detail }) => send({ ...event, clicks: detail });
 
 export const Name = ({ of }) => html`<bdi title=${of.iri}>${of.name}</bdi>`;
+
+// A class in its hierarchy: Duck ‹ Bird ‹ Animal. The narrowest is first, so that a line can be cut short.
+const above = (value) => (value.above ?? []).toReversed().map((name) => ` ‹ ${name}`).join("");
+export const line = (value) => value.name + above(value);
+export const Value = ({ of }) => html`<strong><${Name} of=${of} /></strong><bdi class="faint">${above(of)}</bdi>`;
+
+export const More = ({ content }) => content?.total > content?.items?.length && html`<button id="more" onClick=${sends({ type: "more" })}>Show more</button>`;
 
 export const Link = ({ to }) => (to.iri ? html`<a href=${address("individual", { iri: to.iri })}><${Name} of=${to} /></a>` : html`<q><bdi>${to.name}</bdi></q>`);
 
