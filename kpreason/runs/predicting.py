@@ -66,7 +66,8 @@ def _report(snapshot: Snapshot, found: _Found, settings: Predicting) -> PredictR
     classes, counts, means = Guesses.best_of(published).by_class()
     is_shown = ~np.isin(classes, concat([_repeated(knowledge.taxonomy) for knowledge, _ in found]))
     columns = map(snapshot.show, classes.tolist()), counts.tolist(), means.round(3).tolist()
-    rows = list(compress(map(ClassCount, *columns, Names(snapshot).labels(classes)), is_shown))
+    labels = Names(snapshot, naming=settings.label_properties).labels(classes)
+    rows = list(compress(map(ClassCount, *columns, labels), is_shown))
     is_chosen = settings.property or settings.earlier or settings.classes
     return PredictReport(
         settings.method,
