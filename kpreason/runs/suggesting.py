@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyoxigraph as ox
 
+from kpreason.labels.hierarchies import pairs_of
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model.arrays import NONE, Ints, distinct, rank_within
 from kpreason.model.errors import InputError, LimitError
@@ -76,8 +77,11 @@ def _best(guesses: Guesses, taxonomy: Taxonomy, top: int) -> Guesses:
 
 def about(knowledge: Knowledge, closure: Closure, ids: Ints) -> Knowledge:
     """With the classes that these individuals have in a later closure. The vocabulary stays as it was."""
-    taxonomy = knowledge.taxonomy
-    types = closure.facts[taxonomy.target.predicate].about(np.sort(ids))
+    taxonomy, p = knowledge.taxonomy, knowledge.taxonomy.target.predicate
+    stated = pairs_of(closure.stated, closure.terms, p, closure.facts)
+    if taxonomy.target.is_placing:  # a new term may have children, and none of those can be its parent
+        taxonomy = replace(taxonomy, stated_types=stated)
+    types = closure.facts[p].about(np.sort(ids)) | stated.about(np.sort(ids))
     types |= types.then(taxonomy.supers)
     types = Relation(types.pairs[np.isin(types.columns[1], taxonomy.classes)])
     taxonomy = replace(taxonomy, closure=closure, types=types)
