@@ -62,7 +62,7 @@ def triples(plugin, graph):
 
 
 def verdicts(plugin):
-    """Each as "accepted :x :p :value", and so on, read as docs/vocabulary.md tells a user to."""
+    """Each as "accepted :x :p :value", and so on, read as docs/graphs.md tells a user to."""
     rows = plugin.query("""SELECT ?verdict ?x ?p ?value { GRAPH kp:decisions {
         { ?s kp:verdict ?verdict ; rdf:subject ?x ; rdf:predicate ?p ; rdf:object ?value }
         UNION { ?x kp:notA ?value VALUES (?verdict ?p) { (kp:rejected rdf:type) } }
