@@ -15,7 +15,7 @@ import pytest
 from kpreason import Plugin
 from kpreason.cli import main
 from tests.cli.commands import run
-from tests.support.graphs import ROOT
+from tests.support.graphs import ROOT, communities, loaded
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -67,7 +67,7 @@ def test_the_notebook_goes_to_a_data_frame_and_a_plot(monkeypatch):
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
     names["plt"].close("all")
-    assert list(names["known"]["known"]) == [18] * 4
+    assert list(names["known"]["known"]) == [18, 18, 19, 18]  # one otter is deduced
     assert len(names["axes"].collections[0].get_offsets()) == len(names["predicted"]) > 15
 
 
@@ -98,8 +98,9 @@ def test_the_python_reference_is_current():
     assert [name for name in dir(Plugin) if not name.startswith("_") and f"\n{name}(" not in made] == []
 
 
-def test_the_glossary_has_each_measure_that_evaluate_prints(store):
-    lines = run("evaluate", store, "--folds", 2, "--method", "hmrw").stdout.splitlines()
+def test_the_glossary_has_each_measure_that_evaluate_prints():
+    plugin = loaded(communities(30, typed=1)[0])
+    lines = str(plugin.evaluate(["hmrw"], folds=2)).splitlines()
     heads = [line for line, rule in pairwise(lines) if "--  --" in rule]
     measures = {name.removesuffix(" at 0.5") for head in heads for name in re.split(r"\s\s+", head.strip())[1:]}
     glossary = (ROOT / "docs/glossary.md").read_text(encoding="utf-8").partition("## Measures")[2]

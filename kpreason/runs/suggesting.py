@@ -10,6 +10,7 @@ import pyoxigraph as ox
 
 from kpreason.labels.hierarchies import pairs_of
 from kpreason.labels.taxonomy import Taxonomy
+from kpreason.labels.wikidata import Denials
 from kpreason.model.arrays import NONE, Ints, distinct, rank_within
 from kpreason.model.errors import InputError, LimitError
 from kpreason.model.facts import Facts, Relation
@@ -53,7 +54,8 @@ def suggest(run: Run, given: Document | str, top: int) -> list[Suggestion]:
 
 def _suggestions(run: Run, p: int, closure: Closure, subjects: Ints, top: int) -> Iterator[Suggestion]:
     terms, knowledge, models = run.terms, run.knowledge[p], run.models(p)
-    ids = terms.ordered(distinct(closure.aliases.representative(subjects)))
+    without = Denials.of(closure.stated, terms, p).items
+    ids = terms.ordered(np.setdiff1d(closure.aliases.representative(subjects), without))
     if len(ids) > _MOST_INDIVIDUALS:
         raise LimitError(f"Suggestions are for {_MOST_INDIVIDUALS:,} individuals at most. Load more, and predict.")
     settings = replace(knowledge.settings, min_confidence=_LEAST, target_precision=None, top=None)
@@ -85,7 +87,8 @@ def about(knowledge: Knowledge, closure: Closure, ids: Ints) -> Knowledge:
     types |= types.then(taxonomy.supers)
     types = Relation(types.pairs[np.isin(types.columns[1], taxonomy.classes)])
     taxonomy = replace(taxonomy, closure=closure, types=types)
-    return replace(knowledge, exclusions=replace(knowledge.exclusions, taxonomy=taxonomy))
+    denied = knowledge.exclusions.denied | Denials.of(closure.stated, closure.terms, p).values
+    return replace(knowledge, exclusions=replace(knowledge.exclusions, taxonomy=taxonomy, denied=denied))
 
 
 def _of_document(run: Run, document: Document) -> Facts:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.subjects.catalogues import indexed, published
+from tests.subjects.catalogues import indexed, pairs, published, written
 
 PREFIXES = """@prefix wdt: <http://www.wikidata.org/prop/direct/> . @prefix p: <http://www.wikidata.org/prop/> .
 @prefix ps: <http://www.wikidata.org/prop/statement/> . @prefix wdno: <http://www.wikidata.org/prop/novalue/> .
@@ -40,6 +40,12 @@ def test_only_the_items_classes_are_predicted(extract):
 
 def test_a_deprecated_statement_and_no_value_deny_and_an_unknown_value_does_not(extract):
     assert {x for x, cls in published(extract) if cls == ":Film"} == {":plain", ":unknown", ":named"}
+
+
+def test_suggest_heeds_what_a_file_denies(extract, tmp_path):
+    text = "".join(item(name, 0) for name in (":a", ":b", ":c")) + claim(":b", "P31", ":Film", "Deprecated")
+    found = pairs(extract.suggest(written(tmp_path, PREFIXES + text + ":c a wdno:P31 .")))
+    assert [x for x, cls in found if cls == ":Film"] == [":a"]
 
 
 @pytest.mark.parametrize(("language", "name"), [("fr", "Vertigo"), ("de", "Aus dem Reich der Toten")])
