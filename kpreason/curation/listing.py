@@ -118,8 +118,8 @@ def paths(run: Run, p: int, classes: Ints) -> list[Ints]:
     for cls in classes.tolist():
         above, line = strict.objects(cls), [cls]
         above = run.terms.ordered(above[run.terms.kinds[above] == Kind.IRI])
-        for broader in above[np.argsort(-ranges_of(strict.pairs, above)[1], kind="stable")].tolist():
-            line += [broader] * bool(strict.holds(line[-1], broader)[0])
+        for broad in above[np.argsort(-ranges_of(strict.pairs, above)[1], kind="stable")].tolist():
+            line += [broad] * bool(strict.holds(line[-1], broad)[0])
         found.append(ints(line[::-1]))
     return found
 
