@@ -1,8 +1,5 @@
 """How much a hundred actions settle, how soon a verdict is acknowledged, and how many writes the server takes."""
 
-import gzip
-import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -13,13 +10,11 @@ from typing import Any
 
 import httpx
 import numpy as np
-import pyoxigraph as ox
 
-from benchmarks.measuring import DATA, heading, row, timed
-from benchmarks.tasks import Task
+from benchmarks.measuring import heading, row, timed
+from benchmarks.tasks import TYPE, Task
 from kpreason import Plugin
 from kpreason.curation.groups import SHOWN
-from kpreason.model.vocabulary import RDF
 from tests.support.processes import serving
 
 _ACTIONS, _SECONDS = 100, 30
@@ -39,7 +34,7 @@ def _store(scratch: Path, name: str, graph: Path) -> Path:
 
 def _act(client: httpx.Client, verdict: str, individuals: list[str], cls: str, **more: Any) -> None:
     action = {"key": f"k{next(_keys)}", "author": "benchmark", "seen": 0, "verdict": verdict, **more}
-    triples = {"individuals": individuals, "property": RDF + "type", "classes": [cls]}
+    triples = {"individuals": individuals, "property": TYPE, "classes": [cls]}
     (answer,) = client.post("api/actions", json=[action | triples]).json()
     assert "error" not in answer, answer
 
@@ -57,53 +52,49 @@ def _curate(client: httpx.Client, truth: Mapping[str, str], views: list[str]) ->
         for view in views:
             items = client.get(f"api/{view}", params={"limit": _ACTIONS}).json()["items"]
             for key in [item["key"] for item in items if item["key"] not in passed][:1]:
-                cards.append((key, client.get("api/card", params={"view": view, "item": key}).json()))
+                cards.append((view, key, client.get("api/card", params={"view": view, "item": key}).json()))
         if not cards:
             break
-        key, card = max(cards, key=lambda pair: len(pair[1]["members"]))
-        members = [member["iri"] for member in card["members"]]
+        view, key, card = max(cards, key=lambda own: len(own[2].get("members", ())))
+        passed.add(key)
+        if not (members := [member["iri"] for member in card.get("members", ())]):  # the model has moved on
+            continue
         ((right, _),) = Counter(truth.get(x) for x in members[:SHOWN]).most_common(1)
         unticked = {x for x in members[:SHOWN] if right and truth.get(x) != right}
         if actions + 1 + len(unticked) > _ACTIONS:
             break
         actions, members = actions + 1 + len(unticked), [x for x in members if x not in unticked]
-        passed.add(key)
         if not right:
             continue
-        (found, *_), parent = client.get("api/classes", params={"q": right}).json()["classes"], card.get("parent", {})
-        define = [right, found["name"], parent.get("iri", "")] if found.get("is_new") else None
-        if parent or card["class"]["iri"] == right:
+        found, shown = client.get("api/classes", params={"q": right}).json()["classes"][0], card["values"][0]["iri"]
+        define = [right, found["name"], shown * (view == "gaps")] if found.get("is_new") else None
+        if view == "gaps" or shown == right:
             _act(client, "accept", members, right, define=define)
         else:
-            _act(client, "correct", members, card["class"]["iri"], to=right, define=define)
+            _act(client, "correct", members, shown, to=right, define=define)
     return actions
 
 
 def settling(scratch: Path) -> None:
     heading("At most 100 actions on brick-soda, unseen", "seed", "review", "actions", "settled right", "settled wrong")
-    whole = Task.public("brick-soda")  # the variant drops some types from its graph and its test alike
-    quads = ox.parse(gzip.decompress(whole.graph.read_bytes()), ox.RdfFormat.N_TRIPLES)
-    known = {q.subject.value: q.object.value for q in quads if q.predicate.value == RDF + "type"}
-    known |= {x: min(classes) for x, classes in whole.truth.items()}
     for seed in range(3):
-        task = scratch / f"unseen-{seed}"
-        vary = [sys.executable, DATA.parent / "tools/vary_task.py", DATA / "tasks/brick-soda", "unseen", task, seed]
-        subprocess.run(list(map(str, vary)), check=True)
-        truth = dict(line.split("\t") for line in (task / "test.tsv").read_text(encoding="utf-8").splitlines())
+        task = Task.public("brick-soda").varied("unseen", seed, scratch)
+        known = {t.subject.value: t.object.value for t in task.triples() if t.predicate.value == TYPE}
+        truth = {x: min(classes) for x, classes in task.truth.items()}
         for name, views in {"groups and gaps": ["groups", "gaps"], "row by row": ["predictions"]}.items():
-            store = _store(scratch, f"{views[0]}-{seed}", task / "graph.nt.gz")
+            store = _store(scratch, f"{views[0]}-{seed}", task.graph)
             with serving(store) as client:
                 actions = _curate(client, known | truth, views)
             accepted = Plugin(store).query("SELECT * { GRAPH kp:decisions { ?x a ?c } }")
             found = [(r["x"].value, r["c"].value) for r in accepted if r["x"].value in truth]
-            wrong = {x for x, cls in found if truth[x] != cls}
+            wrong = {x for x, cls in found if cls not in task.truth[x]}
             right = len({x for x, _ in found} - wrong)
             row(seed, name, actions, f"{right} of {len(truth):,} ({right / len(truth):.1%})", len(wrong))
 
 
 def acknowledging(scratch: Path) -> None:
     heading("Ten verdicts a second on dbpedia", "from", "verdicts", "median, ms", "99%", "worst", "refits", "lost")
-    store = _store(scratch, "dbpedia", DATA / "tasks/dbpedia/graph.nt.gz")
+    store = _store(scratch, "dbpedia", Task.public("dbpedia").graph)
     pairs = iter(Plugin(store).predictions(limit=20 * _SECONDS))
 
     def by_page(x: str, cls: str) -> None:
@@ -130,7 +121,7 @@ def acknowledging(scratch: Path) -> None:
 
 def writing(scratch: Path) -> None:
     heading("Two writers on aifb-groups", "readers", "wait", "writes a second", "reads a second", "errors", "lost")
-    store = _store(scratch, "aifb", DATA / "tasks/aifb-groups/graph.nt.gz")
+    store = _store(scratch, "aifb", Task.public("aifb-groups").graph)
     written = list[int]()
 
     def write() -> bool:

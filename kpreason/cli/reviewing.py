@@ -33,7 +33,7 @@ def groups(plugin: Plugin, format: str, **chosen: Any) -> None:
     \b
     Example:
       kpreason groups my.store
-      kpreason accept my.store --group 3f9f656a1c
+      kpreason accept my.store --group 3f9f656a1c07be
     """
     found = plugin.groups(**given(chosen))
     if format == "json":
@@ -76,7 +76,7 @@ def correct(
     \b
     Examples:
       kpreason correct my.store ex:ada ex:Poet --to ex:Logician
-      kpreason correct my.store --group 3f9f656a1c --runner-up
+      kpreason correct my.store --group 3f9f656a1c07be --runner-up
     """
     if (
         (individual is None) == (group is None)

@@ -148,7 +148,7 @@ def worth(run: Run, found: Listing, order: str) -> Floats:
 
         own = found[rows := np.flatnonzero(found.properties == p)]
         guesses = Guesses(pack(own.individuals, own.classes), own.confidences)
-        values[rows] = worth_asking(guesses, np.arange(len(rows)), run.models(p))
+        values[rows] = worth_asking(guesses, run.models(p))
     return values
 
 

@@ -35,7 +35,8 @@ def _folded(text: pl.Expr) -> pl.Expr:
 
 
 def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
-    """Those with every word in their labels or the end of their IRI: exact matches first, then the weightiest.
+    """Those with every word in their labels or the end of their IRI: exact matches first, then those whose name on
+    show has the words, then the weightiest.
 
     `label` is the one that fits best, which may be a synonym or in another language.
     """
@@ -55,6 +56,7 @@ def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
             pl.col("label").get(fit.arg_max()),
             has_all=pl.all_horizontal(own.any() for own in has),
             is_near=(folded == _folded(whole)).any(),
+            is_own=pl.all_horizontal(own.first() for own in has),
             is_exact=(_plain(pl.col("label")) == _plain(whole)).any(),
         )
     )
@@ -64,7 +66,9 @@ def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
         frame.join(found, "id")
         .with_columns(is_exact=pl.col("is_exact") | (pl.col("iri") == iri))
         .filter(pl.col("has_all") | pl.col("is_exact"))
-        .sort(~pl.col("is_exact"), ~pl.col("is_near"), -pl.col("weight"), pl.col("name").str.len_chars(), "name", "iri")
+        .sort(
+            ~pl.col("is_exact", "is_near", "is_own"), -pl.col("weight"), pl.col("name").str.len_chars(), "name", "iri"
+        )
     )
 
 

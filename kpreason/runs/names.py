@@ -16,6 +16,7 @@ from kpreason.labels.hierarchies import skos_order
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, among, concat, distinct, ints, unpack
+from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Relation
 from kpreason.model.membership import Target
@@ -25,8 +26,9 @@ from kpreason.runs.settings import last_predicting
 from kpreason.store.snapshot import Snapshot
 
 _NAME_LIKE = r"(?i)[/#:](has|full|display|pref|preferred)?_?(name|title|label|caption|heading)>$"
-_LONGEST = 80
+_LONGEST, _NAMESAKES = 80, 20
 _NAMING_WORTH: WeakKeyDictionary[Relation, float] = WeakKeyDictionary()
+_IN_USE: WeakKeyDictionary[Dataset, pl.DataFrame] = WeakKeyDictionary()
 
 
 class Names:
@@ -153,15 +155,21 @@ class Names:
         ends = naming.ends(self._terms.decode(ids))
         return [label or end for label, end in zip(self.labels(ids), ends, strict=True)]
 
+    def _in_use(self) -> pl.DataFrame:
+        """The nodes and the predicates, with the ends of their IRIs."""
+        if (dataset := self._snapshot.dataset) not in _IN_USE:
+            ids = concat([self._nodes(), ints(list(self._asserted.predicates))])
+            ends = self._terms.decode(ids).str.replace(r"^.*[/#:]", "").str.strip_suffix(">")
+            _IN_USE[dataset] = pl.DataFrame({"id": ids, "end": ends})
+        return _IN_USE[dataset]
+
     def apart(self, ids: Ints) -> list[str]:
         """Short names. Where another term has the same, each gets as much of its IRI as tells them apart."""
         facts, terms = self._asserted, self._terms
         naming_ones = (facts[p] for p in {*self._labelling, *(p for p, _ in self._stand_ins(ids))})
         others = [pairs.subjects(distinct(pairs.objects(ids))) for pairs in naming_ones]
-        schema = np.flatnonzero(terms.mask(concat([ints(list(facts.predicates)), facts[v.TYPE].columns[1]])))
-        ends = naming.ends(terms.decode(concat([ids, schema])))
-        others.append(schema[ends[len(ids) :].is_in(ends[: len(ids)].implode()).to_numpy()])
-        every = distinct(concat([ids, *others]))
+        unlabelled = self._in_use().filter(pl.col("end").is_in(self.short(ids))).group_by("end").head(_NAMESAKES)
+        every = distinct(concat([ids, ints(unlabelled["id"]), *others]))
         shown, texts = (names := self.short(every))[:], terms.decode(every)
         for cut in (r"[^/#:]+/?$", r"[^/#:]+[/#:][^/#:]+/?$", ".+"):
             for row in pl.Series(shown, dtype=pl.String).is_duplicated().arg_true():

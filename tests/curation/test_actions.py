@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from kpreason import InputError, Plugin
 from kpreason.cli import main
+from kpreason.model.vocabulary import RDF
 from tests.support.graphs import EX, HEADER, exported, loaded, reasoned, triples, with_faults
 
 
@@ -41,6 +42,15 @@ def test_groups_cover_each_prediction_once(plugin):
     plugin.accept(groups[0].members[0], groups[0].cls)
     with pytest.raises(InputError, match="members have changed"):
         plugin.group(groups[0].id)
+
+
+def test_a_least_confidence_cuts_a_group_and_its_id_names_what_is_left(plugin):
+    confidences = {p.individual: p.confidence for p in plugin.predictions()}
+    whole = next(group for group in plugin.groups() if len({confidences[x] for x in group.members}) > 1)
+    least = max(confidences[x] for x in whole.members)
+    (part,) = [group for group in plugin.groups(min_confidence=least, limit=None) if group.members[0] in whole.members]
+    assert set(part.members) == {x for x in whole.members if confidences[x] == least}
+    assert plugin.group(part.id) == part
 
 
 def test_the_odd_member_of_a_group_comes_first():
@@ -101,6 +111,11 @@ def test_a_correction_to_a_subclass_rejects_nothing(reserve):
     assert triples(reserve, "kp:decisions") == {":puddle a :Duck"}
 
 
+def test_a_class_is_no_correction_of_itself(reserve):
+    with pytest.raises(InputError, match="corrected to itself"):
+        reserve.correct("ex:puddle", "ex:Duck", "Duck")
+
+
 def test_the_patch_makes_the_source_say_what_was_decided(plugin, folder):
     plugin.update("INSERT DATA { GRAPH :g { :odd a :C1 . :far :in :club2x0 } }")
     source = ox.Store()
@@ -113,7 +128,7 @@ def test_the_patch_makes_the_source_say_what_was_decided(plugin, folder):
     decided = ox.parse(exported(plugin, "ntriples", parts=["asserted", "accepted"]), ox.RdfFormat.N_TRIPLES)
     assert {quad.triple for quad in source} == {quad.triple for quad in decided}
     assert source.query(f"PREFIX : <{EX}> ASK {{ GRAPH :g {{ :far a :C2 }} :v0 a :SailingBoat }}")
-    assert f"# Rejected: <{EX}far> is no <{EX}C0>" in exported(plugin, "patch")
+    assert f"# Rejected: <{EX}far> <{RDF}type> <{EX}C0>" in exported(plugin, "patch")
 
 
 def test_the_history_has_every_change_and_undoes_in_order(plugin, folder):

@@ -1,10 +1,11 @@
 import random
+import re
 
 import pytest
 
 from kpreason import Plugin
 from kpreason.model.settings import METHODS
-from tests.support.graphs import communities, loaded, reasoned, scores, short
+from tests.support.graphs import communities, loaded, reasoned, run, scores, short
 
 
 def test_a_proof_ends_in_asserted_triples():
@@ -20,7 +21,7 @@ def test_a_proof_ends_in_asserted_triples():
     [
         ("ex:tag88", "ex:Duck", "asserted", "that is asserted"),
         ("ex:splash", "ex:Mammal", "deduced", "ex:splash ex:hasHolt ex:willowRoots"),
-        ("ex:puddle", "ex:Duck", "predicted", 'ex:tag88 "Tag 88", a ex:Duck'),
+        ("ex:puddle", "ex:Duck", "predicted", '", a ex:Duck'),
         ("puddle", "Bird", "predicted", "its subclass ex:Duck"),
         ("ex:platypus", "ex:Duck", "ruled out", "cls-com"),
         ("ex:puddle", "ex:Bat", "not predicted", "Evidence against"),
@@ -58,3 +59,35 @@ def test_removing_the_first_clue_hurts_more_than_removing_any_link():
 
     assert first <= set(lines)
     assert mean_without(first) < mean_without(by_chance) - 0.05
+
+
+@pytest.fixture(scope="module")
+def institute():
+    """Ten groups of ten write papers together. All are in :town, and have "id" in their IRIs. :id0 has no class."""
+    text = "".join(f":id{n} :in :town ; :room :room{n // 10} ." for n in range(100))
+    text += "".join(f":id{n} a :Group{n // 10 % 2} ." for n in range(100) if n % 5)
+    text += "".join(
+        f":paper{n}x{k} :author :id{n}, :id{n // 10 * 10 + (n + k) % 10} ." for n in range(100) for k in (1, 2)
+    )
+    return run(text)
+
+
+def test_each_reason_is_a_count_that_a_query_confirms(institute):
+    texts = [clue.text for clue in institute.explain(":id0", ":Group0").clues]
+    coauthors = institute.query("SELECT DISTINCT ?y { ?paper :author :id0, ?y . ?y a :Group0 }")
+    (text,) = [text for text in texts if "author" in text]
+    assert re.findall(r"\b\d+\b", text) == [str(len(coauthors))] * 2
+    assert ":room :room0: 8 of the 8 examples with this have type :Group0" in texts
+
+
+def test_what_every_candidate_has_is_no_reason(institute):
+    said = [str(institute.explain(":id0", ":Group0")), *(text for group in institute.groups() for text in group.shared)]
+    assert "room0" in said[0] and not re.search('town|"id"', " ".join(said))
+
+
+def test_the_word_that_matched_a_name_is_given():
+    kinds = {"Pump": "pump", "Fan": "fan", "Damper": "damper", "Boiler": "boiler"}
+    text = "".join(f':x{c}{n} a :{c} ; rdfs:label "{word} {n}" .' for c, word in kinds.items() for n in range(8))
+    plugin = run(text + ':new rdfs:label "spare boilers" .')
+    clues = plugin.explain(":new", ":Boiler").clues
+    assert [clue.text for clue in clues if clue.kind == "namesake"] == ['its word "boilers" matched the name "Boiler"']

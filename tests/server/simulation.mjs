@@ -34,7 +34,11 @@ class Server {
   }
 
   items(view) {
-    const together = Map.groupBy(this.open(), ([x, p, c]) => (["groups", "gaps"].includes(view) ? `${p} ${c}` : view === "predictions" ? `${x} ${p}` : `${x} ${c}`));
+    const together = new Map();
+    for (const [x, p, c] of this.open()) {
+      const key = ["groups", "gaps"].includes(view) ? `${p} ${c}` : view === "predictions" ? `${x} ${p}` : `${x} ${c}`;
+      together.set(key, [...(together.get(key) ?? []), [x, p, c]]);
+    }
     return [...together.values()].map((all) => {
       const [members, [property], values] = [0, 1, 2].map((part) => [...new Set(all.map((triple) => triple[part]))].map(term));
       return { key: all[0].join(" "), members, property, values, shared: [], ...(view !== "predictions" && { size: members.length }) };

@@ -1,13 +1,34 @@
 """The review page in a browser, as a curator uses it."""
 
+import os
 import shutil
 from contextlib import contextmanager
 
 import pytest
 
+from tests.support.graphs import EX, communities
+
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
+on_both_stores = pytest.mark.parametrize("server", ["folder", "endpoint"], indirect=True)
+
+HOSTILE = "<img src=x><b>bold</b> " + "長い名前のついた個体" * 12
+_ANIMALS, TRUTH = communities(150, typed=0.5, loyalty=1)
+PARK = f"""@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+{_ANIMALS}
+:C0 rdfs:subClassOf :Mammal ; rdfs:label "Otter" . :C1 rdfs:subClassOf :Bird ; rdfs:label "Duck" .
+:C2 rdfs:label "<img src=y>{"W" * 90}" . :club0x0 rdfs:label "{HOSTILE}" .
+:Mammal rdfs:subClassOf :Animal . :Bird rdfs:subClassOf :Animal .
+:Stone rdfs:subClassOf owl:Nothing . :Oyster a owl:Class ; rdfs:label "カキ" .
+:odd a :C1 ; rdfs:label "{HOSTILE}" ; :in :club0x0, :club0x1, :club0x2, :club0x3 .
+:id1 a :Keeper ; :name "Kim Lee" . :id2 a :Keeper ; :name "Kim Lee" ; skos:altLabel "Töpferin"@de .
+:t0 skos:broader :nature .
+""" + "".join(
+    [f":v{n} :mooredAt :harbour ; :hull :wood ." for n in range(12)]
+    + [f":doc{n} a :Doc ; :cites :source{n % 3} ; :shelf :shelf{n % 3} ." for n in range(48)]
+    + [f':doc{n} :topic :t{n % 3}, "tag {n % 3}"@en .' for n in range(3, 48)]
+)
 
 
 @contextmanager
@@ -42,3 +63,29 @@ def shown(page):
 
 def settled(page):
     expect(page.locator("#state")).to_have_text("Up to date")
+
+
+def sent(page):
+    """Once the server has answered all that was done so far."""
+    page.wait_for_selector("#state:not(:has-text('Sending')):not(:has-text('kept'))")
+
+
+def act(client, verdict, individual, cls):
+    """As a colleague does in another tab."""
+    action = {"key": os.urandom(8).hex(), "author": "colleague", "seen": 1 << 30, "verdict": verdict}
+    (answer,) = client.post("api/actions", json=[action | {"individuals": [individual], "classes": [cls]}]).json()
+    assert "error" not in answer, answer
+
+
+@contextmanager
+def held(page, path):
+    """These requests reach the server only afterwards."""
+    routes = []
+    page.route(f"**/api/{path}*", lambda route: routes.append(route) if routes is not None else route.continue_())
+    yield
+    waiting, routes = routes, None
+    for route in waiting:
+        route.continue_()
+
+
+DUCKS = f"predictions?class={EX}C1"

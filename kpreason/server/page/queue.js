@@ -45,7 +45,7 @@ function words(view, { members, property, values, size, shared }) {
   if (!members) return ["…", ""];
   const first = members[0].name, what = `${property.name} ${values.length > 1 ? values.map((value) => value.name).join(", ") : line(values[0])}`;
   if (view === "gaps") return [`${count(size, "individual")} like ${first}`, `no fitting ${property.name}: ${shared.join("; ")}`];
-  return size > 1 ? [`${number(size)} like ${first}`, what] : [first, view === "suspects" ? `not ${what}?` : what];
+  return size > 1 ? [`${number(size)}, such as ${first}`, what] : [first, view === "suspects" ? `not ${what}?` : what];
 }
 
 function Item({ view, item, place, isChosen }) {
