@@ -37,7 +37,7 @@ def card(cases: Cases, run: Run, view: str, given: Given) -> Content:
         return _prediction(run, triple) | ({} if view == "audit" else _record(run, triple, given))
     x, (p, c) = int(run.names.individuals([as_term(parts[0])])[0]), run.terms.find(map(as_term, parts[1:])).tolist()
     found = [case for case in cases.of(run, view, renew=False) if (case.predicate, case.cls) == (p, c)]
-    for case in groups.chosen(run, found, (), filters(given)[1] * (view == "groups")):
+    for case in groups.chosen(run, found, (), filters(given, view)[1] * (view != "gaps")):
         if x in case.members and view == "suspects":
             return _suspect(run, case)
         if x in case.members and view == "groups" and len(case.members) == 1:

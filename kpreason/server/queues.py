@@ -23,6 +23,7 @@ from kpreason.model.terms import Kind, Terms, checksums
 from kpreason.runs.run import Run
 
 VIEWS = ("groups", "predictions", "gaps", "suspects", "audit")
+_LEAST_SUSPICION = 0.01
 Given = Mapping[str, str]
 Content = dict[str, Any]
 
@@ -49,7 +50,7 @@ def _gaps(run: Run) -> list[Case]:
 
 
 def _suspects(run: Run) -> list[Case]:
-    found = not_kept(run, find_suspects(run, SUSPICION)) if run.dataset.asserted else []
+    found = not_kept(run, find_suspects(run, _LEAST_SUSPICION)) if run.dataset.asserted else []
     ids = run.terms.of_values(term for s in found for term in (s.property, s.asserted, s.individual, s.instead))
     return [
         Case(p, cls, ints([x]), np.array([1 - s.confidence]), (), instead, s.instead_confidence)
@@ -105,8 +106,8 @@ def limit(given: Given) -> int:
     return int(number(given, "limit", 50))
 
 
-def filters(given: Given) -> tuple[list[str], float]:
-    return [given["class"]] if given.get("class") else [], number(given, "min", 0)
+def filters(given: Given, view: str = "") -> tuple[list[str], float]:
+    return [given["class"]] if given.get("class") else [], number(given, "min", SUSPICION * (view == "suspects"))
 
 
 def queue(cases: Cases, run: Run, view: str, given: Given) -> Content:
@@ -130,7 +131,9 @@ def queue(cases: Cases, run: Run, view: str, given: Given) -> Content:
 
 
 def _of_cases(run: Run, found: Sequence[Case], view: str, given: Given) -> Content:
-    (classes, least), content = filters(given), Content()
+    (classes, least), content = filters(given, view), Content()
+    if view == "suspects":
+        found = [case for case in found if case.confidences[0] >= least]
     if view == "groups":
         under, supers = defaultdict(list), cache(partial(listing.superclasses, run))
         for case in groups.chosen(run, found, (), least):

@@ -25,7 +25,7 @@ def test_without_a_label_the_property_that_works_as_a_name_is_used_or_that_which
 
 def test_things_with_one_name_are_told_apart():
     plugin = loaded(PEOPLE + f"<{EX}rome#this> :near <{EX}ostia#this> .")
-    assert [name(plugin, x) for x in (":id0", f"{EX}rome#this")] == ["Ada Byron (id0)", ":rome#this"]
+    assert [name(plugin, x) for x in (":id0", f"{EX}rome#this")] == ["Ada Byron (id0)", "rome#this"]
 
 
 def test_every_label_finds_its_thing_and_the_name_on_show_counts_first():

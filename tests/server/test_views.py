@@ -13,7 +13,7 @@ VIEWS = {
     f"predictions?class={EX}C2": "#card dl",
     f"predictions?class={EX}t0": "#values",
     "gaps": "#members",
-    "suspects": "#card dl",
+    "suspects?min=0.01": "#card dl",
     "audit": "#precision",
     "history": "h2",
     "sparql": "#query",
@@ -52,9 +52,9 @@ def test_a_record_has_one_card_with_its_property_and_values_to_tick(tab, server)
     page = tab(f"predictions?item={EX}doc0 {EX}topic {EX}t0")
     expect(page.locator("#card[aria-busy=false] h2")).to_have_text("What topic does doc0 have?")
     expect(page.locator("#items li", has_text="doc0")).to_have_text([re.compile("topic (t0, tag 0|tag 0, t0)")])
-    expect(page.locator("#items li", has_text="type Duck ‹ Bird ‹ Animal").first).to_be_attached()
+    expect(page.locator("#items li", has_text="type Duck \u2039 Bird \u2039 Animal").first).to_be_attached()
     expect(page.locator("#values li:has(:checked) strong")).to_have_count(2)
-    expect(page.locator("#values li", has_text="t0 ‹ nature")).to_contain_text("source0 (15 of 15)")
+    expect(page.locator("#values li", has_text="t0 \u2039 nature")).to_contain_text("source0 (15 of 15)")
     page.get_by_label("Include t0").uncheck()
     page.keyboard.press("a")
     sent(page)
@@ -125,7 +125,7 @@ def test_the_place_outlasts_a_reload_a_colleague_and_an_undo_from_elsewhere(tab,
 
 @on_both_stores
 def test_a_suspect_is_replaced_and_then_kept(tab, server):
-    page = tab("suspects")
+    page = tab("suspects?min=0.01")
     assert shown(page) == HOSTILE
     expect(page.locator("#evidence")).to_contain_text("It looks like an Otter.")
     page.keyboard.type("1/bold 名前\n")
@@ -135,6 +135,7 @@ def test_a_suspect_is_replaced_and_then_kept(tab, server):
     page.keyboard.press("u")
     expect(page.locator("#types li:has(button) .tag")).to_have_text(["asserted"])
     page.get_by_role("link", name="Suspects").click()
+    page.locator("#items li", has_text="bold").click()
     assert shown(page) == HOSTILE
     page.keyboard.press("a")
     sent(page)

@@ -18,7 +18,7 @@ _ANIMALS, TRUTH = communities(150, typed=0.5, loyalty=1)
 PARK = f"""@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 {_ANIMALS}
 :C0 rdfs:subClassOf :Mammal ; rdfs:label "Otter" . :C1 rdfs:subClassOf :Bird ; rdfs:label "Duck" .
-:C2 rdfs:label "<img src=y>{"W" * 90}" . :club0x0 rdfs:label "{HOSTILE}" .
+:C2 rdfs:label "<img src=y>{"W" * 90}" .
 :Mammal rdfs:subClassOf :Animal . :Bird rdfs:subClassOf :Animal .
 :Stone rdfs:subClassOf owl:Nothing . :Oyster a owl:Class ; rdfs:label "カキ" .
 :odd a :C1 ; rdfs:label "{HOSTILE}" ; :in :club0x0, :club0x1, :club0x2, :club0x3 .

@@ -6,21 +6,22 @@ import { rows } from "./state.js";
 const EMPTY = {
   groups: "There is nothing to review. Predictions appear once some individuals have a type and similar ones lack it.",
   gaps: "No gaps: there is no group of untyped individuals that fits none of the known classes.",
-  suspects: "The model disputes no asserted type.",
+  suspects: "The model disputes no asserted type that strongly.",
   audit: "Draw a random sample of the predictions, and decide each one.",
 };
 
 function Filters({ state: { view, filters, content, menu } }) {
-  const classes = content?.classes ?? menu ?? [], least = [...new Set(["0.6", "0.7", "0.8", "0.9", "0.95", "0.99", filters.min || "0.9"])].sort();
+  const classes = content?.classes ?? menu ?? [], isSuspects = view === "suspects";
+  const least = [...new Set([...(isSuspects ? ["0.1", "0.3", "0.5"] : ["0.6", "0.7", "0.8"]), "0.9", "0.95", "0.99", filters.min || "0.9"])].sort();
   const set = (name) => ({ target }) => (target.blur(), send({ type: "filter", name, value: target.value })); // so that the keys are the card's again
   return html`<div id="filters">
-    <label>Class <select value=${filters.class ?? ""} onChange=${set("class")}>
+    ${!isSuspects && html`<label>Class <select value=${filters.class ?? ""} onChange=${set("class")}>
       <option value="">All classes</option>
       ${filters.class && !classes.some((cls) => cls.iri === filters.class) && html`<option value=${filters.class}>${filters.class} (0)</option>`}
       ${classes.map((cls) => html`<option key=${cls.iri} value=${cls.iri}>${cls.name} (${number(cls.predictions)}, about ${percent(cls.precision)} right)</option>`)}
-    </select></label>
-    <label>Confidence <select value=${filters.min ?? ""} onChange=${set("min")}>
-      <option value="">any</option>${least.map((value) => html`<option value=${value}>from ${percent(Number(value))}</option>`)}
+    </select></label>`}
+    <label>${isSuspects ? "Chance of being wrong" : "Confidence"} <select value=${filters.min ?? ""} onChange=${set("min")}>
+      <option value="">${isSuspects ? "from 80%" : "any"}</option>${least.map((value) => html`<option value=${value}>from ${percent(Number(value))}</option>`)}
     </select></label>
     ${view === "predictions" && html`<label>Order <select value=${filters.order ?? ""} onChange=${set("order")}>
       <option value="">surest first</option><option value="ask">most worth asking</option>
@@ -65,10 +66,10 @@ function total({ view, content, failures }, listed) {
 
 export function Queue({ state }) {
   const { view, content, filters, item, at, shown } = state, all = rows(state);
-  const empty = filters.class || filters.min ? "No prediction passes these filters." : (EMPTY[view] ?? EMPTY.groups);
+  const empty = filters.class || filters.min ? "Nothing passes these filters." : (EMPTY[view] ?? EMPTY.groups);
   return html`<div id="queue">
     <section id="list" aria-label="To review">
-      ${["groups", "predictions"].includes(view) && html`<${Filters} state=${state} />`}
+      ${["groups", "predictions", "suspects"].includes(view) && html`<${Filters} state=${state} />`}
       ${content?.audit && html`<${Precision} audit=${content.audit} />`}
       <p id="total" class="faint">${total(state, all.filter((row) => !row.isGone))}</p>
       ${all.length > 0 ? html`<ul id="items" role="listbox" tabindex="0" aria-label="To review" aria-activedescendant="item-${at}">

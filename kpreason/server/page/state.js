@@ -74,12 +74,15 @@ export const unseen = (state, version) => ofThisStore(state).filter((action) => 
 
 // Queues
 
+// A record's row is the same whichever of its values leads it. The chosen row stays until it is left, listed or not.
 export function rows(state) {
-  const { content, item, at } = state;
+  const { view, content, item, at } = state, own = (key) => (view === "predictions" ? key.split(" ", 2).join(" ") : key);
   if (!content?.items) return [];
-  const decided = new Set(unseen(state, content.version).filter((action) => !action.undoes && !action.isUndone).map((action) => action.item));
-  const listed = content.items.filter(({ key }) => !decided.has(key));
-  return !item || listed.some(({ key }) => key === item.key) ? listed : listed.toSpliced(at, 0, { ...item, isGone: true });
+  const decided = new Set(unseen(state, content.version).filter((action) => !action.undoes && !action.isUndone).map((action) => own(action.item)));
+  const listed = content.items.filter(({ key }) => !decided.has(own(key)));
+  if (!item) return listed;
+  const place = listed.findIndex(({ key }) => own(key) === own(item.key));
+  return place < 0 ? listed.toSpliced(at, 0, { ...item, isGone: true }) : listed.with(place, { ...listed[place], key: item.key });
 }
 
 export function latestCard(state, key = state.item?.key) {
