@@ -27,7 +27,10 @@ from kpreason.store.snapshot import Snapshot
 
 _NAME_LIKE = r"(?i)[/#:](has|full|display|pref|preferred)?_?(name|title|label|caption|heading)>$"
 _LONGEST, _NAMESAKES = 80, 20
+_AT_ONCE = 500
+"""Naming so many terms costs little more than naming one."""
 _NAMING_WORTH: WeakKeyDictionary[Relation, float] = WeakKeyDictionary()
+_NAMED: WeakKeyDictionary[Dataset, dict[tuple[int | str, ...], dict[int, str]]] = WeakKeyDictionary()
 _IN_USE: WeakKeyDictionary[Dataset, pl.DataFrame] = WeakKeyDictionary()
 
 
@@ -158,13 +161,20 @@ class Names:
     def _in_use(self) -> pl.DataFrame:
         """The nodes and the predicates, with the ends of their IRIs."""
         if (dataset := self._snapshot.dataset) not in _IN_USE:
-            ids = concat([self._nodes(), ints(list(self._asserted.predicates))])
+            ids = concat([ints(list(self._asserted.predicates)), self._nodes()])
             ends = self._terms.decode(ids).str.replace(r"^.*[/#:]", "").str.strip_suffix(">")
             _IN_USE[dataset] = pl.DataFrame({"id": ids, "end": ends})
         return _IN_USE[dataset]
 
     def apart(self, ids: Ints) -> list[str]:
         """Short names. Where another term has the same, each gets as much of its IRI as tells them apart."""
+        known = _NAMED.setdefault(self._snapshot.dataset, {}).setdefault((*self._labelling, *naming.user_languages()), {})
+        if missing := [x for x in ids.tolist() if x not in known]:
+            some = ints([*missing, *self._in_use()["id"][: 0 if known else _AT_ONCE]])
+            known |= zip(some.tolist(), self._apart(some), strict=True)
+        return [known[x] for x in ids.tolist()]
+
+    def _apart(self, ids: Ints) -> list[str]:
         facts, terms = self._asserted, self._terms
         naming_ones = (facts[p] for p in {*self._labelling, *(p for p, _ in self._stand_ins(ids))})
         others = [pairs.subjects(distinct(pairs.objects(ids))) for pairs in naming_ones]

@@ -46,7 +46,7 @@ def servers(tmp_path_factory):
             for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME"):
                 patch.setenv(name, str(folder))
             plugin = Plugin(store, update_url=update_url)
-            plugin.materialize(folder / "park.ttl")
+            plugin.materialize(folder / "park.ttl", method="svm")  # one expert refits in a third of the time
             plugin.predict(property=EX + "topic")
             options = ["--update-url", update_url] if update_url else []
             client = stack.enter_context(serving(Address(store, folder) if update_url else store, *options))

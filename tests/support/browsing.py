@@ -13,6 +13,7 @@ expect = playwright.expect
 expect.set_options(timeout=20_000)
 on_both_stores = pytest.mark.parametrize("server", ["folder", "endpoint"], indirect=True)
 
+DUCKS = f"predictions?class={EX}C1"
 HOSTILE = "<img src=x><b>bold</b> " + "長い名前のついた個体" * 12
 _ANIMALS, TRUTH = communities(150, typed=0.5, loyalty=1)
 PARK = f"""@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
@@ -29,13 +30,15 @@ PARK = f"""@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
     + [f":doc{n} a :Doc ; :cites :source{n % 3} ; :shelf :shelf{n % 3} ." for n in range(48)]
     + [f':doc{n} :topic :t{n % 3}, "tag {n % 3}"@en .' for n in range(3, 48)]
 )
+_UNUSED = "SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI"
+_THRIFT = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={_UNUSED}"]
 
 
 @contextmanager
 def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs chromium")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield driver.chromium.launch(executable_path=program, args=["--disable-quic", *_THRIFT])
 
 
 @contextmanager
@@ -86,6 +89,3 @@ def held(page, path):
     waiting, routes = routes, None
     for route in waiting:
         route.continue_()
-
-
-DUCKS = f"predictions?class={EX}C1"
