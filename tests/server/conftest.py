@@ -60,7 +60,7 @@ def servers(tmp_path_factory):
 
 @pytest.fixture
 def server(browser, servers, request):
-    """Without verdicts. Its store is a folder, unless the test is marked with `on_both_stores`."""
+    """Without verdicts. Its store is a folder, unless `on_stores` says otherwise."""
     client = servers(getattr(request, "param", "folder"))
     client.post("sparql", data={"update": "DROP SILENT GRAPH kp:decisions"}).raise_for_status()
     client.get("health?wait=true")

@@ -3,9 +3,11 @@
 import re
 
 from kpreason import Plugin
-from tests.support.browsing import DUCKS, act, expect, held, on_both_stores, sent, settled, shown, tabs
+from tests.support.browsing import DUCKS, act, expect, held, on_stores, sent, settled, shown, tabs
 from tests.support.graphs import EX, RESERVE, triples
 from tests.support.processes import free_port, serving
+
+on_both_stores = on_stores("folder", "endpoint")
 
 
 def verdicts(page, server):

@@ -5,9 +5,11 @@ import re
 import pytest
 from scipy.stats import beta
 
-from tests.support.browsing import DUCKS, HOSTILE, act, expect, held, on_both_stores, sent, settled, shown, tabs
+from tests.support.browsing import DUCKS, HOSTILE, act, expect, held, on_stores, sent, settled, shown, tabs
 from tests.support.graphs import EX, exported, verdicts
 
+on_both_stores = on_stores("endpoint", "folder")
+NARROW_AND_DARK = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
 VIEWS = {
     "groups": "#members",
     f"predictions?class={EX}C2": "#card dl",
@@ -22,6 +24,7 @@ VIEWS = {
 }
 
 
+@on_stores("endpoint")
 def test_every_view_passes_axe_fits_and_keeps_labels_as_text(browser, server):
     axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
     with tabs(browser, server) as tab:
@@ -42,9 +45,6 @@ def test_every_view_passes_axe_fits_and_keeps_labels_as_text(browser, server):
                 assert not page.locator("html, main, #card, h2, dd").evaluate_all(overflowing), place
             expect(page.locator("img, bdi b")).to_have_count(0)
         expect(page.locator("h2")).to_have_text(HOSTILE)
-
-
-NARROW_AND_DARK = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
 
 
 @on_both_stores
@@ -161,6 +161,7 @@ def test_the_audit_counts_the_verdicts_on_all_the_rows_drawn(tab, server):
     assert len(verdicts(server.plugin)) == 20
 
 
+@on_stores("endpoint")
 def test_paging_skips_no_row_and_the_console_keeps_its_query(tab, server):
     page = tab("predictions")
     shown(page)

@@ -11,7 +11,6 @@ from tests.support.graphs import EX, communities
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=20_000)
-on_both_stores = pytest.mark.parametrize("server", ["folder", "endpoint"], indirect=True)
 
 DUCKS = f"predictions?class={EX}C1"
 HOSTILE = "<img src=x><b>bold</b> " + "長い名前のついた個体" * 12
@@ -32,6 +31,12 @@ PARK = f"""@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 )
 _UNUSED = "SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI"
 _THRIFT = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={_UNUSED}"]
+
+
+def on_stores(usual, *others):
+    """Each kind of store needs a server of its own, so the others are left to `-m slow`."""
+    kinds = [usual, *(pytest.param(kind, marks=pytest.mark.slow) for kind in others)]
+    return pytest.mark.parametrize("server", kinds, indirect=True)
 
 
 @contextmanager
