@@ -168,7 +168,9 @@ class Names:
 
     def apart(self, ids: Ints) -> list[str]:
         """Short names. Where another term has the same, each gets as much of its IRI as tells them apart."""
-        known = _NAMED.setdefault(self._snapshot.dataset, {}).setdefault((*self._labelling, *naming.user_languages()), {})
+        known = _NAMED.setdefault(self._snapshot.dataset, {}).setdefault(
+            (*self._labelling, *naming.user_languages()), {}
+        )
         if missing := [x for x in ids.tolist() if x not in known]:
             some = ints([*missing, *self._in_use()["id"][: 0 if known else _AT_ONCE]])
             known |= zip(some.tolist(), self._apart(some), strict=True)
@@ -181,8 +183,9 @@ class Names:
         unlabelled = self._in_use().filter(pl.col("end").is_in(self.short(ids))).group_by("end").head(_NAMESAKES)
         every = distinct(concat([ids, ints(unlabelled["id"]), *others]))
         shown, texts = (names := self.short(every))[:], terms.decode(every)
+        is_literal = terms.kinds[every] == Kind.LITERAL  # a label is no namesake of what it names
         for cut in (r"[^/#:]+/?$", r"[^/#:]+[/#:][^/#:]+/?$", ".+"):
-            for row in pl.Series(shown, dtype=pl.String).is_duplicated().arg_true():
+            for row in pl.DataFrame({"name": shown, "is_literal": is_literal}).is_duplicated().arg_true():
                 prefixed = abbreviate(texts[row], self._snapshot.prefixes)
                 hint = found[0] if (found := re.search(cut, prefixed.strip("<>"))) else prefixed
                 shown[row] = hint if hint.endswith(names[row]) else f"{names[row]} ({hint})"

@@ -28,6 +28,11 @@ def test_things_with_one_name_are_told_apart():
     assert [name(plugin, x) for x in (":id0", f"{EX}rome#this")] == ["Ada Byron (id0)", "rome#this"]
 
 
+def test_a_label_is_no_namesake_of_its_thing():
+    facts = loaded(':x rdfs:label "Ada" ; :knows :y . :y :nick "Ada" ; :knows :x .').describe(":y").facts
+    assert {fact.value.name for fact in facts} == {"Ada"}
+
+
 def test_every_label_finds_its_thing_and_the_name_on_show_counts_first():
     other = "<http://www.w3.org/2004/02/skos/core#altLabel>"
     plugin = loaded(f':a a :Pottery . :b a :Craft . :c a :Craft . :Craft {other} "pottery and weaving", "工芸"@ja .')

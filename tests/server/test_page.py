@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from kpreason import Plugin
 from tests.support.browsing import DUCKS, act, expect, held, on_stores, sent, settled, shown, tabs
 from tests.support.graphs import EX, RESERVE, triples
@@ -158,6 +160,7 @@ def test_marks_spell_the_name_of_a_new_class(tab, server):
     expect(page.locator("#items")).to_contain_text("12 individuals")
 
 
+@pytest.mark.slow
 def test_typing_decides_nothing_and_the_keys_correct(tab, server):
     page, names = tab(DUCKS), []
     shown(page)
@@ -175,6 +178,7 @@ def test_typing_decides_nothing_and_the_keys_correct(tab, server):
     assert kinds[0] == ["a", "kp:notA"] and set(kinds[1]) == {"kp:notA"} and len(kinds[1]) > 1
 
 
+@pytest.mark.slow
 def test_quick_verdicts_and_undo_outlast_a_reload_and_a_change_of_class(tab, server):
     page, names = tab(DUCKS), []
     shown(page)
@@ -207,6 +211,7 @@ def test_a_tab_cannot_overwrite_a_verdict_that_it_has_not_seen(tab, server):
     assert verdicts(two, server) == ducks(name)
 
 
+@pytest.mark.slow
 def test_it_starts_on_an_empty_store_and_outlasts_a_killed_server(browser, tmp_path):
     store, port = tmp_path / "new", free_port()
     with serving(store, "--port", port) as client, tabs(browser, client) as tab:

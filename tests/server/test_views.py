@@ -161,6 +161,7 @@ def test_the_audit_counts_the_verdicts_on_all_the_rows_drawn(tab, server):
     assert len(verdicts(server.plugin)) == 20
 
 
+@pytest.mark.slow
 @on_stores("endpoint")
 def test_paging_skips_no_row_and_the_console_keeps_its_query(tab, server):
     page = tab("predictions")
@@ -174,6 +175,7 @@ def test_paging_skips_no_row_and_the_console_keeps_its_query(tab, server):
     for cls in server.get("api/predictions").json()["classes"][:3]:
         assert cls["predictions"] == len(server.plugin.predictions(classes=[cls["iri"]]))
 
+    decided = verdicts(server.plugin)
     page.get_by_role("link", name="SPARQL").click()
     page.locator("#query").fill("SELECT")
     page.keyboard.type(" aru")
@@ -186,4 +188,4 @@ def test_paging_skips_no_row_and_the_console_keeps_its_query(tab, server):
     expect(page.locator("#answer td")).to_have_text(['"Ente"@de', '"2"^^xsd:integer'])
     page.reload()
     expect(page.locator("#query")).to_have_value(query)
-    assert len(page.locator("#last").inner_text()) and len(verdicts(server.plugin)) >= 5
+    assert verdicts(server.plugin) == decided
