@@ -27,7 +27,10 @@ from kpreason.store.snapshot import Snapshot
 
 _NAME_LIKE = r"(?i)[/#:](has|full|display|pref|preferred)?_?(name|title|label|caption|heading)>$"
 _LONGEST, _NAMESAKES = 80, 20
+_AT_ONCE = 500
+"""Naming so many terms costs little more than naming one."""
 _NAMING_WORTH: WeakKeyDictionary[Relation, float] = WeakKeyDictionary()
+_NAMED: WeakKeyDictionary[Dataset, dict[tuple[int | str, ...], dict[int, str]]] = WeakKeyDictionary()
 _IN_USE: WeakKeyDictionary[Dataset, pl.DataFrame] = WeakKeyDictionary()
 
 
@@ -158,21 +161,31 @@ class Names:
     def _in_use(self) -> pl.DataFrame:
         """The nodes and the predicates, with the ends of their IRIs."""
         if (dataset := self._snapshot.dataset) not in _IN_USE:
-            ids = concat([self._nodes(), ints(list(self._asserted.predicates))])
+            ids = concat([ints(list(self._asserted.predicates)), self._nodes()])
             ends = self._terms.decode(ids).str.replace(r"^.*[/#:]", "").str.strip_suffix(">")
             _IN_USE[dataset] = pl.DataFrame({"id": ids, "end": ends})
         return _IN_USE[dataset]
 
     def apart(self, ids: Ints) -> list[str]:
         """Short names. Where another term has the same, each gets as much of its IRI as tells them apart."""
+        known = _NAMED.setdefault(self._snapshot.dataset, {}).setdefault(
+            (*self._labelling, *naming.user_languages()), {}
+        )
+        if missing := [x for x in ids.tolist() if x not in known]:
+            some = ints([*missing, *self._in_use()["id"][: 0 if known else _AT_ONCE]])
+            known |= zip(some.tolist(), self._apart(some), strict=True)
+        return [known[x] for x in ids.tolist()]
+
+    def _apart(self, ids: Ints) -> list[str]:
         facts, terms = self._asserted, self._terms
         naming_ones = (facts[p] for p in {*self._labelling, *(p for p, _ in self._stand_ins(ids))})
         others = [pairs.subjects(distinct(pairs.objects(ids))) for pairs in naming_ones]
         unlabelled = self._in_use().filter(pl.col("end").is_in(self.short(ids))).group_by("end").head(_NAMESAKES)
         every = distinct(concat([ids, ints(unlabelled["id"]), *others]))
         shown, texts = (names := self.short(every))[:], terms.decode(every)
+        is_literal = terms.kinds[every] == Kind.LITERAL  # a label is no namesake of what it names
         for cut in (r"[^/#:]+/?$", r"[^/#:]+[/#:][^/#:]+/?$", ".+"):
-            for row in pl.Series(shown, dtype=pl.String).is_duplicated().arg_true():
+            for row in pl.DataFrame({"name": shown, "is_literal": is_literal}).is_duplicated().arg_true():
                 prefixed = abbreviate(texts[row], self._snapshot.prefixes)
                 hint = found[0] if (found := re.search(cut, prefixed.strip("<>"))) else prefixed
                 shown[row] = hint if hint.endswith(names[row]) else f"{names[row]} ({hint})"

@@ -46,7 +46,7 @@ def servers(tmp_path_factory):
             for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME"):
                 patch.setenv(name, str(folder))
             plugin = Plugin(store, update_url=update_url)
-            plugin.materialize(folder / "park.ttl")
+            plugin.materialize(folder / "park.ttl", method="svm")  # one expert refits in a third of the time
             plugin.predict(property=EX + "topic")
             options = ["--update-url", update_url] if update_url else []
             client = stack.enter_context(serving(Address(store, folder) if update_url else store, *options))
@@ -60,7 +60,7 @@ def servers(tmp_path_factory):
 
 @pytest.fixture
 def server(browser, servers, request):
-    """Without verdicts. Its store is a folder, unless the test is marked with `on_both_stores`."""
+    """Without verdicts. Its store is a folder, unless `on_stores` says otherwise."""
     client = servers(getattr(request, "param", "folder"))
     client.post("sparql", data={"update": "DROP SILENT GRAPH kp:decisions"}).raise_for_status()
     client.get("health?wait=true")
