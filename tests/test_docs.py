@@ -80,7 +80,8 @@ def test_programs_run(page, clone, capsys):
 
 @pages_with("sparql")
 def test_queries_have_answers(page, reserve):
-    assert all(len(reserve.query(query)) for query in blocks(page, "sparql"))
+    for query in blocks(page, "sparql"):  # in a store that is current, nothing is provisional
+        assert bool(len(reserve.query(query))) != ("kp:provisional" in query), query
 
 
 def test_every_command_option_and_method_is_documented():
