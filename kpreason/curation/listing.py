@@ -8,12 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kpreason.labels.hierarchies import pairs_of
+from kpreason.labels.hierarchies import pairs_of, parents
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Floats, Ints, Mask, among, concat, distinct, ints, pack, ranges_of
 from kpreason.model.facts import Relation
+from kpreason.model.membership import NO_HIERARCHY
 from kpreason.model.paths import transitive_closure
 from kpreason.model.settings import ORDERS, require, require_choice
+from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
 from kpreason.runs.run import Run
 
@@ -102,6 +104,26 @@ def superclasses(run: Run, p: int) -> Relation:
     )
 
 
+def broader(run: Run, p: int) -> Relation:
+    """As people see the vocabulary: also where a narrow value does not imply the broad one."""
+    if (target := run.target(p)).hierarchy != NO_HIERARCHY:
+        return superclasses(run, p)
+    return transitive_closure(parents(run.closure, target))
+
+
+def paths(run: Run, p: int, classes: Ints) -> list[Ints]:
+    """For each value of the property, the longest line of broader ones that ends in it, the broadest first."""
+    supers, found = broader(run, p), []
+    strict = supers - supers.flipped()
+    for cls in classes.tolist():
+        above, line = strict.objects(cls), [cls]
+        above = run.terms.ordered(above[run.terms.kinds[above] == Kind.IRI])
+        for broad in above[np.argsort(-ranges_of(strict.pairs, above)[1], kind="stable")].tolist():
+            line += [broad] * bool(strict.holds(line[-1], broad)[0])
+        found.append(ints(line[::-1]))
+    return found
+
+
 def is_most_specific(run: Run, p: int, supers: Relation, types: Relation) -> Mask:
     """For each (individual, class): whether no other class of that individual says as much.
 
@@ -126,7 +148,7 @@ def worth(run: Run, found: Listing, order: str) -> Floats:
 
         own = found[rows := np.flatnonzero(found.properties == p)]
         guesses = Guesses(pack(own.individuals, own.classes), own.confidences)
-        values[rows] = worth_asking(guesses, np.arange(len(rows)), run.models(p))
+        values[rows] = worth_asking(guesses, run.models(p))
     return values
 
 
