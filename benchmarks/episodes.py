@@ -29,6 +29,8 @@ FILES = {
     "family": "ontologies/family-benchmark_rich_background.owl",
 }
 """Further graphs, in which everybody has a type."""
+_WHOLE = (*FILES, "aifb-publications", "brick-soda", "nomisma")
+"""Each is also run as it was published, with nothing to find."""
 _SITUATIONS = (*UNFAIR, *UNFAIR, "fair", "unseen", "names", "single", "complete", "shuffled")
 _MOST_ROWS = 80
 """Individuals that one question of an episode adds."""
@@ -204,6 +206,8 @@ def episodes(name: str, numbers: range) -> Iterator[Episode]:
             continue
         if name == "synthetic":
             case = synthetic(number)
+        elif number == 0 and name in _WHOLE:
+            case = replace(source(name), known=source(name).truth, situation="whole")
         else:
             others = other_tasks(name) if random.random() < 0.35 else []
             case = _varied(_shrunk(others[random.integers(len(others))] if others else source(name), random), random)

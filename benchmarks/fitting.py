@@ -34,8 +34,9 @@ class Recipe:
     noise: float = 0.18
     """Added to the signs, in deviations, so that a network cannot know a graph by them."""
     synthetic: float = 0.3
-    plain: float = 0.45
-    """With `synthetic`: the weights of generated episodes."""
+    plain: float = 0.38
+    whole: float = 10
+    """With the two before it: the weights of generated episodes, and of the few graphs that have nothing hidden."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Guesses:
             weight = (_ROWS / len(counts)) ** 0.6 * min(1, 5 / counts.mean()) ** 0.5
             generated = recipe.plain if episode.situation in COMPLICATIONS else recipe.synthetic
             weight *= generated if "synthetic" in episode.graph else (usual / counted[episode.graph]) ** 0.3
+            weight *= recipe.whole if episode.situation == "whole" else 1
             weights = np.tile(weight * random.gamma(8, 1 / 8, recipe.networks), (kept.sum(), 1))
             is_true = episode.is_true[kept] * 1.0
             if episode.situation in COMPLICATIONS:  # no real class is so plain that a few examples prove its rule

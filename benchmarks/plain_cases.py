@@ -157,9 +157,8 @@ class Sketch:
 
     def a_like_name(self) -> None:
         """Things are named after their classes. One is named like the start of a class without members."""
-        self.has_parent, word = True, self.drawing.word()
-        for number, thing in enumerate(self.examples + self.candidates):
-            thing.facts.append(("label", f'"{thing.cls} {number % 12}"'))
+        self.an_unused_class()
+        self.candidates, word = self.candidates[: self.rng.choice((-1, -10, -20))], self.drawing.word()[:5]
         self.drawing.add(word + self.drawing.word(), "subClassOf", "Top")
         self.strangers += [Thing(self.drawing.word(), "", [("label", f'"{word}"')]) for _ in range(self.size(1, 3))]
 

@@ -1,4 +1,4 @@
-"""From signs to the probability that a guess is true, by a few small neural networks that were fitted on many graphs."""
+"""From signs to the probability that a guess is true, by small neural networks fitted on many graphs."""
 
 from __future__ import annotations
 
