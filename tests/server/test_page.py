@@ -21,6 +21,7 @@ def ducks(*names):
     return {f":{name.removeprefix(EX)} a :C1" for name in names}
 
 
+@pytest.mark.slow
 def test_a_key_decides_what_is_shown_once_even_while_evidence_is_slow(tab, server):
     page = tab(DUCKS)
     names = [shown(page)]
@@ -99,6 +100,7 @@ def test_an_undo_takes_back_the_action_that_it_names(tab, server):
     assert verdicts(page, server) == {*ducks(names[0]), f":{names[1]} kp:notA :C1"}
 
 
+@pytest.mark.slow
 @on_both_stores
 def test_the_picker_records_only_what_was_chosen_and_a_refusal_outlasts_a_reload(tab, server):
     page = tab(DUCKS)
@@ -195,6 +197,7 @@ def test_quick_verdicts_and_undo_outlast_a_reload_and_a_change_of_class(tab, ser
     assert verdicts(page, server) == ducks(*names[:6])
 
 
+@pytest.mark.slow
 def test_a_tab_cannot_overwrite_a_verdict_that_it_has_not_seen(tab, server):
     one, two = tab(DUCKS), tab(DUCKS)
     name = shown(one)

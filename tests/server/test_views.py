@@ -24,6 +24,7 @@ VIEWS = {
 }
 
 
+@pytest.mark.slow
 @on_stores("endpoint")
 def test_every_view_passes_axe_fits_and_keeps_labels_as_text(browser, server):
     axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
@@ -99,6 +100,7 @@ def test_a_cut_a_frozen_server_and_a_wrong_token_are_told_apart(tab, server):
     expect(page.locator("#state")).to_contain_text("refuses the token")
 
 
+@pytest.mark.slow
 @on_both_stores
 def test_the_place_outlasts_a_reload_a_colleague_and_an_undo_from_elsewhere(tab, server):
     page = tab(DUCKS)
@@ -123,6 +125,7 @@ def test_the_place_outlasts_a_reload_a_colleague_and_an_undo_from_elsewhere(tab,
     assert verdicts(server.plugin) == {f"accepted :{name} a :C1"}
 
 
+@pytest.mark.slow
 @on_both_stores
 def test_a_suspect_is_replaced_and_then_kept(tab, server):
     page = tab("suspects?min=0.01")
@@ -142,6 +145,7 @@ def test_a_suspect_is_replaced_and_then_kept(tab, server):
     assert re.search(f"# Kept: <{EX}odd> <\\S+type> <{EX}C1>", exported(server.plugin, "patch"))
 
 
+@pytest.mark.slow
 @on_both_stores
 def test_the_audit_counts_the_verdicts_on_all_the_rows_drawn(tab, server):
     page = tab("audit")
