@@ -143,10 +143,6 @@ class History:
     def with_key(self, key: str) -> Action | None:
         return next(iter(self._actions("key = ? AND state != 'writing'", key)), None)
 
-    def last_foreign(self, author: str) -> int:
-        """The number of the newest action by anybody else."""
-        return sum(action.number for action in self._actions("author != ? ORDER BY number DESC LIMIT 1", author))
-
     def undoable(self, author: str = "") -> Action | None:
         """The newest action in force whose author's name starts like this."""
         condition = f"+{_STANDING} AND substr(author, 1, length(?2)) = ?2 ORDER BY number DESC LIMIT 1"
