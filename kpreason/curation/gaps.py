@@ -53,8 +53,9 @@ def _uncovered(knowledge: Knowledge, question: Question, model: Model, published
     taxonomy, ids = knowledge.taxonomy, question.others
     rows, homes = model.rows_of(ids), Homes.of(taxonomy, question, ids, taxonomy.classes[question.classes])
     # One that shares nothing with the examples was not asked about. It may still be of a kind that has no class.
-    is_untyped = ~np.isin(ids, taxonomy.types.columns[0]) & taxonomy.described(ids) & taxonomy.target.is_typing
+    is_untyped = ~np.isin(ids, taxonomy.types.columns[0]) & taxonomy.target.is_typing
     is_uncovered = np.where(rows >= 0, row_sums(model.confidences)[rows] < 0.5, is_untyped | homes.has_one)
+    is_uncovered &= taxonomy.described(ids)
     owners, places = entries(homes.held)
     guessed = published[
         (published.values >= 0.5) & np.isin(published.classes, homes.containers) & np.isin(published.individuals, ids)

@@ -63,7 +63,9 @@ def _disputed(run: Run, knowledge: Knowledge, model: Model, ids: Ints, shares: M
     known = taxonomy.memberships(ids)[:, taxonomy.number[model.classes[: len(model.shares)]]]
     (rows, columns), sizes = entries(known), column_counts(model.known)
     shares.sum_duplicates()
-    own = (values_at(shares, rows, columns) * (1 if model.is_exclusive else row_sums(known)[rows])).clip(0, 1)
+    # What the likeliest classes leave is spread over all the others, by their sizes.
+    own = np.maximum(values_at(shares, rows, columns), (1 - row_sums(shares))[rows] * model.shares[columns])
+    own = (own * (1 if model.is_exclusive else row_sums(known)[rows])).clip(0, 1)
     rate = model.noise if model.is_exclusive else min(model.noise, LEAST)
     if_wrong = rate * model.shares[columns] * (1 - own)
     wrong = if_wrong / (if_wrong + (1 - rate) * own + LEAST**2 / len(model.shares))

@@ -126,7 +126,7 @@ class Clues:
             maintain_order=True
         )
         table, codes = factorize(pl.concat([own, theirs.alias("")]))
-        spelt = unit_rows(letter_runs(table)[0])
+        spelt = unit_rows(letter_runs(table, "  ")[0])
         cosines = (spelt[codes[: len(own)]] @ spelt[codes[len(own) :]].T).toarray() >= _SAME_WORD
         if effect >= LEAST_EFFECT and cosines.any():
             label = int(np.bincount(owners, cosines.any(axis=0)).argmax())

@@ -111,8 +111,9 @@ class Explainer:
             notes.append(f"It scores {min(score, 0.999):.3f}." if score >= 0.001 else "Its score is below 0.001.")
         elif (best := int(model.classes[(confidences * columns).argmax()])) != c and (confidences * columns).any():
             notes.append(f"That is mostly for its subclass {names_of(run, [run.terms[best]])[0]}.")
-        if model.is_exclusive and model.is_candidate[row[0]] and (other := 1 - float(confidences.sum())) >= _NOTABLE:
-            notes.append(f"The chance that it is none of the kinds that have examples is {other:.0%}.")
+        other = 1 - float(confidences[: len(model.shares)].sum())
+        if model.is_exclusive and model.is_candidate[row[0]] and other >= _NOTABLE and model.known[:, columns].nnz:
+            notes.append(f"The chance that it is none of the kinds that have examples is {min(other, 0.99):.0%}.")
         if (view := _FAR.get(max(model.says, key=model.says.__getitem__))) is not None:
             notes.append(f"In this graph the model goes mostly by {view}.")
         if not run.current("predicting"):

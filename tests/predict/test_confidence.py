@@ -37,7 +37,7 @@ def test_a_crowd_that_has_what_no_example_has_gets_no_known_class_and_is_a_gap()
     gap = plugin.gaps()[0]
     assert (gap.parent, {x.replace(EX, ":") for x in gap.members}) == (EX + "Item", named("z", 40))
     assert "folded" in gap.evidence[0]
-    assert "none of their kinds" in plugin.explain(":z0", ":Atlas").summary
+    assert "none of the kinds" in plugin.explain(":z0", ":Atlas").summary
 
 
 def test_a_declared_covering_is_proof_that_there_are_no_others():
@@ -82,8 +82,8 @@ def test_the_only_child_with_examples_gets_those_like_it_and_no_others():
 
 def test_whoever_was_asserted_to_be_something_else_is_doubted():
     text = "".join(f":k{i} a :C{i % 2} ; :kind :v{i % 2} . :C{i % 2} rdfs:subClassOf :Top ." for i in range(60))
-    found = scores(run(text + ":a a :Top ; :kind :v0 . :b a :Top, :Robot ; :kind :v0 . :c a :Robot ."))
-    assert found[":a", ":C0"] > 0.8 > 0.5 > found.get((":b", ":C0"), 0)
+    found = scores(run(text + ":k60 a :Top ; :kind :v0 . :k61 a :Top, :Robot ; :kind :v0 . :k62 a :Robot ."))
+    assert found[":k60", ":C0"] > 0.8 > 0.5 > found.get((":k61", ":C0"), 0)
 
 
 def test_a_few_rejections_teach_the_rest():

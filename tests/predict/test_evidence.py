@@ -100,7 +100,7 @@ def workshop(name):
 def test_a_class_with_no_example_is_predicted_by_its_name():
     plugin = run(workshop(lambda cls, _: f"steel {cls.lower()}s"), min_confidence=0.5)
     assert {x for x, c in scores(plugin) if c in (":Saw", ":Anvil")} == {f":t12x{i}" for i in range(12)}
-    assert "name" in plugin.explain(":t12x0", ":Saw").summary
+    assert '"saws" matched the name "Saw"' in str(plugin.explain(":t12x0", ":Saw"))
 
 
 def test_a_name_that_its_known_class_explains_gives_no_other():
