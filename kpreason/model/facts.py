@@ -25,6 +25,7 @@ from kpreason.model.arrays import (
 )
 
 Triple: TypeAlias = tuple[int, int, int]
+_LONG = 1000  # pairs
 
 
 class Relation:
@@ -95,13 +96,23 @@ class Relation:
         if self is other or not (len(self.pairs) and len(other.pairs)):
             return _EMPTY if self is other else self
         if len(other) >= len(self) // 8:
-            shared = among(self.pairs, other.pairs)
-            return Relation(self.pairs[~shared]) if shared.any() else self
+            rest = _without(self.pairs, other.pairs)
+            return Relation(rest) if len(rest) < len(self) else self
         gone = other.pairs[among(other.pairs, self.pairs)]
         if not len(gone):
             return self
         inverse = None if self._inverse is None else _delete(self._inverse, flip(gone))
         return Relation(_delete(self.pairs, gone), inverse)
+
+
+def _without(ordered: Ints, others: Ints) -> Ints:
+    """Two versions of a large relation begin and end alike, and to compare is many times quicker than to search."""
+    for step in (1, -1) if min(len(ordered), len(others)) > _LONG else ():
+        if size := min(len(ordered), len(others)):
+            differs = ordered[::step][:size] != others[::step][:size]
+            alike = differs.argmax() if differs.any() else size
+            ordered, others = ordered[::step][alike:][::step], others[::step][alike:][::step]
+    return ordered[~among(ordered, others)]
 
 
 def _insert(ordered: Ints, fresh: Ints) -> Ints:

@@ -16,6 +16,8 @@ from kpreason.model.vocabulary import FIXED_TERMS, PREFIXES, RDF, RESERVED_NAMES
 
 _FEW, _MOST_SEARCHES = 8, 10_000
 """Up to so many new terms, searching for each is quicker than a join; and so many searches are remembered."""
+_SOME = 500
+"""Up to so many values, a dict is quicker than a join."""
 _STEADY: ContextVar["dict[Terms, tuple[pl.Series, NDArray[np.uint8]]] | None"] = ContextVar("steady", default=None)
 
 
@@ -25,6 +27,20 @@ class Kind(IntEnum):
     BLANK = 2
     LITERAL = 3
     TRIPLE = 4
+
+
+_starts = pl.col("term").str.starts_with
+_KIND = (
+    pl.when(_starts('"'))
+    .then(Kind.LITERAL.value)
+    .when(_starts("_"))
+    .then(Kind.BLANK.value)
+    .when(_starts("<<"))
+    .then(Kind.TRIPLE.value)
+    .when(pl.col("term").str.contains(f"^<(?:{'|'.join(map(pl.escape_regex, RESERVED_NAMESPACES))})"))
+    .then(Kind.RESERVED.value)
+    .otherwise(Kind.IRI.value)
+)
 
 
 class Terms:
@@ -170,19 +186,7 @@ def _column(texts: pl.Series | Iterable[str]) -> pl.Series:
 
 
 def _kinds(texts: pl.Series) -> NDArray[np.uint8]:
-    starts = pl.col("term").str.starts_with
-    kind = (
-        pl.when(starts('"'))
-        .then(Kind.LITERAL.value)
-        .when(starts("_"))
-        .then(Kind.BLANK.value)
-        .when(starts("<<"))
-        .then(Kind.TRIPLE.value)
-        .when(pl.any_horizontal(starts(f"<{namespace}") for namespace in RESERVED_NAMESPACES))
-        .then(Kind.RESERVED.value)
-        .otherwise(Kind.IRI.value)
-    )
-    return texts.to_frame("term").select(kind).to_series().to_numpy().astype(np.uint8)
+    return texts.to_frame("term").select(_KIND).to_series().to_numpy().astype(np.uint8)
 
 
 def checksums(texts: pl.Series) -> Ints:
@@ -192,6 +196,10 @@ def checksums(texts: pl.Series) -> Ints:
 
 def positions(values: pl.Series, table: pl.Series) -> Ints:
     """The position of each value in a table of distinct ones, or -1."""
+    if len(values) <= _SOME:
+        places = np.flatnonzero(table.is_in(values.implode()).to_numpy())
+        place_of = dict(zip(table.gather(places).to_list(), places.tolist(), strict=True))
+        return ints([place_of.get(value, -1) for value in values.to_list()])
     index = table.to_frame("key").with_row_index("at")
     if len(values) < len(table) // 8:
         index = index.filter(pl.col("key").is_in(values.implode()))
@@ -201,8 +209,9 @@ def positions(values: pl.Series, table: pl.Series) -> Ints:
 
 def factorize(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values in order of first appearance, and the position of each value among them."""
-    table = values.unique(maintain_order=True)
-    return table, positions(values, table)
+    first = values.to_frame("key").with_row_index().select(pl.col("index").first().over("key")).to_series().to_numpy()
+    is_first = first == np.arange(len(values))
+    return values.filter(is_first), ints(np.cumsum(is_first) - 1)[first]
 
 
 def as_term(value: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +34,8 @@ class Closure:
     """The SWRL rules that cannot be run, or only in part."""
     inconsistency: str = ""
     """A DL reasoner's word that there is a contradiction, which the rules cannot place."""
+    written: dict[int, tuple[Relation, Relation, Relation]] = field(default_factory=dict)
+    """By predicate, the last that held, that was asserted and that was `inferred`. Later closures share it."""
 
     @property
     def terms(self) -> Terms:
@@ -60,11 +62,13 @@ class Closure:
     @cached_property
     def inferred(self) -> Facts:
         """What `kp:inferred` holds: under every name, valid RDF, not asserted and not trivial."""
-        facts = self.aliases.expanded(self.facts, self.terms) - self.asserted
-        kinds = self.terms.kinds
-        return Facts(
-            {p: _worthwhile(p, r, self.terms) for p, r in facts.relations.items() if kinds[p] <= Kind.RESERVED}
-        )
+        found = {}
+        for p, holding in self.aliases.expanded(self.facts, self.terms).relations.items():
+            if self.terms.kinds[p] <= Kind.RESERVED and holding is not (asserted := self.asserted[p]):
+                if (last := self.written.get(p)) is None or last[:2] != (holding, asserted):
+                    last = self.written[p] = holding, asserted, _worthwhile(p, holding - asserted, self.terms)
+                found[p] = last[2]
+        return Facts(found)
 
     @property
     def missing_imports(self) -> list[str]:

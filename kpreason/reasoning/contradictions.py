@@ -1,5 +1,6 @@
 """Matches of the rules that conclude false."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from kpreason.model.facts import Facts, Triple
 from kpreason.model.terms import Kind
 from kpreason.model.vocabulary import SAME_AS, TYPE
 from kpreason.reasoning.engine import Engine
-from kpreason.reasoning.joins import Matches, match, supports
+from kpreason.reasoning.joins import Matches, match, match_recent, supports
 from kpreason.reasoning.rules import Rule
 
 
@@ -69,10 +70,13 @@ def _rows(rule: Rule, matches: Matches, engine: Engine) -> list[list[Triple]]:
     return [[triple for triple in dict.fromkeys(row) if kinds[triple[1]] != Kind.BLANK] for row in rows]
 
 
-def find_violations(engine: Engine, extra: Facts) -> list[Violations]:
-    facts, found = engine.facts | extra, []
+def find_violations(engine: Engine, extra: Facts, kept: Collection[Rule], new: Facts) -> list[Violations]:
+    """The `kept` rules were not violated before the `new` facts came."""
+    facts, new, found = engine.facts | extra, new | extra, []
     for rule in engine.rules:
-        if not rule.head and (parts := list(match(rule.body, rule.tests, facts, engine.terms))):
+        if rule.head or (rule in kept and not any(match_recent(rule, facts, [new] * len(rule.body), engine.terms))):
+            continue
+        if parts := list(match(rule.body, rule.tests, facts, engine.terms)):
             matches = Matches.join(parts)
             # `a disjointWith b` and its mirror image bind the same terms to other variables.
             hashes = engine.terms.hashes

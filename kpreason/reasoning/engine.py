@@ -23,6 +23,8 @@ from kpreason.reasoning.joins import Matches, can_match, match, match_recent
 from kpreason.reasoning.rules import Rule
 
 _LONG_BODY = 6  # atoms
+_NEEDLESS = REPLACED_RULES | {"cax-eqc1", "cax-eqc2", "prp-eqp1", "prp-eqp2"}
+"""But for proofs: merging does the work of the first, and the rules of subclasses and subproperties that of the rest."""
 MAX_ROUNDS = 1000
 """In which a rule computes new values. One that counts without end would take hours to use up the budget."""
 
@@ -66,7 +68,7 @@ class Engine:
     """With `merge`, names that are the same become one. Without, `owl:sameAs` is a property like any other."""
 
     def __init__(self, rules: Sequence[Rule], terms: Terms, budget: int, *, merge: bool) -> None:
-        self.rules = [rule for rule in rules if not (merge and rule.is_shipped and rule.name in REPLACED_RULES)]
+        self.rules = [rule for rule in rules if not (merge and rule.is_shipped and rule.name in _NEEDLESS)]
         self.terms, self.budget = terms, budget
         self.facts = Facts()
         self.aliases = Aliases()

@@ -64,7 +64,7 @@ class Reasoner:
         if gone and not retract(engine, gone, (closure.asserted | closure.lists.facts | self._datatypes) - gone):
             return self.close(asserted)
         engine.add(added)
-        return self._finish(asserted, Facts(), engine, lists, unused)
+        return replace(self._finish(asserted, Facts(), engine, lists, unused, closure), written=closure.written)
 
     def with_found(self, asserted: Facts, inferred: Facts) -> Closure:
         """The closure, with what a DL reasoner wrote earlier in place of another run of it."""
@@ -77,8 +77,8 @@ class Reasoner:
         engine = closure.engine.fork()
         engine.budget = 2 * engine.budget + len(guesses)
         engine.add(guesses)
-        asserted, violations = closure.asserted | guesses, self._violations(engine)
-        return replace(closure, asserted=asserted, engine=engine, violations=violations, inconsistency="")
+        asserted, violations = closure.asserted | guesses, self._violations(engine, closure)
+        return replace(closure, asserted=asserted, engine=engine, violations=violations, inconsistency="", written={})
 
     def prover(self, closure: Closure) -> tuple[Prover, list[Violations]]:
         """Proofs and contradictions in terms of the names that the user wrote."""
@@ -102,11 +102,21 @@ class Reasoner:
         return self._finish(asserted, external, engine, lists, unused)
 
     def _finish(
-        self, asserted: Facts, external: Facts, engine: Engine, lists: Lists, unused: list[UnusedRule]
+        self,
+        asserted: Facts,
+        external: Facts,
+        engine: Engine,
+        lists: Lists,
+        unused: list[UnusedRule],
+        earlier: Closure | None = None,
     ) -> Closure:
         check_merges(engine, self.settings.max_aliases)
-        return Closure(asserted, external, engine.fork(), lists, self._violations(engine), unused)
+        return Closure(asserted, external, engine.fork(), lists, self._violations(engine, earlier), unused)
 
-    def _violations(self, engine: Engine) -> list[Violations]:
+    def _violations(self, engine: Engine, earlier: Closure | None = None) -> list[Violations]:
         literals = distinct(self._ill_typed())
-        return find_violations(engine, Facts.of(literals, v.ILL_TYPED, np.full(len(literals), v.NOTHING)))
+        ill_typed = Facts.of(literals, v.ILL_TYPED, np.full(len(literals), v.NOTHING))
+        if earlier is None:
+            return find_violations(engine, ill_typed, (), Facts())
+        kept = set(earlier.engine.rules) - {found.rule for found in earlier.violations}
+        return find_violations(engine, ill_typed, kept, engine.facts - earlier.facts)

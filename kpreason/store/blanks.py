@@ -1,9 +1,11 @@
 """Names for blank nodes that follow from their content, so that loading a file again adds nothing."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
+import polars as pl
 
 from kpreason.model.arrays import Hashes, Ints, Mask, components, distinct, mix, rank_within
 from kpreason.model.dataset import Dataset
@@ -22,7 +24,7 @@ def name_blank_nodes(
     Nodes of one file never merge: equal groups are numbered. Each file's salt keeps it apart from the others. One that
     is "" is made from the file's content, whatever the order of its lines, and differs from those `in_use`, which a
     copy of the file may have. The `unchanged` terms keep their labels. Returns the files' rows, one after the other,
-    and the salts that were used.
+    with a dictionary that may repeat a term, and the salts that were used.
     """
     table, salts = QuadTable.joined(tables), list(salts)
     blank = table.texts.str.starts_with("_").to_numpy()
@@ -55,7 +57,8 @@ def name_blank_nodes(
     copy[present] = rank_within(mix(content[present], file_of[present]), present)
     names = mix(salt_of[nodes], content[group], copy[group], place)
     renamed = ~unchanged[nodes]
-    return table.with_texts(nodes[renamed], [f"_:b{name:016x}" for name in names[renamed].tolist()]), salts
+    labels = pl.Series([f"_:b{name:016x}" for name in names[renamed].tolist()], dtype=pl.String)
+    return replace(table, texts=table.texts.clone().scatter(nodes[renamed], labels)), salts
 
 
 def own_labels(table: QuadTable, store: Dataset, terms: Terms, *, is_first: bool) -> Mask:

@@ -207,15 +207,22 @@ def lines(columns: tuple[Ints, ...], terms: Terms, pattern: str = "{} {} {} {} .
         yield pl.DataFrame(texts).select(pl.format(pattern, *texts).str.join("")).item()
 
 
+def as_nquads(columns: tuple[Ints, ...], terms: Terms) -> bytes:
+    if len(columns[0]) <= _FEW_QUADS:
+        texts = terms.decode(np.column_stack(columns).ravel()).to_list()
+        return "".join(" ".join(texts[start : start + 4]) + " .\n" for start in range(0, len(texts), 4)).encode()
+    frame, file = pl.DataFrame({str(i): terms.decode(column) for i, column in enumerate(columns)}), io.BytesIO()
+    frame.write_csv(file, include_header=False, separator=" ", quote_style="never", line_terminator=" .\n")
+    return file.getvalue()
+
+
 def as_lines(dataset: Dataset, terms: Terms) -> bytes:
-    if len(dataset) > _FEW_QUADS:
-        return "".join(lines(dataset.columns(), terms)).encode()
-    return "".join(" ".join(terms[t] for t in quad) + " .\n" for quad in zip(*dataset.columns(), strict=True)).encode()
+    return as_nquads(dataset.columns(), terms)
 
 
 def quads(columns: tuple[Ints, ...], terms: Terms) -> Iterator[ox.Quad]:
-    for chunk in lines(columns, terms):
-        yield from ox.parse(chunk, NQUADS, lenient=True)
+    for batch in batches(columns, _CHUNK_QUADS):
+        yield from ox.parse(as_nquads(batch, terms), NQUADS, lenient=True)
 
 
 def in_memory(dataset: Dataset, terms: Terms) -> ox.Store:

@@ -1,14 +1,15 @@
 """From what the readers find to tables of quads. Small ones are made without polars, whose every step has a price."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, count, islice
 
 import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from kpreason.model.arrays import Ints, concat, ints
+from kpreason.model.arrays import concat, ints
+from kpreason.model.terms import factorize
 from kpreason.store.nquads import NQUADS, QuadTable
 
 _FEW = 1000  # quads
@@ -44,15 +45,7 @@ def _as_stored(text: str) -> str:
 def merged(tables: Sequence[QuadTable]) -> QuadTable:
     """Their dictionaries may repeat a term."""
     tables = [tabled([], ""), *tables]
-    ((texts, codes),) = factorized(pl.concat(table.texts for table in tables).to_frame())
+    texts, codes = factorize(pl.concat(table.texts for table in tables))
     own = np.split(codes, np.cumsum([len(table.texts) for table in tables[:-1]]))
     columns = (concat([new[table.columns[i]] for new, table in zip(own, tables, strict=True)]) for i in range(4))
     return QuadTable(texts, tuple(columns))
-
-
-def factorized(frame: pl.DataFrame) -> Iterator[tuple[pl.Series, Ints]]:
-    """For each column: its distinct values in order of first appearance, and the position of each value among them."""
-    firsts = frame.with_row_index().select(pl.col("index").first().over(name).alias(name) for name in frame.columns)
-    for column, first in zip(frame, map(pl.Series.to_numpy, firsts), strict=True):
-        is_first = first == np.arange(len(frame))
-        yield column.filter(is_first), ints(np.cumsum(is_first) - 1)[first]

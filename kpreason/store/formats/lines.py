@@ -15,7 +15,8 @@ import pyoxigraph as ox
 
 from kpreason.model.arrays import Ints, ints
 from kpreason.model.progress import progress
-from kpreason.store.formats.coding import factorized, merged, tabled
+from kpreason.model.terms import factorize
+from kpreason.store.formats.coding import merged, tabled
 from kpreason.store.formats.source import Reading, Source, bisecting, reason
 from kpreason.store.formats.table import WRITERS
 from kpreason.store.nquads import QuadTable
@@ -78,7 +79,7 @@ def _lines(chunk: bytes) -> pl.Series | None:
 
 def _split(lines: pl.Series, has_graphs: bool) -> tuple[QuadTable, Ints]:
     """The plain lines, with a dictionary that may repeat a term, and the places of the others."""
-    texts, codes = zip(*factorized(lines.str.splitn(" ", 3).struct.unnest()), strict=True)
+    texts, codes = zip(*map(factorize, lines.str.splitn(" ", 3).struct.unnest()), strict=True)
     graphs = texts[2].str.extract(_GRAPH) if has_graphs else texts[2].clear(len(texts[2]))
     ends = (" " + graphs).fill_null("") + " ."
     objects = texts[2].str.strip_suffix(ends)

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pyoxigraph as ox
-from lark import Lark, Token, Tree, UnexpectedInput
 
 from kpreason.model.errors import InputError, LimitError
+
+if TYPE_CHECKING:  # most commands parse no SPARQL, and Lark is slow to import
+    from lark import Lark, Token, Tree
 
 MAX_NESTING = 200
 """Oxigraph parses by recursion, and a stack overflow would end the process."""
@@ -34,11 +36,11 @@ class Clause:
         return self.request[first.start_pos : last.end_pos]
 
     def parts(self, kind: str) -> list[Tree[Any]]:
-        return [child for child in self.tree.children if isinstance(child, Tree) and child.data == kind]
+        return [child for child in self.tree.children if not isinstance(child, str) and child.data == kind]
 
     def tokens(self, *kinds: str) -> list[Token]:
         """Those outside all brackets."""
-        return [child for child in self.tree.children if isinstance(child, Token) and child.type in kinds]
+        return [child for child in self.tree.children if getattr(child, "type", None) in kinds]
 
     def iri(self, name: str) -> str:
         """In N-Triples syntax."""
@@ -93,14 +95,15 @@ def start_of(clause: Clause) -> int:
 
 
 def _edge(part: Any, side: int) -> Token:
-    while isinstance(part, Tree):
+    while not isinstance(part, str):
         part = part.children[side]
-    assert isinstance(part, Token)
-    return part
+    return cast("Token", part)
 
 
 @cache
 def _parser() -> Lark:
+    from lark import Lark
+
     grammar = (files("kpreason.store.sparql") / "outline.lark").read_text("utf-8")
     return Lark(
         grammar, parser="lalr", lexer="basic", start=["query", "update"], keep_all_tokens=True, maybe_placeholders=False
@@ -109,6 +112,8 @@ def _parser() -> Lark:
 
 @lru_cache(1)
 def _parse(text: str, what: str) -> Tree[Any]:
+    from lark import UnexpectedInput
+
     parser, depth = _parser().parse_interactive(text, what), 0
     try:
         last = None
