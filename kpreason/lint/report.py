@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 from kpreason.explain.findings import Contradiction
-from kpreason.model.tables import printable
+from kpreason.model.tables import Shown, Table, printable
 
 KINDS = {
     "contradiction": ("contradiction", "contradictions"),
@@ -24,6 +24,7 @@ KINDS = {
 }
 SHOWN = 3
 """Findings of each group in the summary."""
+_SHOWN_IN_A_TABLE = 10
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class UnusedAxiom:
 
 
 @dataclass(frozen=True)
-class CheckReport:
+class CheckReport(Shown):
     reasoner: str
     findings: Sequence[Finding]
     """In the order of KINDS."""
@@ -68,6 +69,13 @@ class CheckReport:
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines()))
+
+    def _parts(self) -> Sequence[str | Table]:
+        *_, totals = self._lines()
+        kinds = groupby(self.findings, lambda finding: (finding.level, finding.kind))
+        rows = [(*kind, finding.message) for kind, found in kinds for finding in islice(found, _SHOWN_IN_A_TABLE)]
+        rest = [f"{len(self.findings) - len(rows):,} more are in .findings."] * (len(rows) < len(self.findings))
+        return [(("level", "kind", "finding"), rows), *rest, totals] if rows else [totals]
 
     def _lines(self) -> Iterator[str]:
         totals = [] if self.contradictions else ["no contradiction"]

@@ -1,22 +1,31 @@
-"""Results as data frames."""
+"""Results as data frames, and as tables in a notebook."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
 from kpreason.model.errors import InputError
+from kpreason.model.tables import Shown, Table, count, some
 
 if TYPE_CHECKING:
     import pandas
 
 Row = TypeVar("Row")
+_MOST_SHOWN = 25
 
 
-class Tabular:
+class Tabular(Shown):
     def _columns(self) -> dict[str, list[Any]]:
         raise NotImplementedError
+
+    def _parts(self) -> Sequence[str | Table]:
+        columns = self._columns()
+        rows = list(zip(*columns.values(), strict=True))
+        shown = [[_cell(value) for value in row] for row in rows[:_MOST_SHOWN]]
+        rest = f", of which these are the first {_MOST_SHOWN}; to_polars() has all" if len(rows) > _MOST_SHOWN else ""
+        return [(list(columns), shown), count(len(rows), "row") + rest]
 
     def to_polars(self) -> pl.DataFrame:
         return pl.DataFrame(self._columns(), strict=False)
@@ -27,6 +36,14 @@ class Tabular:
         except ImportError:
             raise InputError("to_pandas needs pandas: pip install pandas. to_polars needs nothing more.") from None
         return pandas.DataFrame(self._columns())
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return some([_cell(item) for item in value])
+    if isinstance(value, float) and 0 < value < 1:
+        return f"{value:.4g}"
+    return "" if value is None else str(value)
 
 
 class Rows(Tabular, list[Row]):

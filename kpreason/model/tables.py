@@ -1,7 +1,35 @@
-"""Plain text for people."""
+"""Results for people: as plain text, and as HTML for a notebook."""
 
 import re
 from collections.abc import Sequence
+from html import escape
+from textwrap import indent
+
+Table = tuple[Sequence[str], Sequence[Sequence[str]]]
+"""A header, and rows."""
+
+
+class Shown:
+    """A result that gives its `_parts`, or else its own `__str__`."""
+
+    def _parts(self) -> Sequence[str | Table]:
+        return [str(self)]
+
+    def _text(self) -> str:
+        return "\n".join(part if isinstance(part, str) else indent(table(*part), "  ") for part in self._parts())
+
+    def _repr_html_(self) -> str:
+        parts = (f"<pre>{escape(part)}</pre>" if isinstance(part, str) else _html(*part) for part in self._parts())
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'  # or else $a$ would be a formula
+
+
+def _html(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
+
+    return (
+        f"<table><thead>{line('th', header)}</thead><tbody>{''.join(line('td', row) for row in rows)}</tbody></table>"
+    )
 
 
 def printable(text: str) -> str:

@@ -24,7 +24,7 @@ from kpreason.reasoning.rules import Rule
 
 _LONG_BODY = 6  # atoms
 _NEEDLESS = REPLACED_RULES | {"cax-eqc1", "cax-eqc2", "prp-eqp1", "prp-eqp2"}
-"""But for proofs: merging does the work of the first, and the rules of subclasses and subproperties that of the rest."""
+"""But for proofs: merging does the work of the first, and the rules of hierarchies that of the rest."""
 MAX_ROUNDS = 1000
 """In which a rule computes new values. One that counts without end would take hours to use up the budget."""
 

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from textwrap import indent
 from typing import Any
 
-from kpreason.model.tables import count, described, some, table
+from kpreason.model.tables import Shown, Table, count, described, some
 
 _MOST_ROWS = 15
 
 
 @dataclass(frozen=True)
-class LoadReport:
+class LoadReport(Shown):
     files: int
     added: int
     asserted: int
@@ -36,7 +35,7 @@ class LoadReport:
 
 
 @dataclass(frozen=True)
-class UpdateReport:
+class UpdateReport(Shown):
     added: int
     removed: int
     elsewhere: int = 0
@@ -58,7 +57,7 @@ class UpdateReport:
 
 
 @dataclass(frozen=True)
-class ReasonReport:
+class ReasonReport(Shown):
     reasoner: str
     inferred: int
     types: int
@@ -111,7 +110,7 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class PredictReport:
+class PredictReport(Shown):
     method: str
     threshold: str
     predictions: int
@@ -139,13 +138,15 @@ class PredictReport:
         }
         return PredictReport(**{**data, **nested})
 
-    def __str__(self) -> str:
+    __str__ = Shown._text
+
+    def _parts(self) -> Sequence[str | Table]:
         verb, place = ("Predicted", ", in kp:predicted") if self.written else ("Would predict", "; nothing was written")
         is_typing = list(self.properties) == ["rdf:type"]
         types = count(self.predictions, "type" if is_typing else "value")
         types += "" if is_typing else f" of {', '.join(self.properties)}"
         individuals = count(self.individuals, "individual")
-        lines = [f"{verb} {types} for {individuals} {self.threshold}{place}.", *self.why_nothing]
+        lines: list[str | Table] = [f"{verb} {types} for {individuals} {self.threshold}{place}.", *self.why_nothing]
         if self.changes is not None:
             lines.append(str(self.changes))
         if self.precision is not None:
@@ -154,7 +155,7 @@ class PredictReport:
                 (described(c.name, c.label), f"{c.predictions:,}", f"{min(c.precision, 0.99):.0%}")
                 for c in self.classes[:_MOST_ROWS]
             ]
-            lines.append(indent(table(("class", "predicted", "precision"), rows), "  "))
+            lines.append((("class", "predicted", "precision"), rows))
             if len(self.classes) > _MOST_ROWS:
                 lines.append(f"  and {count(len(self.classes) - _MOST_ROWS, 'more class')}")
         if self.vetoed:
@@ -163,14 +164,16 @@ class PredictReport:
         if self.like_typing:
             lines.append(f"These properties look like classes or subjects: {', '.join(self.like_typing)}.")
             lines.append(f"To complete one, add: --property {self.like_typing[0]}")
-        return "\n".join(lines)
+        return lines
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(Shown):
     loading: LoadReport | None
     reasoning: ReasonReport
     predicting: PredictReport
 
-    def __str__(self) -> str:
-        return "\n".join(str(part) for part in (self.loading, self.reasoning, self.predicting) if part)
+    __str__ = Shown._text
+
+    def _parts(self) -> Sequence[str | Table]:
+        return [*(str(part) for part in (self.loading, self.reasoning) if part), *self.predicting._parts()]

@@ -11,7 +11,7 @@ import pyoxigraph as ox
 
 from kpreason.model.errors import FormatError
 from kpreason.model.frames import Tabular
-from kpreason.model.tables import table
+from kpreason.model.tables import Table, table
 from kpreason.model.terms import abbreviate
 from kpreason.model.vocabulary import XSD
 from kpreason.store.formats.objects import rdflib_graph
@@ -60,6 +60,9 @@ class Answer(Tabular):
 
     def _columns(self) -> dict[str, list[Any]]:
         return {name: _plain([row.get(name) for row in self.rows]) for name in self.variables}
+
+    def _parts(self) -> Sequence[str | Table]:
+        return super()._parts() if self.boolean is None else [str(self.boolean).lower()]
 
     def to_rdflib(self) -> "rdflib.Graph":
         """Of a CONSTRUCT or a DESCRIBE."""
