@@ -86,6 +86,8 @@ class Taxonomy:
         """Whether each has a fact of its own, stated or deduced, other than the classes being learned."""
         facts, terms = self.closure.facts, self.terms
         own = [p for p in facts.predicates if describes(p, terms) and p != self.target.predicate]
+        if len(ids) < len(terms) // 100:
+            return np.isin(np.arange(len(ids)), concat([facts[p].follow(ids)[0] for p in own]))
         return terms.mask(concat([facts[p].columns[0] for p in own]))[ids]
 
     @cached_property

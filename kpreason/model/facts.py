@@ -18,6 +18,7 @@ from kpreason.model.arrays import (
     follow,
     groups,
     ints,
+    locate,
     pack,
     run_ends,
     run_starts,
@@ -106,13 +107,18 @@ class Relation:
 
 
 def _without(ordered: Ints, others: Ints) -> Ints:
-    """Two versions of a large relation begin and end alike, and to compare is many times quicker than to search."""
-    for step in (1, -1) if min(len(ordered), len(others)) > _LONG else ():
-        if size := min(len(ordered), len(others)):
-            differs = ordered[::step][:size] != others[::step][:size]
-            alike = differs.argmax() if differs.any() else size
-            ordered, others = ordered[::step][alike:][::step], others[::step][alike:][::step]
-    return ordered[~among(ordered, others)]
+    if _LONG < len(ordered) < len(others) * 1.1 < len(ordered) * 1.2:  # two versions of one relation, most likely
+        ordered = _unpaired(ordered, others)
+    if len(ordered) <= len(others):
+        return ordered[~among(ordered, others)]
+    places, found = locate(ordered, others)
+    return np.delete(ordered, places[found])
+
+
+def _unpaired(left: Ints, right: Ints) -> Ints:
+    """What only one of them has. Merging is several times quicker than a search for each."""
+    both = np.sort(np.concatenate([left, right]), kind="stable")
+    return both[run_starts(both) & run_ends(both)]
 
 
 def _insert(ordered: Ints, fresh: Ints) -> Ints:
@@ -194,8 +200,7 @@ class Facts:
 
     def __xor__(self, other: Facts) -> Facts:
         differing = [p for p in self.relations | other.relations if self[p] is not other[p]]
-        merged = {p: np.sort(concat([self[p].pairs, other[p].pairs]), kind="stable") for p in differing}
-        return Facts({p: Relation(both[run_starts(both) & run_ends(both)]) for p, both in merged.items()})
+        return Facts({p: Relation(_unpaired(self[p].pairs, other[p].pairs)) for p in differing})
 
     def __and__(self, other: Facts) -> Facts:
         shared = {p: sorted((mine, other[p]), key=len) for p, mine in self.relations.items() if p in other.relations}
@@ -218,8 +223,8 @@ class Facts:
         """The triples with a marked term in any position; `marked` is indexed by term id."""
         found = {}
         for p, relation in self.relations.items():
-            subjects, objects = relation.columns
-            found[p] = relation if marked[p] else Relation(relation.pairs[marked[subjects] | marked[objects]])
+            either = marked.take(np.ascontiguousarray(relation.pairs).view(np.int32)).view(np.uint16)  # of both halves
+            found[p] = relation if marked[p] else Relation(relation.pairs[either > 0])
         return Facts(found)
 
     def renamed(self, names: Ints) -> Facts:

@@ -1,14 +1,15 @@
 """The values of literals: which are equal, which are ill-typed, and which datatype holds them."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from xml.parsers.expat import ExpatError, ParserCreate
 
 import numpy as np
 import polars as pl
 
 from kpreason.model import times
-from kpreason.model.arrays import NONE, Ints, Mask, distinct
-from kpreason.model.terms import Kind, Terms
+from kpreason.model.arrays import Ints, Mask, distinct
+from kpreason.model.terms import Kind, Terms, taken_apart
 from kpreason.model.vocabulary import OWL, RDF, RDFS, XSD
 
 _BITS = {"long": 64, "int": 32, "short": 16, "byte": 8}
@@ -49,6 +50,7 @@ _UNIONS = {RDF + "PlainLiteral": ("string", "text"), OWL + "real": ("number",), 
 KNOWN_DATATYPES = (*DATATYPES, *_UNIONS, RDFS + "Literal")
 OWL_DATATYPES = frozenset(KNOWN_DATATYPES) - {XSD + name for name in times.DATATYPES if "dateTime" not in name}
 """An ill-formed literal of one of these is a contradiction."""
+_FEW = 100
 _DATES = ("dateTime", "date", "gYear", "gYearMonth")
 _COLUMNS = {"space": pl.String, "key": pl.String, "number": pl.Float64, "moment": pl.Float64, "exact": pl.String}
 
@@ -61,15 +63,25 @@ def literal_values(terms: Terms, ids: Ints) -> pl.DataFrame:
     without rounding, as decimals with "+" between them.
     """
     literals = distinct(ids[terms.kinds[ids] == Kind.LITERAL])
-    frame = terms.literals(literals).with_columns(text=terms.decode(literals)).with_row_index("row")
-    blank = [pl.lit(None, dtype).alias(name) for name, dtype in _COLUMNS.items()]
-    frame = frame.with_columns(blank)
-    known = pl.col("datatype").is_in(list(DATATYPES))
-    parts = [_valued(part) for part in frame.filter(known).partition_by("datatype")]
-    frame = pl.concat([frame.filter(~known), *parts]).sort("row").drop("row")
-    frame = frame.with_columns(key=pl.coalesce(pl.col("space") + ":" + pl.col("key"), "text"))
+    texts = terms.decode(literals)
+    frame = _values_of_few(*texts.to_list()) if len(texts) <= _FEW else _values(texts)
     rows = pl.Series(literals.searchsorted(ids)).set(pl.Series(terms.kinds[ids] != Kind.LITERAL), None)
     return frame.select(pl.all().gather(rows))
+
+
+@lru_cache(64)
+def _values_of_few(*texts: str) -> pl.DataFrame:
+    """Those of an ontology are asked for after every change, and a few cost as much as thousands."""
+    return _values(pl.Series(texts, dtype=pl.String))
+
+
+def _values(texts: pl.Series) -> pl.DataFrame:
+    blank = [pl.lit(None, dtype).alias(name) for name, dtype in _COLUMNS.items()]
+    frame = taken_apart(texts).with_columns(texts.alias("text"), *blank).with_row_index("row")
+    parts = frame.partition_by("datatype")
+    frame = pl.concat([_valued(part) if part["datatype"][0] in DATATYPES else part for part in parts] or [frame])
+    frame = frame.sort("row") if len(parts) > 1 else frame
+    return frame.drop("row").with_columns(key=pl.coalesce(pl.col("space") + ":" + pl.col("key"), "text"))
 
 
 def _valued(frame: pl.DataFrame) -> pl.DataFrame:
@@ -143,26 +155,13 @@ def truth(answers: pl.Series) -> Mask:
     return answers.fill_null(False).to_numpy()
 
 
-def ill_formed(terms: Terms, start: int = 0, datatypes: Collection[str] = DATATYPES) -> Ints:
-    """The literals, from the id `start` on, whose form their datatype does not allow."""
-    texts = terms.text[start:]
-    suspect = texts.str.starts_with('"') & (texts.str.ends_with(">") | texts.str.contains(r"\u0000", literal=True))
-    ids = np.flatnonzero(suspect) + start
+def ill_formed(terms: Terms, ids: Ints | None = None, datatypes: Collection[str] = DATATYPES) -> Ints:
+    """The literals, among these terms or among all, whose form their datatype does not allow."""
+    ids = np.flatnonzero(terms.kinds == Kind.LITERAL) if ids is None else ids[terms.kinds[ids] == Kind.LITERAL]
+    if len(ids):
+        texts = terms.decode(ids)
+        ids = ids[(texts.str.ends_with(">") | texts.str.contains(r"\u0000", literal=True)).to_numpy()]
     if not len(ids):
         return ids
     values = literal_values(terms, ids)
     return ids[truth(values["space"].is_null() & values["datatype"].is_in(list(DATATYPES.keys() & datatypes)))]
-
-
-class IllTyped:
-    """Finds the ill-formed literals of OWL's datatypes, looking at each term once."""
-
-    def __init__(self, terms: Terms) -> None:
-        self._terms, self._state = terms, (0, NONE)  # how many terms were seen, and which of them were found
-
-    def __call__(self) -> Ints:
-        (seen, found), size = self._state, len(self._terms)
-        if size > seen:
-            found = np.concatenate([found, ill_formed(self._terms, seen, OWL_DATATYPES)])
-            self._state = size, found
-        return found

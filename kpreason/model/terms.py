@@ -14,10 +14,8 @@ from numpy.typing import NDArray
 from kpreason.model.arrays import Hashes, Ints, Mask, ints
 from kpreason.model.vocabulary import FIXED_TERMS, PREFIXES, RDF, RESERVED_NAMESPACES, XSD
 
-_FEW, _MOST_SEARCHES = 8, 10_000
-"""Up to so many new terms, searching for each is quicker than a join; and so many searches are remembered."""
-_SOME = 500
-"""Up to so many values, a dict is quicker than a join."""
+_SOME, _FEW, _MOST_REMEMBERED = 500, 40, 10_000
+"""Up to so many terms are looked for one by one, if only so many of them are not among the remembered ones."""
 _STEADY: ContextVar["dict[Terms, tuple[pl.Series, NDArray[np.uint8]]] | None"] = ContextVar("steady", default=None)
 
 
@@ -50,7 +48,7 @@ class Terms:
         text = pl.Series("term", FIXED_TERMS)
         self._all = text, _kinds(text)
         self._hashes: Hashes = np.empty(0, np.uint64)
-        self._searches: dict[str, tuple[int, int]] = {}
+        self._remembered: dict[str, int] = {}
         self._growing = threading.RLock()
         self.size = 0
         """Roughly the bytes that the terms take."""
@@ -126,30 +124,28 @@ class Terms:
     def find(self, texts: pl.Series | Iterable[str]) -> Ints:
         """The id of each term, or -1."""
         column = _column(texts)
-        if len(column) <= _FEW**2 and sum(text not in self._searches for text in column.to_list()) <= _FEW:
-            return ints([self._find_one(text) for text in column.to_list()])
-        return positions(column, self.text)
-
-    def _find_one(self, text: str) -> int:
-        """The same few terms are asked for again and again, so each search goes on from where the last one ended."""
-        known, (place, searched) = self.text, self._searches.get(text, (-1, 0))
-        if place < 0 and searched < len(known):
-            found = known[searched:].index_of(text)
-            place = -1 if found is None else searched + found
-            if len(self._searches) > _MOST_SEARCHES:
-                self._searches = {}
-            self._searches[text] = place, len(known)
-        return place if place < len(known) else -1
+        if len(column) > _SOME:
+            return positions(column, self.text)
+        texts, size = column.to_list(), len(self)
+        known = self._remembered = self._remembered if len(self._remembered) < _MOST_REMEMBERED else {}
+        if unknown := list({text for text in texts if text not in known}):
+            wanted = _column(unknown)
+            is_near = np.isin(self.hashes, wanted.hash()) if len(unknown) < _FEW else self.text.is_in(wanted.implode())
+            if len(near := np.flatnonzero(is_near)):
+                known.update(zip(self.decode(near).to_list(), near.tolist(), strict=True))
+        ids = ints([known.get(text, -1) for text in texts])
+        return np.where(ids < size, ids, -1)
 
     def decode(self, ids: Ints) -> pl.Series:
-        return self.text.gather(ids)
+        return self.text[ids]
 
     def values(self, ids: Ints) -> pl.Series:
         """As users see them: IRIs without brackets, other terms in N-Triples syntax."""
         return self.decode(ids).str.replace(r"^<([^<].*)>$", "$1")
 
     def value(self, term: int) -> str:
-        return str(self.values(ints([term]))[0])
+        text = self[term]
+        return text[1:-1] if text.startswith("<") and not text.startswith("<<") else text
 
     def of_values(self, names: Iterable[str]) -> Ints:
         """The ids of terms as `values` gives them."""
@@ -165,13 +161,7 @@ class Terms:
         return marked
 
     def literals(self, ids: Ints) -> pl.DataFrame:
-        """Lexical form and datatype IRI of each literal."""
-        parts = self.decode(ids).str.extract_groups(r'^(?<quoted>".*")(?:\^\^<(?<type>.*)>|@(?<tag>.*))?$')
-        plain = pl.when(pl.col("tag").is_null()).then(pl.lit(XSD + "string")).otherwise(pl.lit(RDF + "langString"))
-        # The escapes of canonical N-Triples are a subset of JSON's.
-        return parts.struct.unnest().select(
-            form=pl.col("quoted").str.json_decode(pl.String), datatype=pl.col("type").fill_null(plain)
-        )
+        return taken_apart(self.decode(ids))
 
     @property
     def hashes(self) -> Hashes:
@@ -179,6 +169,16 @@ class Terms:
         if len(hashes := self._hashes) < len(self):
             self._hashes = hashes = np.concatenate([hashes, self.text[len(hashes) :].hash().to_numpy()])
         return hashes[: len(self)]
+
+
+def taken_apart(literals: pl.Series) -> pl.DataFrame:
+    """Lexical form and datatype IRI of each literal."""
+    parts = literals.str.extract_groups(r'^(?<quoted>".*")(?:\^\^<(?<type>.*)>|@(?<tag>.*))?$')
+    plain = pl.when(pl.col("tag").is_null()).then(pl.lit(XSD + "string")).otherwise(pl.lit(RDF + "langString"))
+    # The escapes of canonical N-Triples are a subset of JSON's.
+    return parts.struct.unnest().select(
+        form=pl.col("quoted").str.json_decode(pl.String), datatype=pl.col("type").fill_null(plain)
+    )
 
 
 def _column(texts: pl.Series | Iterable[str]) -> pl.Series:
@@ -196,10 +196,6 @@ def checksums(texts: pl.Series) -> Ints:
 
 def positions(values: pl.Series, table: pl.Series) -> Ints:
     """The position of each value in a table of distinct ones, or -1."""
-    if len(values) <= _SOME:
-        places = np.flatnonzero(table.is_in(values.implode()).to_numpy())
-        place_of = dict(zip(table.gather(places).to_list(), places.tolist(), strict=True))
-        return ints([place_of.get(value, -1) for value in values.to_list()])
     index = table.to_frame("key").with_row_index("at")
     if len(values) < len(table) // 8:
         index = index.filter(pl.col("key").is_in(values.implode()))

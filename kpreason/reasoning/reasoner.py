@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import distinct
 from kpreason.model.facts import Facts
-from kpreason.model.literals import KNOWN_DATATYPES, IllTyped
+from kpreason.model.literals import KNOWN_DATATYPES, OWL_DATATYPES, ill_formed
 from kpreason.model.settings import Reasoning
 from kpreason.model.terms import Terms
 from kpreason.reasoning.closure import Closure
@@ -19,6 +17,7 @@ from kpreason.reasoning.merges import check_merges
 from kpreason.reasoning.n3 import read_rules, shipped_rules
 from kpreason.reasoning.proofs import Prover
 from kpreason.reasoning.retraction import retract
+from kpreason.reasoning.rules import Rule
 from kpreason.reasoning.swrl import UnusedRule, swrl_rules
 
 DL_REASONERS = ("hermit", "pellet")
@@ -35,7 +34,6 @@ class Reasoner:
             self.rules += read_rules(text, file, terms)
         datatypes = terms.encode(f"<{iri}>" for iri in KNOWN_DATATYPES)
         self._datatypes = Facts.of(datatypes, v.IS_DATATYPE, datatypes)
-        self._ill_typed = IllTyped(terms)
 
     def close(self, asserted: Facts) -> Closure:
         closure = self._by_rules(asserted, Facts())
@@ -114,9 +112,10 @@ class Reasoner:
         return Closure(asserted, external, engine.fork(), lists, self._violations(engine, earlier), unused)
 
     def _violations(self, engine: Engine, earlier: Closure | None = None) -> list[Violations]:
-        literals = distinct(self._ill_typed())
-        ill_typed = Facts.of(literals, v.ILL_TYPED, np.full(len(literals), v.NOTHING))
-        if earlier is None:
-            return find_violations(engine, ill_typed, (), Facts())
-        kept = set(earlier.engine.rules) - {found.rule for found in earlier.violations}
-        return find_violations(engine, ill_typed, kept, engine.facts - earlier.facts)
+        kept, new, values = set[Rule](), Facts(), None
+        if earlier is not None:
+            kept = set(earlier.engine.rules) - {found.rule for found in earlier.violations}
+            new = engine.facts - earlier.facts
+            values = distinct(Facts.union([new, *(found.facts for found in earlier.violations)]).columns()[2])
+        ill_typed = Facts.of(ill_formed(self.terms, values, OWL_DATATYPES), v.ILL_TYPED, v.NOTHING)
+        return find_violations(engine, ill_typed, kept, new)
