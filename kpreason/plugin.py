@@ -15,7 +15,7 @@ from kpreason.curation import exporting, listing
 from kpreason.curation.status import Status, status
 from kpreason.curation.verdicts import undone
 from kpreason.curator import Curator, Result
-from kpreason.model.dataset import Change
+from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts
 from kpreason.model.frames import Rows
@@ -28,7 +28,7 @@ from kpreason.model.settings import (
     for_each_method,
     split,
 )
-from kpreason.model.vocabulary import VIEW
+from kpreason.model.vocabulary import PREDICTED, VIEW
 from kpreason.runs import stages
 from kpreason.runs.answering import answer, update
 from kpreason.runs.loading import load
@@ -137,10 +137,11 @@ class Plugin(Curator):
         settings = next_predicting(run.meta, options, defaults=defaults)
         names_terms = any(isinstance(value, Collection) for name, value in options.items() if name != "method")
         _fetch_model(options)
-        run, report = stages.predicted(run, settings, lenient=not names_terms)
-        if not dry_run:
-            self._runner.commit(run, sources=held)
-            self._runner.save_model()
+        with self.connection.backend.expecting(Dataset() if dry_run else run.dataset.without([PREDICTED])):
+            run, report = stages.predicted(run, settings, lenient=not names_terms)
+            if not dry_run:
+                self._runner.commit(run, sources=held)
+                self._runner.save_model()
         return replaced(report, written=not dry_run)
 
     def load(
@@ -148,7 +149,8 @@ class Plugin(Curator):
     ) -> LoadReport:
         """Add RDF. Triples without a graph of their own go to `graph`, or else to the default graph.
 
-        With `replace`, each file's triples take the place of what that file held before.
+        With `replace`, each file's triples take the place of what that file held before. With `skip_bad`, the
+        parts of a file that cannot be read are left out, where otherwise nothing is loaded.
         """
         with self._runner.session(Access.CREATE) as run:
             run, held, report = self._load(run, sources, graph, skip_bad, replace)
@@ -156,7 +158,7 @@ class Plugin(Curator):
         return report
 
     def reason(self, *, defaults: bool = False, **options: Unpack[ReasonOptions]) -> ReasonReport:
-        """Write what can be deduced to `kp:inferred`."""
+        """Write what can be deduced to `kp:inferred`, with the last run's settings unless `defaults` is set."""
         with self._runner.session() as run:
             run, report = self._reason(run, next_reasoning(run.meta, options, defaults=defaults))
             self._runner.commit(stages.withdrawn(run))
@@ -173,12 +175,13 @@ class Plugin(Curator):
             return self._predict(run, options, dry_run, defaults)
 
     def query(self, text: str, *, with_predicted: bool = False) -> Answer:
+        """Run a SPARQL query over the asserted, inferred and accepted triples, and the guesses if `with_predicted`."""
         return answer(self._runner, text, collect, with_predicted=with_predicted)
 
     def write_query(
         self, text: str, output: IO[bytes], format: str | None = None, *, with_predicted: bool = False
     ) -> None:
-        """Stream the answer. Without a format: a table, or Turtle for CONSTRUCT and DESCRIBE."""
+        """As `query`, but streams the answer. Without a format: a table, or Turtle for CONSTRUCT and DESCRIBE."""
 
         def consume(result: Any) -> str:
             return write(result, output, [format] if format else ["turtle", "table"], self.connection.snapshot.prefixes)
@@ -318,6 +321,7 @@ class Plugin(Curator):
         return Watcher(Upkeep(self._runner, create=bool(sources)), sources, on_change).start()
 
     def status(self) -> Status:
+        """Counts, the last run, and whether its results are stale."""
         with self._runner.session(Access.READ, trust=self.connection.backend.is_watched) as run:
             return status(run)
 
@@ -337,9 +341,10 @@ class Plugin(Curator):
         min_confidence: float = 0.0,
         reify: bool = True,
     ) -> None:
-        """`parts` are any of asserted, inferred, predicted and accepted. TriG and N-Quads default to everything.
+        """Write the store as RDF, or its `parts`: any of asserted, inferred, predicted and accepted.
 
-        A file's name gives its format and compression. A stream gets TriG, unless `format` says otherwise.
+        A file's name gives its format and compression. A stream gets TriG, unless `format` says otherwise. TriG and
+        N-Quads default to every part. Without `reify`, predictions come without their confidences.
         """
         with self._exporting(["accepted"] if exporting.is_patch(output, format) else parts) as run:
             exporting.export(run, output, format, parts, min_confidence, reify)
@@ -358,10 +363,12 @@ class Plugin(Curator):
         return len(derived.without([VIEW]))
 
     def backup(self, target: str | os.PathLike[str]) -> None:
+        """Copy the store and its history, as of one moment, to a new folder, which is itself a store."""
         with self._runner.session(Access.READ) as run:
             maintenance.backup(self.connection, run, Path(target))
 
     def optimize(self) -> None:
+        """Compact a folder, which frees the room of what was deleted, and speeds queries up after large changes."""
         with self._runner.session() as run:
             maintenance.optimize(self.connection, run)
 

@@ -1,7 +1,7 @@
 """What every kind of store offers."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -93,6 +93,10 @@ class Backend(ABC):
             raise StoreError(f"Cannot write to {self.name}: {error.strerror or error}.") from None
         self.known = after
 
+    def expecting(self, content: Dataset) -> AbstractContextManager[None]:
+        """Within `hold`, around work that will probably end by writing this content, and more."""
+        return nullcontext()
+
     def renew_terms(self) -> None:
         """Go on with a new dictionary, which has only the terms in use."""
         packed, self.terms = pack_datasets({"": self.read()}, self.terms), Terms()
@@ -100,6 +104,9 @@ class Backend(ABC):
 
     def save_cache(self, idle_for: float) -> None:  # noqa: B027
         """Outside `hold`. Most kinds of store have no cache."""
+
+    def let_go(self) -> None:  # noqa: B027
+        """Outside `hold`. A watched store may be kept for a moment after a write, since more is about to follow."""
 
     def sync(self) -> None:  # noqa: B027
         """Put what was written during this hold beyond the reach of a power cut."""

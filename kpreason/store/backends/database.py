@@ -33,7 +33,7 @@ def turn(workspace: Path, name: str) -> Iterator[None]:
         try:
             workspace.mkdir(parents=True, exist_ok=True)
             with FileLock(workspace / "queue").acquire(patience, 0.005):
-                lock = FileLock(workspace / "lock")
+                lock = FileLock(workspace / "lock", thread_local=False)
                 try:
                     held.enter_context(lock.acquire(min(2.0, patience), 0.005))
                 except Timeout:

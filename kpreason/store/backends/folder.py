@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 import time
 import traceback
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from filelock import FileLock, Timeout
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import LockedError, StoreError
 from kpreason.model.progress import log
-from kpreason.store.backends import database
+from kpreason.store.backends import database, draft
 from kpreason.store.backends.base import Access, Backend, Place
 from kpreason.store.backends.journal import Journal
 from kpreason.store.backends.transaction import transact
@@ -25,6 +26,8 @@ from kpreason.store.nquads import QuadTable
 
 WORKSPACE = "kpreason"
 LARGE_CHANGE = 20_000
+_LINGER, _LONGEST = 0.1, 0.5
+"""Seconds that a watched store stays open after a write, and in all. To open it takes longer than most writes."""
 
 
 class Folder(Backend):
@@ -35,7 +38,9 @@ class Folder(Backend):
         super().__init__(Place(str(path), self.workspace, self.workspace))
         self._journal = Journal(self.workspace)
         self._store: ox.Store | None = None
-        self._access, self._held = Access.READ, ExitStack()
+        self._draft: draft.Draft | None = None
+        self._access, self._held, self._using = Access.READ, ExitStack(), threading.RLock()
+        self._taken_at = self._kept_until = 0.0  # 0 while it is not held, and while it is not kept
         self._obstacle = ""  # why nothing can be written during this hold
         self._manifest, self._used_at = "", 0.0
         self._known_at = ""  # the stamp at which `known` was true
@@ -44,26 +49,52 @@ class Folder(Backend):
 
     @contextmanager
     def hold(self, access: Access, *, trust: bool) -> Iterator[None]:
+        with self._using:
+            self._let_go_if_due()
+            self._access = access
+            try:
+                if not self._taken_at:
+                    self._take(access)
+                yield
+            except BaseException as error:
+                _release(error)
+                self.let_go()
+                raise
+            if self._store is None or self._obstacle:
+                self.let_go()
+            self._let_go_if_due()
+
+    def _take(self, access: Access) -> None:
         existed = self.path.exists()
         self._check_is_store(access is Access.CREATE)
-        try:
-            with ExitStack() as held:
-                if access is Access.READ and not self.workspace.exists():
-                    obstacle = f"{self.name} is another program's store."
-                else:
-                    obstacle = self._take_turn(held, access)
-                self._access, self._held, self._obstacle = access, held, obstacle
-                try:
-                    self._begin()
-                    yield
-                except BaseException as error:
-                    _let_go(error)
-                    raise
-                finally:
-                    self._end()
-        finally:
-            if not self._exists():  # nothing was written, so leave nothing behind
-                self._tidy_away(existed)
+        self._held.callback(lambda: self._exists() or self._tidy_away(existed))  # if nothing was written
+        if access is Access.READ and not self.workspace.exists():
+            self._obstacle = f"{self.name} is another program's store."
+        else:
+            self._obstacle = self._take_turn(self._held, access)
+        self._taken_at = time.monotonic()
+        self._begin()
+
+    def let_go(self) -> None:
+        with self._using, self._held:
+            was_held, self._taken_at, self._kept_until = self._taken_at, 0.0, 0.0
+            if was_held:
+                self._end()
+
+    def _let_go_if_due(self) -> None:
+        with self._using:
+            if time.monotonic() >= self._kept_until:
+                self.let_go()
+
+    def _linger(self) -> None:
+        def wait() -> None:
+            while until := self._kept_until:
+                time.sleep(max(until - time.monotonic(), 0))
+                self._let_go_if_due()
+
+        was_kept, self._kept_until = self._kept_until, min(time.monotonic() + _LINGER, self._taken_at + _LONGEST)
+        if not was_kept:
+            threading.Thread(target=wait, name="kpreason-closer").start()
 
     def _take_turn(self, held: ExitStack, access: Access) -> str:
         try:
@@ -97,11 +128,15 @@ class Folder(Backend):
                 self.path.rmdir()
 
     def is_free(self) -> bool:
+        if self._kept_until:
+            return True
         with suppress(Timeout, OSError), FileLock(self.workspace / "lock", timeout=0):
             return True
         return False
 
     def _begin(self) -> None:
+        if not self._obstacle:
+            draft.settle(self.workspace)
         stamp = database.stamp(self.path)
         if stamp != self._known_at:
             self.known = self._cached = None
@@ -148,6 +183,7 @@ class Folder(Backend):
 
     def save_cache(self, idle_for: float) -> None:
         if self.known is not self._cached and not self.has_changed() and time.monotonic() >= self._used_at + idle_for:
+            self.let_go()
             deferring, self.is_watched = self.is_watched, False
             try:
                 with self.hold(Access.WRITE, trust=True):
@@ -159,7 +195,8 @@ class Folder(Backend):
         return (self.path / "CURRENT").read_text()
 
     def has_changed(self) -> bool:
-        return self.known is None or database.stamp(self.path) != self._known_at
+        with self._using:
+            return self.known is None or (not self._kept_until and database.stamp(self.path) != self._known_at)
 
     def _writer(self) -> ox.Store:
         if self._obstacle:
@@ -200,10 +237,38 @@ class Folder(Backend):
             raise StoreError(f"Cannot read the store {self.name}: {error}") from None
         return self._journal.pending(self.terms).applied_to(content) if self._journal.exists() else content
 
+    @contextmanager
+    def expecting(self, content: Dataset) -> Iterator[None]:
+        if len(content) >= LARGE_CHANGE // 4 and not self._exists():
+            with suppress(OSError):  # writing will say what is wrong
+                self._draft = draft.Draft(self.workspace, content, self.terms)
+        try:
+            yield
+        finally:
+            if self._draft is not None:
+                self._draft.close()
+                self._draft = None
+                draft.settle(self.workspace)
+
+    def _is_drafted(self, change: Change) -> bool:
+        """False if there is no draft that fits, or another program has made a store here first."""
+        if self._draft is None or self._draft.content - change.added:
+            return False
+        try:
+            self._draft.complete(change)
+            return draft.settle(self.workspace)
+        except OSError as error:
+            raise StoreError(f"Cannot write to {self.name}: {error.strerror or error}.") from None
+
     def write(self, change: Change, after: Dataset) -> None:
+        if self._is_drafted(change):
+            self.known, self._known_at = after, database.stamp(self.path)
+            return
         self._writer()  # first, since opening may show that another program has written meanwhile
         after, before = after if self.known is not None else change.applied_to(self.read()), self.read()
         super().write(replace(change, added=change.added - before, removed=change.removed & before), after)
+        if self.is_watched:
+            self._linger()
 
     def _write(self, change: Change) -> None:
         self._cache_label = ""
@@ -240,7 +305,7 @@ class Folder(Backend):
         self._writer().optimize()
 
 
-def _let_go(error: BaseException | None) -> None:
+def _release(error: BaseException | None) -> None:
     """Whoever keeps an error keeps the variables of its frames, and one with the database would keep that locked."""
     while error is not None:
         traceback.clear_frames(error.__traceback__)

@@ -5,7 +5,8 @@ steps. Applying it again is harmless, so whoever opens the store next finishes o
 failed was reported as refused: its file is renamed, which takes no room, and then stands for the opposite change.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from math import ceil
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -19,11 +20,11 @@ from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import META
 from kpreason.store.backends.transaction import has_blank_node, transact
 from kpreason.store.cache import load_datasets, pack_datasets, save_arrays
-from kpreason.store.nquads import NQUADS, batches, graph_name, lines, quads
+from kpreason.store.nquads import NQUADS, as_nquads, batches, graph_name, quads
 
-_QUADS_A_LOAD = 250_000
-_QUADS_A_DELETION = 100_000
-_LOADERS = 3
+_QUADS_A_LOAD = 350_000
+_QUADS_A_DELETION = 20_000
+THREADS = 2
 
 
 class Journal:
@@ -63,24 +64,45 @@ class Journal:
 
 
 def _apply(store: ox.Store, change: Change, terms: Terms) -> None:
-    """`kp:meta` is last: it vouches for the rest."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        conclude(store, change, terms, begin(store, change, terms, pool))
 
-    def load(batch: tuple[Ints, ...]) -> int:
-        store.bulk_load(b"".join(map(str.encode, lines(batch, terms))), NQUADS, lenient=True)
+
+def begin(store: ox.Store, change: Change, terms: Terms, pool: Executor) -> list[Future[int]]:
+    """Start all that can be done in any order. Each part gives its number of quads."""
+
+    def delete(batch: tuple[Ints, ...]) -> int:
+        transact(store, Change(Dataset(), Dataset.of(*batch)), terms)
         return len(batch[0])
 
-    removed, added = change.removed.without([META, *change.dropped]).columns(), change.added.without([META]).columns()
-    blank = has_blank_node(added, terms)
-    with progress("Writing", "quads", len(change)) as advance:
-        for graph in change.dropped:
-            store.remove_graph(graph_name(terms[graph]))
-            advance(len(change.removed[graph]))
-        for batch in batches(removed, _QUADS_A_DELETION):
-            transact(store, Change(Dataset(), Dataset.of(*batch)), terms)
-            advance(len(batch[0]))
-        with ThreadPoolExecutor(_LOADERS) as pool:
-            for count in pool.map(load, batches(tuple(column[~blank] for column in added), _QUADS_A_LOAD)):
-                advance(count)
-        store.bulk_extend(quads(tuple(column[blank] for column in added), terms))  # bulk_load would rename them
-        transact(store, Change(change.added.only([META]), change.removed.only([META]), change.created), terms)
-        store.flush()
+    def load(batch: tuple[Ints, ...]) -> int:
+        store.bulk_load(as_nquads(batch, terms), NQUADS, lenient=True)
+        return len(batch[0])
+
+    parts = [pool.submit(delete, part) for part in batches(change.removed.without([META]).columns(), _QUADS_A_DELETION)]
+    if len((added := _added(change, terms, blank=False))[0]):
+        count = THREADS * ceil(len(added[0]) / (THREADS * _QUADS_A_LOAD))  # so that all threads end together
+        parts += [pool.submit(load, part) for part in batches(added, ceil(len(added[0]) / count))]
+    return parts
+
+
+def conclude(store: ox.Store, change: Change, terms: Terms, begun: list[Future[int]]) -> None:
+    """`kp:meta` is last: it vouches for the rest."""
+    try:
+        with progress("Writing", "quads", len(change)) as advance:
+            for part in begun:
+                advance(part.result())
+    finally:
+        for part in begun:
+            part.cancel()
+    store.bulk_extend(quads(_added(change, terms, blank=True), terms))  # bulk_load would rename them
+    for graph in change.dropped - change.added.graphs.keys():  # emptied in parts, since one transaction is slower
+        store.remove_graph(graph_name(terms[graph]))
+    transact(store, Change(change.added.only([META]), change.removed.only([META]), change.created), terms)
+    store.flush()
+
+
+def _added(change: Change, terms: Terms, *, blank: bool) -> tuple[Ints, ...]:
+    columns = change.added.without([META]).columns()
+    rows = has_blank_node(columns, terms) == blank
+    return tuple(column[rows] for column in columns)
