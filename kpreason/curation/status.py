@@ -6,13 +6,14 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE
 from kpreason.model.dataset import without_new_classes
 from kpreason.model.individuals import find_individuals
+from kpreason.model.tables import Shown
 from kpreason.model.terms import Kind
 from kpreason.runs.run import Run
 from kpreason.store.meta import FORMAT_VERSION, STAGES
 
 
 @dataclass(frozen=True)
-class Status:
+class Status(Shown):
     store: str
     format_version: int
     asserted: int
@@ -35,14 +36,17 @@ class Status:
     """Rejected or removed triples that the data has since come to assert or imply."""
     shortfall: str = ""
     """Why deductions are missing, if any are."""
+    provisional: int = 0
+    """Predictions that are a watcher's first answers, and that its next model will replace."""
 
     def __str__(self) -> str:
         overruled = f", of which {self.overruled:,} are asserted or implied all the same" if self.overruled else ""
+        provisional = f", {self.provisional:,} of them provisional" if self.provisional else ""
         lines = {
             "store": f"{self.store} (format {self.format_version})",
             "asserted": f"{self.asserted:,} triples",
             "inferred": f"{self.inferred:,} triples, {self.reasoning}",
-            "predicted": f"{self.predicted:,} types, {self.predicting}",
+            "predicted": f"{self.predicted:,} types, {self.predicting}{provisional}",
             "verdicts": f"{self.accepted:,} accepted, {self.rejected:,} rejected{overruled}",
             "individuals": f"{self.individuals:,}, of which {self.untyped:,} untyped",
             "last run": ", ".join(filter(None, (self.last_run, self.reasoner, self.method))) or "none",
@@ -80,4 +84,5 @@ def status(run: Run) -> Status:
         states != ["current", "current"],
         len(run.overruled),
         run.shortfall if run.recorded("reasoning") else "",
+        len(dataset[v.PREDICTED][v.PROVISIONAL]),
     )

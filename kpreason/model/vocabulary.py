@@ -90,6 +90,7 @@ REMOVED_FROM = _iri(KP, "removedFrom")
 VERDICT = _iri(KP, "verdict")
 REJECTED = _iri(KP, "rejected")
 REMOVED = _iri(KP, "removed")
+PROVISIONAL = _iri(KP, "provisional")
 
 OWN_GRAPHS = frozenset({INFERRED, PREDICTED, META, VIEW})
 """The graphs that only kpreason writes."""

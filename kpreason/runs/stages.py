@@ -94,7 +94,10 @@ def withdrawn(run: Run) -> Run:
     for p, guesses in run.published.items():
         pairs = guesses.individuals, guesses.classes
         left[p] = guesses[~is_known(basis, p, *pairs) & ~is_ruled_out(basis, p, *pairs)]
-    return run if all(len(left[p]) == len(run.published[p]) for p in left) else _publishing(run, left)
+    if all(len(left[p]) == len(run.published[p]) for p in left):
+        return run
+    graph, marks = _publishing(run, left).dataset[v.PREDICTED], run.dataset[v.PREDICTED].only([v.PROVISIONAL])
+    return run.with_graph(v.PREDICTED, graph | marks.about(graph[v.SUBJECT].columns[0]))
 
 
 def predicted(run: Run, settings: Predicting, *, lenient: bool) -> tuple[Run, PredictReport]:

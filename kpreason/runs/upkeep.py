@@ -4,7 +4,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from kpreason.model import vocabulary as v
+from kpreason.model.dataset import Dataset
 from kpreason.model.errors import KpreasonError
+from kpreason.model.progress import log
 from kpreason.runs import stages
 from kpreason.runs.intake import Intake
 from kpreason.runs.reports import Report
@@ -21,6 +24,8 @@ class Upkeep:
         self._runner, self._connection, self._backend = runner, runner.connection, runner.connection.backend
         self._access = Access.CREATE if create else Access.WRITE
         self._fitted_at = 0.0
+        self._basis: Run | None = None  # whose model gives first answers
+        self._advised = Dataset()  # up to which they have been given
         self.least_interval, self.sees_every_write = self._backend.least_interval, self._backend.sees_every_write
         self.read_cost, self.read_at = 0.0, 0.0
         """Of the last full reading, in seconds."""
@@ -33,12 +38,17 @@ class Upkeep:
 
     def end(self, listener: Callable[[], None]) -> None:
         self.save(idle_for=0)
+        self.let_go()
         self._connection.listeners.remove(listener)
         self._backend.is_watched = False
 
     def has_changed(self) -> bool:
         with self._connection.lock:
             return self._backend.has_changed()
+
+    def let_go(self) -> None:
+        with self._connection.lock:
+            self._backend.let_go()
 
     def let_writers_finish(self) -> None:
         with self._connection.lock:
@@ -59,7 +69,7 @@ class Upkeep:
         return run if sources is None else self._runner.commit(after, sources=sources)
 
     def reason(self, follow: Follow | None, *, reread: bool) -> Run:
-        """Holding the store: take the files in, and bring the deductions along."""
+        """Holding the store: take the files in, and bring the deductions and the first answers along."""
         with self._connection.lock:
             began, reread = time.monotonic(), reread or self._backend.has_changed()
             with self._runner.session(self._access, trust=not reread) as run:
@@ -69,18 +79,54 @@ class Upkeep:
                 if not run.shortfall:
                     run, report = stages.reasoned(run)
                     self._runner.warn(run, report.warnings)
-                run = self._runner.commit(run)
+                run = self._committed(run)
                 _ = run.shortfall or run.closure  # the next change starts from it
                 return run
 
-    def predict(self, run: Run) -> tuple[Report, bool]:
-        """Fit a snapshot while others use the store, and publish. True if writes have overtaken it meanwhile."""
+    def _basis_of(self, run: Run) -> Run | None:
+        """None once another run has published."""
+        return self._basis if self._basis and _last_run(self._basis) == _last_run(run) else None
+
+    def _committed(self, run: Run) -> Run:
+        """With first answers for what has changed since the last were given."""
+        if (basis := self._basis_of(run)) and not (run.shortfall or run.current("predicting")):
+            try:
+                from kpreason.runs.provisional import advised
+
+                run = advised(run, basis, self._advised)
+            except Exception as error:  # which must not keep the next model from being fitted
+                log.warning("There are no first answers: %s", error, exc_info=not isinstance(error, KpreasonError))
+        run = self._runner.commit(run)
+        self._advised = run.dataset
+        return run
+
+    def adopt(self, run: Run) -> None:
+        """Give first answers by the model of this run, whose predictions are current. It is made ready for that now."""
+        if not self._basis_of(run):
+            with run.terms.steady():
+                self._basis = _ready(run)
+
+    def fit(self, run: Run) -> tuple[Run, Report]:
+        """In any thread, while others use the store."""
         with run.terms.steady():
+            if (basis := self._basis_of(run)) and run.dataset[v.PREDICTED][v.PROVISIONAL]:  # for the report's counts
+                run = stages.withdrawn(run.with_graph(v.PREDICTED, basis.dataset[v.PREDICTED]))
             fitted, predicted = stages.predicted(run, run.predicting, lenient=True)
-            report = Report(None, stages.reasoned(run)[1], predicted)
+            return _ready(fitted), Report(None, stages.reasoned(run)[1], predicted)
+
+    def publish(self, run: Run, fitted: Run) -> bool:
+        """What `fit` made of the run. True if writes have overtaken it meanwhile."""
         with self._runner.session(trust=True) as now:
-            records = [(r.terms, r.reasoning, r.meta.records.get("predicting")) for r in (run, now)]
-            if records[0] == records[1]:  # or else another run, or `clear`, has come between
-                now = self._runner.commit(stages.with_predictions_of(now, fitted))
-                self._fitted_at = time.monotonic()
-            return report, not now.current("predicting")
+            if _last_run(now) == _last_run(run):  # or else another run, or `clear`, has come between
+                self._basis, self._advised, self._fitted_at = fitted, fitted.dataset, time.monotonic()
+                now = self._committed(stages.with_predictions_of(now, fitted))
+            return not now.current("predicting")
+
+
+def _last_run(run: Run) -> object:
+    return run.terms, run.reasoning, run.meta.records.get("predicting")
+
+
+def _ready(run: Run) -> Run:
+    _ = run.model, run.knowledge
+    return run

@@ -7,6 +7,8 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from types import TracebackType
 
 from kpreason.model.errors import KpreasonError, LimitError, LockedError, StoreError
@@ -18,10 +20,10 @@ from kpreason.watch.sources import Sources
 _IDLE_SHARE = 0.002
 """The share of the time that each kind of looking for changes may take."""
 _QUIET, _LONGEST_DELAY = 0.02, 0.25
-"""An update starts after so many seconds without a write, or so many after the first, whichever comes sooner."""
+"""A fit starts after so many seconds without a write, or so many after the first, whichever comes sooner."""
 _REST, _LULL = 3, 1.5
-"""After an update that writes have overtaken, the watcher rests for so many times as long as it took, or until there
-has been no write for so many seconds."""
+"""After a fit that writes have overtaken, the next waits for so many times as long as it took, or until there has
+been no write for so many seconds. First answers rest likewise."""
 _CHEAP_READ = 0.1
 
 
@@ -39,7 +41,8 @@ class Watcher:
         self._asked, self._served = 0, 0  # requests for an update, and how many of them are answered
         self._reread, self._stopping, self._wrote = True, False, False
         self._is_overtaken, self._waiters, self._asked_at = False, 0, 0.0
-        self._update_cost = 0.0
+        self._followed, self._answering = 0, 0  # the requests that first answers, and the update under way, reflect
+        self._fit_cost, self._rested_at = 0.0, 0.0
         self._failure: Exception | None = None
         self._thread = threading.Thread(target=self._run, name="kpreason-watcher", daemon=True)
 
@@ -133,58 +136,90 @@ class Watcher:
         except KpreasonError:
             return True
 
-    def _settle(self) -> int:
-        """Let a burst of writes pass. Returns the number of requests that the coming update answers."""
-        rested = time.monotonic() + _REST * self._update_cost * self._is_overtaken
-        with self._state:
-            while not (self._waiters or self._stopping) and time.monotonic() < min(rested, self._asked_at + _LULL):
-                self._state.wait(_QUIET)
+    def _follow(self) -> None:
+        """Holding the store, but not for long: files, deductions and first answers."""
         deadline = time.monotonic() + _LONGEST_DELAY
+        while self._sources.have_changed() and time.monotonic() < deadline:  # let an editor finish
+            listing = self._sources.listing()
+            time.sleep(5 * _QUIET)
+            if listing == self._sources.listing():
+                break
+        began, asked = time.monotonic(), self._asked
+        reread, self._reread = self._reread, False
+        self._followed = asked
+        with self._sources.changes() as follow:
+            self._latest = self._store.reason(follow, reread=reread)
+        self._rested_at = time.monotonic() + min(_REST * (time.monotonic() - began), _LULL)
+
+    def _follow_until(self, is_over: Callable[[], bool]) -> None:
+        """What fails here is tried again, and reported, by the next update."""
+        looked_at = time.monotonic()
         while True:
-            state = self._asked, self._sources.listing()
-            time.sleep(_QUIET * (5 if self._sources.have_changed() else 1))
-            self._store.let_writers_finish()  # a write that is under way belongs to the burst
-            if state == (self._asked, self._sources.listing()) or time.monotonic() > deadline:
-                return self._asked
+            with self._state:
+                if is_over():
+                    return
+                if self._asked == self._followed or time.monotonic() < self._rested_at:
+                    self._state.wait(_QUIET)
+            if (now := time.monotonic()) > looked_at + self._store.least_interval and self._asked == self._followed:
+                if not self._reread and self._look():
+                    self._ask()
+                looked_at = now + _REST * (time.monotonic() - now)
+            if self._asked > self._followed and now >= self._rested_at:
+                with suppress(KpreasonError):
+                    self._follow()
+
+    def _refresh(self) -> Report | None:
+        """First answers come at once. The model waits for a burst of writes to pass, and nobody waits for the model."""
+        self._follow()
+        rested = time.monotonic() + _REST * self._fit_cost * self._is_overtaken
+        calm, longest = (_LULL, rested) if self._is_overtaken else (_QUIET, time.monotonic() + _LONGEST_DELAY)
+        self._follow_until(
+            lambda: bool(self._waiters or self._stopping) or time.monotonic() >= min(longest, self._asked_at + calm)
+        )
+        self._store.let_writers_finish()  # a write that is under way belongs to the burst
+        self._is_overtaken = False
+        self._follow()
+        run, self._answering, began = self._latest, self._followed, time.monotonic()
+        if run.shortfall:
+            raise LimitError(run.shortfall)
+        if run.current("predicting"):
+            self._store.adopt(run)
+            return None
+        with ThreadPoolExecutor(1, "kpreason-fitter") as fitter:
+            fitting = fitter.submit(self._store.fit, run)
+            fitting.add_done_callback(lambda _: self._wake())
+            self._follow_until(lambda: fitting.done() or self._stopping)
+        fitted, report = fitting.result()
+        self._is_overtaken, self._fit_cost = self._store.publish(run, fitted), time.monotonic() - began
+        if self._is_overtaken:
+            self._ask()
+        return report
+
+    def _wake(self) -> None:
+        with self._state:
+            self._state.notify_all()
 
     def _update(self) -> None:
-        asked, failure, began = self._settle(), None, time.monotonic()
-        self._is_overtaken = False
+        failure, self._answering = None, self._asked
         try:
-            report = self._refresh()
-            self._update_cost = time.monotonic() - began
+            try:
+                report = self._refresh()
+            finally:
+                self._store.let_go()
         except Exception as error:  # the watcher outlives any one failure, and `wait` raises it
-            failure, report = error, None
+            failure, report, self._is_overtaken = error, None, False
             if str(error) != str(self._failure):
                 level = logging.INFO if isinstance(error, LockedError) else logging.WARNING
-                log.log(
-                    level,
-                    "The derived graphs are not current: %s",
-                    error,
-                    exc_info=not isinstance(error, KpreasonError),
-                )
+                is_bug = not isinstance(error, KpreasonError)
+                log.log(level, "The derived graphs are not current: %s", error, exc_info=is_bug)
         if report and self._on_change:
             try:
                 self._on_change(report)
             except Exception:
                 log.exception("The watcher's callback failed.")
         with self._state:
-            self._served, self._failure = asked, failure
+            self._served, self._failure = self._answering, failure
             self._state.notify_all()
             if isinstance(failure, StoreError):  # it may pass by itself, so try again, but not at once
                 self._reread = True
-                self._state.wait_for(lambda: self._stopping or self._asked > asked, 1)
-
-    def _refresh(self) -> Report | None:
-        """Reason while holding the store, then predict without it, so that nobody waits for the model."""
-        reread, self._reread = self._reread, False
-        with self._sources.changes() as follow:
-            run = self._store.reason(follow, reread=reread)
-        if run.shortfall:
-            raise LimitError(run.shortfall)
-        if run.current("predicting"):
-            return None
-        report, self._is_overtaken = self._store.predict(run)
-        if self._is_overtaken:
-            self._ask()
-        return report
+                self._state.wait_for(lambda: self._stopping or self._asked > self._served, 1)
