@@ -40,6 +40,8 @@ class Matches:
 
     @staticmethod
     def join(parts: Sequence[Matches]) -> Matches:
+        if len(parts) == 1:
+            return parts[0]
         names = parts[0].columns if parts else ()
         return Matches(
             {name: concat([part.columns[name] for part in parts]) for name in names}, sum(p.size for p in parts)
@@ -63,13 +65,13 @@ class Matches:
 
     def bind(self, values: Iterable[tuple[Slot, Ints]]) -> Matches:
         """Give each slot its values, keeping the rows where that agrees with what the slot already is."""
-        bound, passed = Matches(dict(self.columns), self.size), np.ones(self.size, np.bool_)
+        bound, checks = Matches(dict(self.columns), self.size), []
         for slot, column in values:
             if bound.knows(slot):
-                passed &= bound[slot] == column
+                checks.append(bound[slot] == column)
             else:
                 bound.columns[str(slot)] = column
-        return bound.where(passed)
+        return bound.where(np.logical_and.reduce(checks)) if checks else bound
 
     def facts(self, atoms: Iterable[Atom]) -> Facts:
         return Facts.union(Facts.of(self[s], p if isinstance(p, int) else self[p], self[o]) for s, p, o in atoms)
