@@ -1,25 +1,104 @@
-"""Whole commands, each in a fresh process."""
+"""Each command in a fresh process, its method in a running program, and its route; and a cold run to a folder."""
 
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import DATA, QUICK, heading, kpreason, python, row
-from benchmarks.tasks import Task
+import httpx
+
+from benchmarks.measuring import DATA, QUICK, heading, kpreason, python, row, timed
+from benchmarks.tasks import TYPE, Task
 from kpreason import Plugin
+from tests.support.processes import serving
+
+_GRAPHS = ("genes", "nomisma")
+_QUERY, _UPDATE = "SELECT ?c (COUNT(*) AS ?n) { ?x a ?c } GROUP BY ?c", "INSERT DATA { <urn:a> <urn:b> <urn:c> }"
+Work = Callable[[], object] | None
+
+
+def _calls(plugin: Plugin, client: httpx.Client, scratch: Path) -> Iterator[tuple[str, list[object], Work, Work]]:
+    """A command, its arguments, its method and its route. Those that leave the model current come first."""
+
+    def get(path: str, **given: str) -> Work:
+        return lambda: client.get(path, params=given).raise_for_status()
+
+    def post(path: str, **given: str) -> Work:
+        return lambda: client.post(path, data=given).raise_for_status()
+
+    def act(verdict: str, x: str, cls: str, **more: object) -> Work:
+        action = {"key": verdict, "author": "benchmark", "seen": 0, "verdict": verdict, "property": TYPE, **more}
+        action |= {"individuals": [x], "classes": [cls]}
+        return lambda: client.post("api/actions", json=[action]).json()[0]["number"]
+
+    first, second, third = ((p.individual, p.cls) for p in plugin.predictions(limit=90)[::30])
+    stated = plugin.query(f"SELECT ?x {{ ?x a <{first[1]}> MINUS {{ GRAPH kp:inferred {{ ?x a <{first[1]}> }} }} }}")
+    typed, other = (stated.rows[0]["x"].value, first[1]), plugin.alternatives(*third)[0]
+    word = plugin.names([first[0]])[0]
+    yield "status", [], plugin.status, get("status")
+    yield "query", [_QUERY], partial(plugin.query, _QUERY), post("sparql", query=_QUERY)
+    yield "predictions", ["--limit", 50], partial(plugin.predictions, limit=50), get("api/predictions")
+    yield "explain", [*first], partial(plugin.explain, *first), get("api/reason", iri=first[0], **{"class": first[1]})
+    yield "show", [first[0]], partial(plugin.describe, first[0]), get("api/individual", iri=first[0])
+    yield "find", [word], partial(plugin.find, word), get("api/search", q=word)
+    yield "suggest", ["--text", word], partial(plugin.suggest, text=word), post("suggest", text=word)
+    for name in ("groups", "suspects", "gaps", "history"):
+        yield name, [], getattr(plugin, name), get(f"api/{name}")
+    yield "check", [], plugin.check, None
+    yield "evaluate", ["--folds", 2], partial(plugin.evaluate, folds=2), None
+    yield "export", ["-o", scratch / "one.nq"], partial(plugin.export, scratch / "other.nq"), None
+    yield "backup", [scratch / "one"], partial(plugin.backup, scratch / "other"), None
+    yield "audit", ["--draw", 20], partial(plugin.draw, 20), post("api/draw")
+    for gap in plugin.gaps()[:1]:
+        yield "name-gap", [gap.members[0], "New"], partial(plugin.name_gap, gap.members[0], "New"), None
+    for name, pair in (("accept", first), ("reject", second), ("remove", typed)):
+        yield name, [*pair], partial(getattr(plugin, name), *pair), act(name, *pair)
+    yield "correct", [*third, "--to", other], partial(plugin.correct, *third, other), act("correct", *third, to=other)
+    yield "undo", [], plugin.undo_action, None
+    yield "update", [_UPDATE], partial(plugin.update, _UPDATE), post("sparql", update=_UPDATE)
+    for name in ("optimize", "clear", "reason", "predict"):
+        yield name, [], getattr(plugin, name), None
+
+
+def _times(name: str, scratch: Path) -> dict[str, list[object]]:
+    """Each interface has a copy of the store to itself."""
+    task, store, times = Task.public(name), scratch / "commands", {}
+    for command, folder in (("load", scratch / "loaded"), ("materialize", store)):
+        method = getattr(plugin := Plugin(scratch / f"{command}-program"), command)
+        times[command] = [kpreason(command, folder, task.graph).seconds, timed(partial(method, task.graph))[0], ""]
+    with ExitStack() as held:
+        seconds, _ = timed(lambda: held.enter_context(Plugin(store).watch()).wait())
+        times["watch, until current"] = ["", seconds, ""]
+        held.close()
+        seconds, client = timed(lambda: held.enter_context(serving(shutil.copytree(store, scratch / "served"))))
+        times["serve, until it listens"] = [seconds, "", ""]
+        for command, arguments, method, route in _calls(plugin, client, scratch):
+            client.get("health?wait=true")
+            times[command] = [kpreason(command, store, *arguments).seconds, timed(method)[0]]
+            times[command].append(timed(route)[0] if route else "")
+    return times
 
 
 def run(scratch: Path) -> None:
-    heading("Commands", "command", "cost")
-    row("`--help`", min((kpreason("--help") for _ in range(5)), key=lambda cost: cost.seconds))
-    for name in ("aifb-groups", "dbpedia"):
-        row(f"{name}: `materialize`", kpreason("materialize", scratch / name, *Task.public(name).arguments))
-    (first,) = Plugin(store := scratch / "dbpedia").predictions(limit=1)
-    for command in (["explain", store, first.individual, first.cls], ["predictions", store], ["status", store]):
-        row(f"dbpedia: `{command[0]}`", kpreason(*command))
+    graphs, columns = _GRAPHS[: 1 if QUICK else 2], []
+    for name in graphs:
+        (scratch / name).mkdir()
+        columns.append(_times(name, scratch / name))
+    heading("Commands", "seconds", *(f"{name}: {way}" for name in graphs for way in ("command", "Python", "HTTP")))
+    row("`--help`", min(kpreason("--help").seconds for _ in range(5)), *[""] * (3 * len(graphs) - 1))
+    for command in max(columns, key=len):
+        row(f"`{command}`", *(cell for column in columns for cell in column.get(command, [""] * 3)))
+    cold(scratch)
 
+
+def cold(scratch: Path) -> None:
     size = 1 if QUICK else 10
-    store, file = scratch / "lubm", DATA / f"lubm/lubm{size}.nt.gz"
-    row(f"LUBM-{size}: `materialize`", kpreason("materialize", store, file))
-    row(f"LUBM-{size}: the same again", kpreason("materialize", store, file))
-    kpreason("export", store, "--part", "inferred", "--part", "predicted", "-o", scratch / "derived.nq")
-    bare = python("-m", "benchmarks.peers", "bare", scratch / "bare", file, scratch / "derived.nq")
-    row(f"LUBM-{size}: pyoxigraph alone, loading input and output", bare)
+    heading(f"LUBM-{size} to a new folder", "`materialize`", "pyoxigraph alone", "ratio", "`materialize` again")
+    file, derived = DATA / f"lubm/lubm{size}.nt.gz", scratch / "derived.nq"
+    for turn in range(3):
+        ours = kpreason("materialize", store := scratch / f"ours-{turn}", file)
+        if not turn:
+            kpreason("export", store, "--part", "inferred", "--part", "predicted", "-o", derived)
+        bare = python("-m", "benchmarks.peers", "bare", scratch / f"bare-{turn}", file, derived)
+        row(ours, bare, f"{ours.seconds / bare.seconds:.2f}", kpreason("materialize", store, file))

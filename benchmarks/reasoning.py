@@ -1,19 +1,60 @@
-"""The closure beside `reasonable`'s, and on long chains."""
+"""From a file to its closure, in memory, beside sparq-rdf and `reasonable`; and long chains."""
 
 import gzip
+import time
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.measuring import DATA, QUICK, heading, kpreason, python, row, timed
+import sparq
+
+from benchmarks.measuring import DATA, QUICK, heading, python, row, timed
 from kpreason import Plugin
 from kpreason.model.settings import Reasoning
-from kpreason.model.vocabulary import OWL, RDF, RDFS
+from kpreason.model.terms import abbreviate
+from kpreason.model.vocabulary import OWL, PREFIXES, RDF, RDFS, RESERVED_NAMESPACES
 from kpreason.reasoning.reasoner import Reasoner
 
-_GRAPHS = {
-    "LUBM-10": "lubm/lubm10.nt.gz",
-    "Brick": "tasks/brick-soda/graph.nt.gz",
-    "AIFB": "tasks/aifb-groups/graph.nt.gz",
-}
+_GRAPHS = {"LUBM-10": ("lubm/lubm10.nt.gz", 3), "brick-soda": ("tasks/brick-soda/graph.nt.gz", 30)}
+_OURS = "from kpreason import Plugin; plugin = Plugin(); plugin.load({!r}); plugin.reason()"
+_SPARQ = "import sparq; sparq.Graph.load({!r}).reason('owl')"
+
+
+def least(repeats: int, *works: Callable[[], object]) -> list[tuple[float, float]]:
+    """The least wall time and the least CPU time of each, taking turns."""
+    times: list[list[tuple[float, float]]] = [[] for _ in works]
+    for _ in range(repeats):
+        for own, work in zip(times, works, strict=True):
+            began = time.process_time()
+            own.append((timed(work)[0], time.process_time() - began))
+    return [(min(wall for wall, _ in own), min(cpu for _, cpu in own)) for own in times]
+
+
+def _unpacked(name: str, scratch: Path) -> str:
+    (file := scratch / "graph.nt").write_bytes(gzip.decompress((DATA / name).read_bytes()))
+    return str(file)
+
+
+def _compare(name: str, file: str) -> None:
+    """Blank nodes have no common names, so their triples are left out."""
+    (plugin := Plugin()).load(file), plugin.reason()
+    (graph := sparq.Graph.load(file)).reason("owl")
+
+    def both(query: str) -> list[list[tuple[str, ...]]]:
+        answers = plugin.query(query), graph.query(query).rows
+        return [sorted(tuple(found[key].value for key in sorted(found)) for found in rows) for rows in answers]
+
+    def kinds(triples: set[tuple[str, ...]]) -> str:
+        def short(iri: str) -> str:
+            return abbreviate(f"<{iri}>", PREFIXES) if iri.startswith(RESERVED_NAMESPACES) else "x"
+
+        found = Counter(f"{short(s)} {short(p)} {'itself' if s == o else short(o)}" for s, p, o in triples)
+        return ", ".join([f"{len(triples):,} in all", *(f"{n:,} `{kind}`" for kind, n in found.most_common(4))])
+
+    queries = sorted((DATA / "lubm/queries").glob("*.rq")) if name.startswith("LUBM") else []
+    same = sum(ours == theirs for ours, theirs in (both(query.read_text()) for query in queries))
+    ours, theirs = map(set, both("SELECT * { ?a ?b ?c FILTER(isIRI(?a) && isIRI(?c)) }"))
+    row(name, f"{same} of {len(queries)}" if queries else "", kinds(ours - theirs), kinds(theirs - ours))
 
 
 def _closure(plugin: Plugin) -> tuple[float, int]:
@@ -23,20 +64,21 @@ def _closure(plugin: Plugin) -> tuple[float, int]:
 
 
 def run(scratch: Path) -> None:
-    heading("Deduction", "graph", "closure, s", "`reason()`, s", "`kpreason reason`", "`reasonable`, with loading")
-    for name, file in list(_GRAPHS.items())[QUICK:]:
-        (plain := scratch / f"{name}.ttl").write_bytes(gzip.decompress((DATA / file).read_bytes()))
-        peer = python("-m", "benchmarks.peers", "reasonable", plain)
-        loading, reasoning = map(float, peer.output.split()[-2:])
-        kpreason("load", scratch / name, DATA / file)
-        command = kpreason("reason", scratch / name)
-        row(
-            name,
-            _closure(Plugin(scratch / name))[0],
-            reasoning,
-            command,
-            f"{loading + reasoning:.2f} s, {peer.megabytes:,.0f} MB",
-        )
+    heading("The closure beside sparq's", "graph", "queries with the same rows", "only ours", "only sparq's")
+    for name, packed in (("LUBM-1", "lubm/lubm1.nt.gz"), ("brick-soda", _GRAPHS["brick-soda"][0])):
+        _compare(name, _unpacked(packed, scratch))
+
+    heading("Load and reason, in memory", "graph", "as", "kpreason", "sparq", "ratio", "`reasonable`")
+    for name, (packed, repeats) in list(_GRAPHS.items())[QUICK:]:
+        file = _unpacked(packed, scratch)
+        programs = _OURS.format(file), _SPARQ.format(file)
+        ours, theirs = least(repeats, *(lambda program=program: exec(program, {}) for program in programs))
+        for kind, own, other in zip(("a call, s", "a call, CPU s"), ours, theirs, strict=True):
+            row(name, kind, own, other, f"{own / other:.2f}", "")
+        turns = [[python("-c", program) for program in programs] for _ in range(3)]
+        ours, theirs = (min(costs, key=lambda cost: cost.seconds) for costs in zip(*turns, strict=True))
+        slower = python("-m", "benchmarks.peers", "reasonable", Path(file).rename(scratch / "graph.ttl"))
+        row(name, "a whole program", ours, theirs, f"{ours.seconds / theirs.seconds:.2f}", slower)
 
     heading("Chains", "chain", "links", "deduced", "µs a triple")
     for name, predicate in (("subclasses", f"<{RDFS}subClassOf>"), ("transitive path", "<urn:p>")):

@@ -12,42 +12,62 @@ from benchmarks.tasks import Task
 from kpreason import Plugin
 from tests.support.processes import serving
 
-_UB, _SWRC = "http://www.lehigh.edu/~zhp2/2004/0401/univ-bench.owl#", "http://swrc.ontoware.org/ontology#"
-_COURSE, _TOPIC = "http://www.Department0.University0.edu/GraduateCourse", "urn:example:topic"
+_CHANGES = 7
 
 
-def _changes(predicate: str, target: str) -> list[str]:
-    triples = [" ".join(f"<urn:new:{n}:{i % 2}> <{predicate}> <{target}{i}> ." for i in range(10)) for n in range(5)]
-    return [f"{verb} DATA {{ {data} }}" for verb in ("INSERT", "DELETE") for data in triples]
+def _copy_of(plugin: Plugin, individual: str, new: str) -> str:
+    """An update that gives a new individual ten of the asserted links of an old one."""
+    links = plugin.query(f"""SELECT * {{
+        {{ <{individual}> ?p ?o MINUS {{ GRAPH kp:inferred {{ <{individual}> ?p ?o }} }} }} UNION
+        {{ ?s ?p <{individual}> MINUS {{ GRAPH kp:inferred {{ ?s ?p <{individual}> }} }} }} }} ORDER BY ?s LIMIT 10""")
+    triples = (f"{link.get('s', new)} {link['p']} {link.get('o', new)} ." for link in links)
+    return f"INSERT DATA {{ {' '.join(triples)} }}"
 
 
-def _median(apply: Callable[[str], object], updates: list[str]) -> float:
-    return statistics.median(timed(lambda update=update: apply(update))[0] for update in updates)
+def _medians(
+    updates: dict[str, str], update: Callable[[str], object], ask: Callable[[str], bool], wait: Callable[[], object]
+) -> list[float]:
+    times = []
+    for new, text in updates.items():
+        wait(), time.sleep(0.5)
+        began = time.perf_counter()
+        update(text)
+        while not ask(f"ASK {{ GRAPH kp:predicted {{ {new} ?p ?class }} }}") and time.perf_counter() < began + 20:
+            time.sleep(0.01)
+        first = time.perf_counter() - began
+        times.append((first, first + timed(wait)[0]))
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
-def _follow(name: str, store: Path, arguments: list[object], updates: list[str]) -> None:
-    full, plugin = kpreason("materialize", store, *arguments).seconds, Plugin(store)
+def _follow(name: str, store: Path, arguments: list[object]) -> None:
+    kpreason("materialize", store, *arguments)
+    plugin = Plugin(store)
+    surest = list(dict.fromkeys(p.individual for p in plugin.predictions(limit=100)))[:_CHANGES]
+
+    def updates(batch: str) -> dict[str, str]:
+        return {(new := f"<urn:{batch}:{n}>"): _copy_of(plugin, x, new) for n, x in enumerate(surest)}
+
+    here, there = updates("program"), updates("http")
     with plugin.watch() as watcher:
-        watcher.wait()
-        in_program = _median(lambda update: (plugin.update(update), watcher.wait()), updates)
-    with serving(store) as client:
-        client.get("health?wait=true")
-        by_http = _median(
-            lambda text: (client.post("sparql", data={"update": text}), client.get("health?wait=true")), updates
-        )
-        time.sleep(2)
         row(
             name,
-            full,
-            in_program,
-            by_http,
-            f"{psutil.Process(client.process.pid).cpu_percent(3 if QUICK else 10):.1f}%",
+            "in a program",
+            *_medians(here, plugin.update, lambda text: bool(plugin.query(text)), watcher.wait),
+            "",
         )
+    with serving(store) as client:
+        times = _medians(
+            there,
+            lambda text: client.post("sparql", data={"update": text}),
+            lambda text: client.post("sparql", data={"query": text}).json()["boolean"],
+            lambda: client.get("health?wait=true"),
+        )
+        time.sleep(4)
+        row(name, "over HTTP", *times, f"{psutil.Process(client.process.pid).cpu_percent(3 if QUICK else 10):.1f}%")
 
 
 def run(scratch: Path) -> None:
-    heading("Following a change of ten triples", "graph", "full run, s", "in a program, s", "over HTTP, s", "idle")
-    aifb = Task.public("aifb-groups")
-    _follow("aifb-groups", scratch / "aifb", aifb.arguments, _changes(f"{_SWRC}publication", _TOPIC))
+    heading("A new individual under watch", "graph", "written", "first answer, s", "current, s", "idle")
+    _follow("aifb-groups", scratch / "aifb", Task.public("aifb-groups").arguments)
     size = 1 if QUICK else 10
-    _follow(f"LUBM-{size}", scratch / "lubm", [DATA / f"lubm/lubm{size}.nt.gz"], _changes(f"{_UB}takesCourse", _COURSE))
+    _follow(f"LUBM-{size}", scratch / "lubm", [DATA / f"lubm/lubm{size}.nt.gz"])
