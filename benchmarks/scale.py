@@ -2,21 +2,26 @@
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import synthetic
 from benchmarks.measuring import QUICK, Cost, heading, kpreason, row
 
-SIZES = [
-    int(size) for size in os.environ.get("KPREASON_SIZES", "20000" if QUICK else "100000 1000000 10000000").split()
-]
+SIZES = [int(size) for size in os.environ.get("KPREASON_SIZES", "20000" if QUICK else "300000 3000000").split()]
+
+
+def _cost(*arguments: object) -> Cost:
+    """In CPU time, which depends least on what else the machine does."""
+    before = sum(os.times()[2:4])
+    return replace(kpreason(*arguments), seconds=sum(os.times()[2:4]) - before)
 
 
 def _costs(size: int, scratch: Path) -> dict[str, Cost]:
     file, store = scratch / "graph.nt", scratch / "store"
     individual, cls = synthetic.generate(size, file).row(0)
     pair = individual, f"{synthetic.EX}Class{cls}"
-    costs = {"materialize": kpreason("materialize", store, file)}
+    costs = {"materialize": _cost("materialize", store, file)}
     shutil.rmtree(store)
     commands = {
         "load": [file],
@@ -36,7 +41,7 @@ def _costs(size: int, scratch: Path) -> dict[str, Cost]:
         "optimize": [],
         "clear": [],
     }
-    return costs | {name: kpreason(name, store, *arguments) for name, arguments in commands.items()}
+    return costs | {name: _cost(name, store, *arguments) for name, arguments in commands.items()}
 
 
 def run(scratch: Path) -> None:
@@ -45,8 +50,9 @@ def run(scratch: Path) -> None:
         (folder := scratch / str(size)).mkdir()
         columns.append(_costs(size, folder))
         shutil.rmtree(folder)
-    heading("Scale", "triples", *(f"{size:,}" for size in SIZES))
+    heading("Scale", "triples", *(f"{size:,}" for size in SIZES), "the last step's factor")
     for name in columns[0]:
-        row(f"`{name}`", *(column[name] for column in columns))
+        costs = [column[name] for column in columns]
+        row(f"`{name}`", *costs, f"{costs[-1].seconds / costs[-2:][0].seconds:.1f}")
     peaks = (column["materialize"].megabytes * 2**20 / size for column, size in zip(columns, SIZES, strict=True))
-    row("bytes a triple, at the peak", *(f"{peak:,.0f}" for peak in peaks))
+    row("bytes a triple, at the peak", *(f"{peak:,.0f}" for peak in peaks), "")

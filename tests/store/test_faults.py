@@ -35,7 +35,7 @@ def large(tmp_path_factory, materialized):
     folder = tmp_path_factory.mktemp("large")
     (folder / "data.ttl").write_text(HEADER + ":C0 rdfs:subClassOf :Top ." + communities(8000)[0])
     Plugin(shutil.copytree(materialized, folder / "before")).reject("ex:puddle", "ex:Duck")
-    Plugin(folder / "before").materialize()
+    Plugin(folder / "before").materialize(method="svm")  # a quick one, so that more of the time goes to writing
     began = time.monotonic()
     subprocess.run(
         [*KPREASON, "materialize", shutil.copytree(folder / "before", folder / "after"), folder / "data.ttl"],
