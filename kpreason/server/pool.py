@@ -16,6 +16,8 @@ from kpreason.model.errors import BusyError, KpreasonError, LimitError
 
 MOST_WORKERS = 32
 _IDLE_KEPT = 10
+_SHORT = 0.1
+"""Seconds. Short jobs go in turn to one worker a core, since each worker has to open each new checkpoint for itself."""
 Result = TypeVar("Result")
 
 
@@ -40,6 +42,7 @@ class Pool:
         self._room = threading.Semaphore(MOST_WORKERS)
         self._all: set[subprocess.Popen[bytes]] = set()
         self._idle: list[subprocess.Popen[bytes]] = []
+        self._began, self._ended = dict[Ticket, float](), threading.Condition()
 
     def __enter__(self) -> Pool:
         self._idle += [self._start(), self._start()]
@@ -79,13 +82,22 @@ class Pool:
             return process
         return self._start()
 
+    def _has_free_core(self) -> bool:
+        return sum(began > time.monotonic() - _SHORT for began in self._began.values()) < (os.cpu_count() or 1)
+
     def run(self, job: Callable[[], Result], ticket: Ticket) -> Result:
         if not self._room.acquire(timeout=5):
             raise BusyError(f"{MOST_WORKERS} requests are running already. Try again shortly.")
+        with self._ended:
+            self._ended.wait_for(self._has_free_core, _SHORT)
+            self._began[ticket] = time.monotonic()
         try:
             outcome = self._ask(self._take(), job, ticket)
         finally:
             self._room.release()
+            with self._ended:
+                del self._began[ticket]
+                self._ended.notify()
         if isinstance(outcome, KpreasonError):
             raise outcome
         return cast(Result, outcome)
