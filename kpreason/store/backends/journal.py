@@ -70,31 +70,33 @@ def _apply(store: ox.Store, change: Change, terms: Terms) -> None:
 
 def begin(store: ox.Store, change: Change, terms: Terms, pool: Executor) -> list[Future[int]]:
     """Start all that can be done in any order. Each part gives its number of quads."""
-
-    def delete(batch: tuple[Ints, ...]) -> int:
-        transact(store, Change(Dataset(), Dataset.of(*batch)), terms)
-        return len(batch[0])
-
-    def load(batch: tuple[Ints, ...]) -> int:
-        store.bulk_load(as_nquads(batch, terms), NQUADS, lenient=True)
-        return len(batch[0])
-
-    parts = [pool.submit(delete, part) for part in batches(change.removed.without([META]).columns(), _QUADS_A_DELETION)]
+    removed = change.removed.without([META]).columns()
+    parts = [pool.submit(_delete, store, part, terms) for part in batches(removed, _QUADS_A_DELETION)]
     if len((added := _added(change, terms, blank=False))[0]):
         count = THREADS * ceil(len(added[0]) / (THREADS * _QUADS_A_LOAD))  # so that all threads end together
-        parts += [pool.submit(load, part) for part in batches(added, ceil(len(added[0]) / count))]
+        parts += [pool.submit(_load, store, part, terms) for part in batches(added, ceil(len(added[0]) / count))]
     return parts
+
+
+def _delete(store: ox.Store, batch: tuple[Ints, ...], terms: Terms) -> int:
+    transact(store, Change(Dataset(), Dataset.of(*batch)), terms)
+    return len(batch[0])
+
+
+def _load(store: ox.Store, batch: tuple[Ints, ...], terms: Terms) -> int:
+    store.bulk_load(as_nquads(batch, terms), NQUADS, lenient=True)
+    return len(batch[0])
 
 
 def conclude(store: ox.Store, change: Change, terms: Terms, begun: list[Future[int]]) -> None:
     """`kp:meta` is last: it vouches for the rest."""
     try:
         with progress("Writing", "quads", len(change)) as advance:
-            for part in begun:
-                advance(part.result())
+            while begun:  # a failed part that stayed here would keep itself alive, and with it the database open
+                advance(begun.pop(0).result())
     finally:
-        for part in begun:
-            part.cancel()
+        while begun:
+            begun.pop().cancel()
     store.bulk_extend(quads(_added(change, terms, blank=True), terms))  # bulk_load would rename them
     for graph in change.dropped - change.added.graphs.keys():  # emptied in parts, since one transaction is slower
         store.remove_graph(graph_name(terms[graph]))
