@@ -1,14 +1,17 @@
 """Each command in a fresh process, its method in a running program, and its route; and a cold run to a folder."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 import httpx
+import psutil
 
-from benchmarks.measuring import DATA, QUICK, heading, kpreason, python, row, timed
+from benchmarks.measuring import DATA, QUICK, heading, kpreason, python, row
+from benchmarks.scale import in_cpu_time
 from benchmarks.tasks import TYPE, Task
 from kpreason import Plugin
 from tests.support.processes import serving
@@ -61,22 +64,35 @@ def _calls(plugin: Plugin, client: httpx.Client, scratch: Path) -> Iterator[tupl
         yield name, [], getattr(plugin, name), None
 
 
+def _command(*arguments: object) -> float:
+    return in_cpu_time(kpreason, *arguments).seconds
+
+
+def _used(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    before = clock()
+    work()
+    return clock() - before
+
+
 def _times(name: str, scratch: Path) -> dict[str, list[object]]:
     """Each interface has a copy of the store to itself."""
-    task, store, times = Task.public(name), scratch / "commands", {}
+    graph, store, times = Task.public(name).graph, scratch / "commands", {}
     for command, folder in (("load", scratch / "loaded"), ("materialize", store)):
         method = getattr(plugin := Plugin(scratch / f"{command}-program"), command)
-        times[command] = [kpreason(command, folder, task.graph).seconds, timed(partial(method, task.graph))[0], ""]
+        times[command] = [_command(command, folder, graph), _used(partial(method, graph)), ""]
     with ExitStack() as held:
-        seconds, _ = timed(lambda: held.enter_context(Plugin(store).watch()).wait())
-        times["watch, until current"] = ["", seconds, ""]
-        held.close()
-        seconds, client = timed(lambda: held.enter_context(serving(shutil.copytree(store, scratch / "served"))))
-        times["serve, until it listens"] = [seconds, "", ""]
+        times["watch"] = ["", _used(lambda: held.enter_context(Plugin(store).watch()).wait()), ""]
+    with serving(shutil.copytree(store, scratch / "served")) as client:
+
+        def clock() -> float:
+            server = psutil.Process(client.process.pid)
+            return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children()))
+
+        client.get("health?wait=true")
+        times["serve"] = [clock(), "", ""]
         for command, arguments, method, route in _calls(plugin, client, scratch):
+            times[command] = [_command(command, store, *arguments), _used(method), _used(route, clock) if route else ""]
             client.get("health?wait=true")
-            times[command] = [kpreason(command, store, *arguments).seconds, timed(method)[0]]
-            times[command].append(timed(route)[0] if route else "")
     return times
 
 
@@ -85,8 +101,8 @@ def run(scratch: Path) -> None:
     for name in graphs:
         (scratch / name).mkdir()
         columns.append(_times(name, scratch / name))
-    heading("Commands", "seconds", *(f"{name}: {way}" for name in graphs for way in ("command", "Python", "HTTP")))
-    row("`--help`", min(kpreason("--help").seconds for _ in range(5)), *[""] * (3 * len(graphs) - 1))
+    heading("Commands", "CPU s", *(f"{name}: {way}" for name in graphs for way in ("command", "Python", "HTTP")))
+    row("`--help`", min(_command("--help") for _ in range(5)), *[""] * (3 * len(graphs) - 1))
     for command in max(columns, key=len):
         row(f"`{command}`", *(cell for column in columns for cell in column.get(command, [""] * 3)))
     cold(scratch)
@@ -94,11 +110,12 @@ def run(scratch: Path) -> None:
 
 def cold(scratch: Path) -> None:
     size = 1 if QUICK else 10
-    heading(f"LUBM-{size} to a new folder", "`materialize`", "pyoxigraph alone", "ratio", "`materialize` again")
+    heading(f"LUBM-{size} to a new folder", "time", "`materialize`", "pyoxigraph alone", "ratio")
     file, derived = DATA / f"lubm/lubm{size}.nt.gz", scratch / "derived.nq"
-    for turn in range(3):
-        ours = kpreason("materialize", store := scratch / f"ours-{turn}", file)
-        if not turn:
+    for kind, measure in {"CPU": in_cpu_time, "wall": lambda work, *arguments: work(*arguments)}.items():
+        ours = measure(kpreason, "materialize", store := scratch / f"ours-{kind}", file)
+        if not derived.exists():
             kpreason("export", store, "--part", "inferred", "--part", "predicted", "-o", derived)
-        bare = python("-m", "benchmarks.peers", "bare", scratch / f"bare-{turn}", file, derived)
-        row(ours, bare, f"{ours.seconds / bare.seconds:.2f}", kpreason("materialize", store, file))
+        bare = measure(python, "-m", "benchmarks.peers", "bare", scratch / f"bare-{kind}", file, derived)
+        row(kind, ours, bare, f"{ours.seconds / bare.seconds:.2f}")
+    row("CPU, with nothing changed", in_cpu_time(kpreason, "materialize", store, file), "", "")

@@ -1,4 +1,4 @@
-"""From a file to its closure, in memory, beside sparq-rdf and `reasonable`; and long chains."""
+"""From a file to its closure, in memory, beside sparq-rdf; and long chains."""
 
 import gzip
 import time
@@ -9,6 +9,7 @@ from pathlib import Path
 import sparq
 
 from benchmarks.measuring import DATA, QUICK, heading, python, row, timed
+from benchmarks.scale import in_cpu_time
 from kpreason import Plugin
 from kpreason.model.settings import Reasoning
 from kpreason.model.terms import abbreviate
@@ -68,17 +69,16 @@ def run(scratch: Path) -> None:
     for name, packed in (("LUBM-1", "lubm/lubm1.nt.gz"), ("brick-soda", _GRAPHS["brick-soda"][0])):
         _compare(name, _unpacked(packed, scratch))
 
-    heading("Load and reason, in memory", "graph", "as", "kpreason", "sparq", "ratio", "`reasonable`")
+    heading("Load and reason, in memory", "graph", "as", "kpreason", "sparq", "ratio")
     for name, (packed, repeats) in list(_GRAPHS.items())[QUICK:]:
         file = _unpacked(packed, scratch)
         programs = _OURS.format(file), _SPARQ.format(file)
         ours, theirs = least(repeats, *(lambda program=program: exec(program, {}) for program in programs))
         for kind, own, other in zip(("a call, s", "a call, CPU s"), ours, theirs, strict=True):
-            row(name, kind, own, other, f"{own / other:.2f}", "")
-        turns = [[python("-c", program) for program in programs] for _ in range(3)]
+            row(name, kind, own, other, f"{own / other:.2f}")
+        turns = [[in_cpu_time(python, "-c", program) for program in programs] for _ in range(3)]
         ours, theirs = (min(costs, key=lambda cost: cost.seconds) for costs in zip(*turns, strict=True))
-        slower = python("-m", "benchmarks.peers", "reasonable", Path(file).rename(scratch / "graph.ttl"))
-        row(name, "a whole program", ours, theirs, f"{ours.seconds / theirs.seconds:.2f}", slower)
+        row(name, "a whole program, CPU", ours, theirs, f"{ours.seconds / theirs.seconds:.2f}")
 
     heading("Chains", "chain", "links", "deduced", "µs a triple")
     for name, predicate in (("subclasses", f"<{RDFS}subClassOf>"), ("transitive path", "<urn:p>")):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,17 +12,17 @@ from benchmarks.measuring import QUICK, Cost, heading, kpreason, row
 SIZES = [int(size) for size in os.environ.get("KPREASON_SIZES", "20000" if QUICK else "300000 3000000").split()]
 
 
-def _cost(*arguments: object) -> Cost:
-    """In CPU time, which depends least on what else the machine does."""
+def in_cpu_time(work: Callable[..., Cost], *arguments: object) -> Cost:
+    """Which depends least on what else the machine does."""
     before = sum(os.times()[2:4])
-    return replace(kpreason(*arguments), seconds=sum(os.times()[2:4]) - before)
+    return replace(work(*arguments), seconds=sum(os.times()[2:4]) - before)
 
 
 def _costs(size: int, scratch: Path) -> dict[str, Cost]:
     file, store = scratch / "graph.nt", scratch / "store"
     individual, cls = synthetic.generate(size, file).row(0)
     pair = individual, f"{synthetic.EX}Class{cls}"
-    costs = {"materialize": _cost("materialize", store, file)}
+    costs = {"materialize": in_cpu_time(kpreason, "materialize", store, file)}
     shutil.rmtree(store)
     commands = {
         "load": [file],
@@ -41,7 +42,7 @@ def _costs(size: int, scratch: Path) -> dict[str, Cost]:
         "optimize": [],
         "clear": [],
     }
-    return costs | {name: _cost(name, store, *arguments) for name, arguments in commands.items()}
+    return costs | {name: in_cpu_time(kpreason, name, store, *arguments) for name, arguments in commands.items()}
 
 
 def run(scratch: Path) -> None:
