@@ -40,7 +40,8 @@ class Clause:
 
     def tokens(self, *kinds: str) -> list[Token]:
         """Those outside all brackets."""
-        return [child for child in self.tree.children if getattr(child, "type", None) in kinds]
+        children: list[Any] = self.tree.children
+        return [child for child in children if getattr(child, "type", None) in kinds]
 
     def iri(self, name: str) -> str:
         """In N-Triples syntax."""
