@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from kpreason.model.arrays import Hashes, Ints, Mask, ints
 from kpreason.model.vocabulary import FIXED_TERMS, PREFIXES, RDF, RESERVED_NAMESPACES, XSD
 
-_FEW, _MOST_SEARCHES = 8, 10_000
-"""Up to so many new terms, searching for each is quicker than a join; and so many searches are remembered."""
+_SOME, _FEW, _MOST_REMEMBERED = 500, 40, 10_000
+"""Up to so many terms are looked for one by one, if only so many of them are not among the remembered ones."""
 _STEADY: ContextVar["dict[Terms, tuple[pl.Series, NDArray[np.uint8]]] | None"] = ContextVar("steady", default=None)
 
 
@@ -27,6 +27,20 @@ class Kind(IntEnum):
     TRIPLE = 4
 
 
+_starts = pl.col("term").str.starts_with
+_KIND = (
+    pl.when(_starts('"'))
+    .then(Kind.LITERAL.value)
+    .when(_starts("_"))
+    .then(Kind.BLANK.value)
+    .when(_starts("<<"))
+    .then(Kind.TRIPLE.value)
+    .when(pl.col("term").str.contains(f"^<(?:{'|'.join(map(pl.escape_regex, RESERVED_NAMESPACES))})"))
+    .then(Kind.RESERVED.value)
+    .otherwise(Kind.IRI.value)
+)
+
+
 class Terms:
     """It only grows, so an id keeps its meaning. Ids follow the order of arrival: no result may depend on them."""
 
@@ -34,7 +48,7 @@ class Terms:
         text = pl.Series("term", FIXED_TERMS)
         self._all = text, _kinds(text)
         self._hashes: Hashes = np.empty(0, np.uint64)
-        self._searches: dict[str, tuple[int, int]] = {}
+        self._remembered: dict[str, int] = {}
         self._growing = threading.RLock()
         self.size = 0
         """Roughly the bytes that the terms take."""
@@ -110,30 +124,28 @@ class Terms:
     def find(self, texts: pl.Series | Iterable[str]) -> Ints:
         """The id of each term, or -1."""
         column = _column(texts)
-        if len(column) <= _FEW**2 and sum(text not in self._searches for text in column.to_list()) <= _FEW:
-            return ints([self._find_one(text) for text in column.to_list()])
-        return positions(column, self.text)
-
-    def _find_one(self, text: str) -> int:
-        """The same few terms are asked for again and again, so each search goes on from where the last one ended."""
-        known, (place, searched) = self.text, self._searches.get(text, (-1, 0))
-        if place < 0 and searched < len(known):
-            found = known[searched:].index_of(text)
-            place = -1 if found is None else searched + found
-            if len(self._searches) > _MOST_SEARCHES:
-                self._searches = {}
-            self._searches[text] = place, len(known)
-        return place if place < len(known) else -1
+        if len(column) > _SOME:
+            return positions(column, self.text)
+        texts, size = column.to_list(), len(self)
+        known = self._remembered = self._remembered if len(self._remembered) < _MOST_REMEMBERED else {}
+        if unknown := list({text for text in texts if text not in known}):
+            wanted = _column(unknown)
+            is_near = np.isin(self.hashes, wanted.hash()) if len(unknown) < _FEW else self.text.is_in(wanted.implode())
+            if len(near := np.flatnonzero(is_near)):
+                known.update(zip(self.decode(near).to_list(), near.tolist(), strict=True))
+        ids = ints([known.get(text, -1) for text in texts])
+        return np.where(ids < size, ids, -1)
 
     def decode(self, ids: Ints) -> pl.Series:
-        return self.text.gather(ids)
+        return self.text[ids]
 
     def values(self, ids: Ints) -> pl.Series:
         """As users see them: IRIs without brackets, other terms in N-Triples syntax."""
         return self.decode(ids).str.replace(r"^<([^<].*)>$", "$1")
 
     def value(self, term: int) -> str:
-        return str(self.values(ints([term]))[0])
+        text = self[term]
+        return text[1:-1] if text.startswith("<") and not text.startswith("<<") else text
 
     def of_values(self, names: Iterable[str]) -> Ints:
         """The ids of terms as `values` gives them."""
@@ -149,13 +161,7 @@ class Terms:
         return marked
 
     def literals(self, ids: Ints) -> pl.DataFrame:
-        """Lexical form and datatype IRI of each literal."""
-        parts = self.decode(ids).str.extract_groups(r'^(?<quoted>".*")(?:\^\^<(?<type>.*)>|@(?<tag>.*))?$')
-        plain = pl.when(pl.col("tag").is_null()).then(pl.lit(XSD + "string")).otherwise(pl.lit(RDF + "langString"))
-        # The escapes of canonical N-Triples are a subset of JSON's.
-        return parts.struct.unnest().select(
-            form=pl.col("quoted").str.json_decode(pl.String), datatype=pl.col("type").fill_null(plain)
-        )
+        return taken_apart(self.decode(ids))
 
     @property
     def hashes(self) -> Hashes:
@@ -165,24 +171,22 @@ class Terms:
         return hashes[: len(self)]
 
 
+def taken_apart(literals: pl.Series) -> pl.DataFrame:
+    """Lexical form and datatype IRI of each literal."""
+    parts = literals.str.extract_groups(r'^(?<quoted>".*")(?:\^\^<(?<type>.*)>|@(?<tag>.*))?$')
+    plain = pl.when(pl.col("tag").is_null()).then(pl.lit(XSD + "string")).otherwise(pl.lit(RDF + "langString"))
+    # The escapes of canonical N-Triples are a subset of JSON's.
+    return parts.struct.unnest().select(
+        form=pl.col("quoted").str.json_decode(pl.String), datatype=pl.col("type").fill_null(plain)
+    )
+
+
 def _column(texts: pl.Series | Iterable[str]) -> pl.Series:
     return texts if isinstance(texts, pl.Series) else pl.Series(list(texts), dtype=pl.String)
 
 
 def _kinds(texts: pl.Series) -> NDArray[np.uint8]:
-    starts = pl.col("term").str.starts_with
-    kind = (
-        pl.when(starts('"'))
-        .then(Kind.LITERAL.value)
-        .when(starts("_"))
-        .then(Kind.BLANK.value)
-        .when(starts("<<"))
-        .then(Kind.TRIPLE.value)
-        .when(pl.any_horizontal(starts(f"<{namespace}") for namespace in RESERVED_NAMESPACES))
-        .then(Kind.RESERVED.value)
-        .otherwise(Kind.IRI.value)
-    )
-    return texts.to_frame("term").select(kind).to_series().to_numpy().astype(np.uint8)
+    return texts.to_frame("term").select(_KIND).to_series().to_numpy().astype(np.uint8)
 
 
 def checksums(texts: pl.Series) -> Ints:
@@ -201,8 +205,9 @@ def positions(values: pl.Series, table: pl.Series) -> Ints:
 
 def factorize(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values in order of first appearance, and the position of each value among them."""
-    table = values.unique(maintain_order=True)
-    return table, positions(values, table)
+    first = values.to_frame("key").with_row_index().select(pl.col("index").first().over("key")).to_series().to_numpy()
+    is_first = first == np.arange(len(values))
+    return values.filter(is_first), ints(np.cumsum(is_first) - 1)[first]
 
 
 def as_term(value: str) -> str:

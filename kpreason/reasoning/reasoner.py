@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import distinct
 from kpreason.model.facts import Facts
-from kpreason.model.literals import KNOWN_DATATYPES, IllTyped
+from kpreason.model.literals import KNOWN_DATATYPES, OWL_DATATYPES, ill_formed
 from kpreason.model.settings import Reasoning
 from kpreason.model.terms import Terms
 from kpreason.reasoning.closure import Closure
@@ -19,6 +17,7 @@ from kpreason.reasoning.merges import check_merges
 from kpreason.reasoning.n3 import read_rules, shipped_rules
 from kpreason.reasoning.proofs import Prover
 from kpreason.reasoning.retraction import retract
+from kpreason.reasoning.rules import Rule
 from kpreason.reasoning.swrl import UnusedRule, swrl_rules
 
 DL_REASONERS = ("hermit", "pellet")
@@ -35,7 +34,6 @@ class Reasoner:
             self.rules += read_rules(text, file, terms)
         datatypes = terms.encode(f"<{iri}>" for iri in KNOWN_DATATYPES)
         self._datatypes = Facts.of(datatypes, v.IS_DATATYPE, datatypes)
-        self._ill_typed = IllTyped(terms)
 
     def close(self, asserted: Facts) -> Closure:
         closure = self._by_rules(asserted, Facts())
@@ -64,7 +62,7 @@ class Reasoner:
         if gone and not retract(engine, gone, (closure.asserted | closure.lists.facts | self._datatypes) - gone):
             return self.close(asserted)
         engine.add(added)
-        return self._finish(asserted, Facts(), engine, lists, unused)
+        return replace(self._finish(asserted, Facts(), engine, lists, unused, closure), written=closure.written)
 
     def with_found(self, asserted: Facts, inferred: Facts) -> Closure:
         """The closure, with what a DL reasoner wrote earlier in place of another run of it."""
@@ -77,8 +75,8 @@ class Reasoner:
         engine = closure.engine.fork()
         engine.budget = 2 * engine.budget + len(guesses)
         engine.add(guesses)
-        asserted, violations = closure.asserted | guesses, self._violations(engine)
-        return replace(closure, asserted=asserted, engine=engine, violations=violations, inconsistency="")
+        asserted, violations = closure.asserted | guesses, self._violations(engine, closure)
+        return replace(closure, asserted=asserted, engine=engine, violations=violations, inconsistency="", written={})
 
     def prover(self, closure: Closure) -> tuple[Prover, list[Violations]]:
         """Proofs and contradictions in terms of the names that the user wrote."""
@@ -102,11 +100,22 @@ class Reasoner:
         return self._finish(asserted, external, engine, lists, unused)
 
     def _finish(
-        self, asserted: Facts, external: Facts, engine: Engine, lists: Lists, unused: list[UnusedRule]
+        self,
+        asserted: Facts,
+        external: Facts,
+        engine: Engine,
+        lists: Lists,
+        unused: list[UnusedRule],
+        earlier: Closure | None = None,
     ) -> Closure:
         check_merges(engine, self.settings.max_aliases)
-        return Closure(asserted, external, engine.fork(), lists, self._violations(engine), unused)
+        return Closure(asserted, external, engine.fork(), lists, self._violations(engine, earlier), unused)
 
-    def _violations(self, engine: Engine) -> list[Violations]:
-        literals = distinct(self._ill_typed())
-        return find_violations(engine, Facts.of(literals, v.ILL_TYPED, np.full(len(literals), v.NOTHING)))
+    def _violations(self, engine: Engine, earlier: Closure | None = None) -> list[Violations]:
+        kept, new, values = set[Rule](), Facts(), None
+        if earlier is not None:
+            kept = set(earlier.engine.rules) - {found.rule for found in earlier.violations}
+            new = engine.facts - earlier.facts
+            values = distinct(Facts.union([new, *(found.facts for found in earlier.violations)]).columns()[2])
+        ill_typed = Facts.of(ill_formed(self.terms, values, OWL_DATATYPES), v.ILL_TYPED, v.NOTHING)
+        return find_violations(engine, ill_typed, kept, new)
