@@ -55,6 +55,7 @@ class Curator(ABC):
         """Store the run that the function makes of the present one."""
 
     def explain(self, individual: str, cls: str, *, property: str | None = None) -> Explanation:
+        """Why the individual has the class, is predicted to have it, or does not."""
         from kpreason.explain.explainer import Explainer
 
         with self._reading() as run:
@@ -86,6 +87,7 @@ class Curator(ABC):
             return Rows(Group, described(run, chosen(run, crowds(run), classes, min_confidence)[:limit]))
 
     def group(self, id: str) -> Group:
+        """The one of `groups` that has this id."""
         from kpreason.curation.groups import with_id
 
         with self._reading() as run:
@@ -139,10 +141,11 @@ class Curator(ABC):
         return self._decide(Decision(_as_rows(accept), _as_rows(reject), _as_rows(remove)))
 
     def accept(self, individual: Individuals, cls: str, *, property: str | None = None) -> VerdictReport:
-        """An asserted type that is accepted is kept: it is a suspect no more."""
+        """Make it a fact and an example. An asserted type that is accepted is a suspect no more."""
         return self.decide(accept=_rows(individual, property, cls))
 
     def reject(self, individual: Individuals, cls: str, *, property: str | None = None) -> VerdictReport:
+        """Record that it is false, so that it is never predicted again."""
         return self.decide(reject=_rows(individual, property, cls))
 
     def remove(self, individual: Individuals, cls: str, *, property: str | None = None) -> VerdictReport:

@@ -243,6 +243,11 @@ class Plugin(Curator):
         _fetch_model(options)
         with self._reading() as run:
             run.require_data()
+            if "property" not in options:
+                last = run.predicting
+                settings = [
+                    replaced(s, property=last.property, hierarchy=s.hierarchy or last.hierarchy) for s in settings
+                ]
             evaluator = Evaluator(run, settings, folds)
             if plot is not None:
                 prepare_plots(Path(plot))

@@ -96,7 +96,7 @@ class Evaluator:
         figures = {
             m: Figures.of(folds, names, self._threshold, self._in_words(weights[m])) for m, folds in results.items()
         }
-        return Evaluation(count, train_folds, len(self.folds.individuals), figures), results
+        return Evaluation(count, train_folds, int(self.folds.is_scored.sum()), figures), results
 
     def _in_words(self, by_name: dict[str, list[tuple[float, float]]]) -> list[Weight]:
         found = []

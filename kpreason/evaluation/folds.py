@@ -50,6 +50,8 @@ class Folds:
             raise InputError(
                 f"{count} folds need as many typed individuals, and there are {len(individuals)}. Lower --folds."
             )
+        if knowledge.among is not None and not np.isin(individuals, knowledge.among).any():
+            raise InputError("Nobody whom --among returns has a class that could be hidden. Try --gold.")
         memberships = taxonomy.memberships(individuals)
         strata = rarest(memberships[:, classes])
         folds = np.argsort(np.lexsort((np.argsort(shuffled(individuals, taxonomy.terms)), strata))) % count
@@ -62,6 +64,11 @@ class Folds:
         else:  # a candidate never has a link that is certain to give its class away, but its neighbours may
             steps = np.setdiff1d(steps, giveaways.certain.columns[0])
         return Folds(knowledge, classes, individuals, folds, strata, revealing, steps, below)
+
+    @property
+    def is_scored(self) -> Mask:
+        among = self.knowledge.among
+        return np.isin(self.individuals, self.individuals if among is None else among)
 
     def of_folds(self, folds: Iterable[int]) -> Mask:
         return np.isin(self.fold_of, list(folds))
@@ -89,9 +96,10 @@ class Folds:
 
     def held_out(self, hidden: Mask, guesses: Guesses, still_known: Taxonomy) -> HeldOut:
         taxonomy = self.knowledge.taxonomy
-        individuals = self.individuals[hidden]
+        individuals = self.individuals[hidden & self.is_scored]
         individuals = individuals[:: len(row_blocks(len(individuals), len(self.classes)))]
-        truth = taxonomy.memberships(individuals)
+        # A new term is given its parents alone, and not their ancestors.
+        truth = taxonomy.as_matrix(taxonomy.stated_types if taxonomy.target.is_placing else taxonomy.types, individuals)
         # Whoever has a broad type and no narrower one may have any of those: nobody has said.
         is_open = most_specific(truth, self._below) @ self._below.T
         return HeldOut.of(

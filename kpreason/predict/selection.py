@@ -4,6 +4,7 @@ import numpy as np
 
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model.arrays import Floats, Ints, among, concat, pack, rank_within
+from kpreason.model.matrices import entries
 from kpreason.model.settings import Predicting
 from kpreason.predict.coherence import STEPS, lifted, most_specific
 from kpreason.predict.guesses import Guesses
@@ -30,8 +31,15 @@ def wanted(guesses: Guesses, taxonomy: Taxonomy, named: Ints, excluded: Ints, to
     guesses = guesses[~np.isin(guesses.classes, unwanted) & (np.isin(guesses.classes, named) | (not len(named)))]
     if top is None:
         return guesses
+    return guesses[among(guesses.pairs, lifted(best(guesses, taxonomy, top), taxonomy).pairs)]
+
+
+def best(guesses: Guesses, taxonomy: Taxonomy, top: int) -> Guesses:
+    """So many of each individual. A class yields to a narrower one with half of its confidence, and to no long shot."""
     numbers = taxonomy.number[guesses.classes]
-    rows = np.flatnonzero(most_specific(guesses, taxonomy) & (taxonomy.speaks_for[numbers] == numbers))
+    rows, above = entries(taxonomy.strictly_above[numbers])
+    below = Guesses.of(guesses.individuals[rows], taxonomy.classes[above], guesses.values[rows])
+    is_answer = guesses.values > 2 * below.value_of(guesses.individuals, guesses.classes)
+    rows = np.flatnonzero(is_answer & (taxonomy.speaks_for[numbers] == numbers))
     order = pack(STEPS - np.rint(guesses.values[rows] * STEPS).astype(np.int64), numbers[rows])
-    best = guesses[rows[rank_within(guesses.individuals[rows], order) < top]]
-    return guesses[among(guesses.pairs, lifted(best, taxonomy).pairs)]
+    return guesses[rows[rank_within(guesses.individuals[rows], order) < top]]

@@ -9,19 +9,18 @@ import numpy as np
 import pyoxigraph as ox
 
 from kpreason.labels.hierarchies import pairs_of
-from kpreason.labels.taxonomy import Taxonomy
 from kpreason.labels.wikidata import Denials
-from kpreason.model.arrays import NONE, Ints, distinct, rank_within
+from kpreason.model.arrays import NONE, Ints, distinct
 from kpreason.model.errors import InputError, LimitError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import find_individuals
-from kpreason.model.matrices import entries
 from kpreason.model.settings import require
 from kpreason.model.terms import Kind
 from kpreason.predict.advising import advise
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.posing import Knowledge
 from kpreason.predict.predictor import publishable
+from kpreason.predict.selection import best
 from kpreason.reasoning.closure import Closure
 from kpreason.runs.run import Run
 from kpreason.store.formats.parsing import Document
@@ -61,20 +60,9 @@ def _suggestions(run: Run, p: int, closure: Closure, subjects: Ints, top: int) -
     settings = replace(knowledge.settings, min_confidence=_LEAST, target_precision=None, top=None)
     knowledge = replace(about(knowledge, closure, ids), settings=settings)
     guesses = publishable(advise(knowledge, models, ids), knowledge, run.reasoner)[0] if len(ids) else Guesses()
-    guesses = _best(guesses, knowledge.taxonomy, top)
+    guesses = best(guesses, knowledge.taxonomy, top)
     triples = terms.values(guesses.individuals), [terms.value(p)] * len(guesses), terms.values(guesses.classes)
     return map(Suggestion, *triples, guesses.values.tolist(), run.names.labels(guesses.classes))
-
-
-def _best(guesses: Guesses, taxonomy: Taxonomy, top: int) -> Guesses:
-    """A class yields to a narrower one that has half of its confidence, and not to a long shot."""
-    numbers = taxonomy.number[guesses.classes]
-    rows, above = entries(taxonomy.strictly_above[numbers])
-    below = Guesses.of(guesses.individuals[rows], taxonomy.classes[above], guesses.values[rows])
-    is_answer = guesses.values > 2 * below.value_of(guesses.individuals, guesses.classes)
-    rows = np.flatnonzero(is_answer & (taxonomy.speaks_for[numbers] == numbers))
-    rows = rows[np.argsort(numbers[rows], kind="stable")]
-    return guesses[np.sort(rows[rank_within(guesses.individuals[rows], -guesses.values[rows]) < top])]
 
 
 def about(knowledge: Knowledge, closure: Closure, ids: Ints) -> Knowledge:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kpreason import InputError
 from tests.subjects.catalogues import indexed, pairs, published, written
 
 WOODS = ("oak", "ash", "elm", "pine", "teak", "birch", "cedar", "maple", "beech", "walnut")
@@ -53,3 +54,18 @@ def test_a_thesaurus_with_narrower_alone_gets_broader_terms():
     lines = [line.partition(" ; :up ") for line in text.splitlines()]
     text = "".join(f"{own} . {up[:-2]} skos:narrower {own.split()[0]} ." if up else own for own, _, up in lines)
     assert published(indexed(text, property="skos:broader")) == {(":new", ":chair")}
+
+
+def test_a_long_shot_does_not_take_the_place_of_the_parent():
+    text = furniture("skos:broader", "skos:Concept") + ":glass a skos:Concept ; rdfs:label 'glass table' ."
+    found = published(indexed(text, property="skos:broader", min_confidence=0.001, top=1))
+    assert {(":new", ":chair"), (":glass", ":table")} <= found
+
+
+def test_evaluate_hides_the_last_runs_property_scores_parents_and_heeds_among():
+    plugin = indexed(furniture("skos:broader", "skos:Concept"), property="skos:broader")
+    evaluation = plugin.evaluate(folds=2, among="SELECT ?x { ?x skos:broader :chair }")
+    assert evaluation.individuals == 10 and list(evaluation["auto"].classes) == [":chair"]
+    assert evaluation["auto"].accuracy == 1
+    with pytest.raises(InputError, match="Nobody whom --among returns"):
+        plugin.evaluate(folds=2, among="SELECT ?x { ?x rdfs:label 'wicker chair' }")
