@@ -27,7 +27,7 @@ class Sketch:
         self.classes = drawing.names[: rng.choice((1, 2, 2, 2, 2, 3, 3, 4))] if chance(0.9) else drawing.names
         self.widths = [rng.choice((1, 1, 1, 2, 3)) for _ in range(rng.choice((1, 1, 2)))]
         self.noise = [rng.choice((1, 2, 3, 5, 9, 20)) for _ in range(rng.choice((0, 0, 1, 1, 2)))]
-        self.is_text, self.is_subject, self.has_parent = chance(0.25), chance(0.12), chance(0.5)
+        self.is_text, self.is_subject, self.has_parent = chance(0.4), chance(0.12), chance(0.5)
         self.is_broad, self.padding = self.has_parent and chance(0.8), rng.choice((0, 0, 2, 6))
         stems, by_class = drawing.stems, chance(0.3)
         self.new = rng.choice((stems[0], stems[0], stems[1], "new" + stems[0]))
@@ -200,6 +200,19 @@ class Sketch:
             thing.stem = self.drawing.word()[: self.rng.choice((1, 4))]
         self.rng.choice((self.odd_members, self.odd_members, self.another_class, self.nothing))()
 
+    def a_lone_stranger(self) -> None:
+        """It has nothing that tells a class, unless that is the name of a class without members."""
+        self.is_subject, self.is_broad = self.chance(0.5), False
+        self.candidates = self.candidates[: self.rng.choice((0, 0, 0, 1, 3))]
+        for thing in self._crowd(self.rng.choice((1, 1, 2))):
+            word = self.drawing.word() + self.drawing.word()
+            told = f'"{self.drawing.word()} {word}{self.drawing.ending}"' if self.is_text else word
+            thing.facts = [(p, value if p[0] == "q" else told) for p, value in thing.facts]
+            if self.is_text and self.chance(0.5):
+                thing.cls, self.has_parent = word, True
+                for cls in (word, self.drawing.word()):
+                    self.drawing.add(cls, "subClassOf", "Top")
+
     def weak_evidence(self) -> None:
         """Many examples, and values that only hint at a class. The candidates' classes may have other shares."""
         loyalty, size, is_skewed = self.rng.uniform(0.3, 0.8), self.size(150, 1500), self.chance(0.5)
@@ -217,7 +230,14 @@ class Sketch:
 _COMPLICATIONS = (
     *(Sketch.nothing, Sketch.another_source, Sketch.odd_members, Sketch.a_crowd, Sketch.a_bad_batch) * 2,
     *(Sketch.fewer_facts, Sketch.another_class, Sketch.wrong_labels, Sketch.a_broad_subject),
-    *(Sketch.a_like_name, Sketch.weak_evidence, Sketch.a_plain_crowd, Sketch.an_only_child, Sketch.copies),
+    *(
+        Sketch.a_like_name,
+        Sketch.weak_evidence,
+        Sketch.a_plain_crowd,
+        Sketch.an_only_child,
+        Sketch.copies,
+        Sketch.a_lone_stranger,
+    ),
     *(
         Sketch.an_unused_class,
         Sketch.nothing_tells,

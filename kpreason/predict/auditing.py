@@ -21,6 +21,11 @@ def after_audit(belief: Guesses, audited: Relation, types: Relation) -> Guesses:
     if not len(drawn):
         return belief
     odds, is_true = log_odds(belief.values.clip(0, 1 - LEAST)), among(belief.pairs[drawn], types.pairs)
+    # A drawn guess stands for undecided ones. Its verdict must not make it surer than they are.
+    surest = np.full(belief.classes.max() + 1, -np.inf)
+    np.maximum.at(surest, np.delete(belief.classes, drawn), np.delete(odds, drawn))
+    limits = surest[belief.classes[drawn]]
+    odds[drawn] = np.where(np.isfinite(limits), odds[drawn].clip(max=limits.clip(0)), odds[drawn])
     offsets = np.full(len(belief), _offset(odds[drawn], is_true))
     for cls, own in groups(belief.classes[drawn]):
         offsets[belief.classes == cls] += _offset((odds + offsets)[drawn[own]], is_true[own])

@@ -175,4 +175,5 @@ def _telling(view: View, is_candidate: Mask, *, is_single: bool) -> Mask:
     asked = np.rint(view.counts.T.astype(bool) @ is_candidate.astype(np.float32))
     known = users - asked
     is_usual = is_single or (2 * asked > is_candidate.sum()) | (2 * known > (~is_candidate).sum())
-    return np.asarray((users >= 2) & ~((asked * known == 0) & is_usual))
+    is_chance = (known == 1) & (view.kind == "name form")  # one name shows no scheme
+    return np.asarray((users >= 2) & ~((asked * known == 0) & is_usual) & ~is_chance)

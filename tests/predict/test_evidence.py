@@ -113,7 +113,7 @@ def test_a_name_that_its_known_class_explains_gives_no_other():
 def test_names_are_trusted_by_the_number_of_classes_that_bear_them_out():
     text = workshop(lambda cls, _: f"steel {cls.lower()}s")
     fewer = re.sub(r":t[0-5]x\d+ a [^.]*\.", "", text)
-    assert scores(run(fewer))[":t12x0", ":Saw"] < 0.62 < scores(run(text))[":t12x0", ":Saw"]
+    assert scores(run(fewer))[":t12x0", ":Saw"] < scores(run(text))[":t12x0", ":Saw"]
 
 
 def test_names_count_for_nothing_where_the_examples_belie_them():

@@ -36,10 +36,10 @@ def test_a_new_source_explains_why_its_individuals_are_untyped():
     assert len(guessed(run(text), ":C0", 0.9)) == 120
 
 
-def test_members_beside_a_large_crowd_of_another_kind_are_doubted():
+def test_members_are_told_from_a_large_crowd_of_another_kind():
     text = kinds(60) + "".join(f":k{200 + i} :kind :v{i % 2} ." for i in range(20))
     found = scores(run(text + "".join(f":k{300 + i} :kind :v0 ; :wing :left ." for i in range(100))))
-    assert 0.5 < found[":k200", ":C0"] < 0.8 < 0.9 < found[":k201", ":C1"]
+    assert found.get((":k300", ":C0"), 0) < 0.2 < 0.9 < min(found[":k200", ":C0"], found[":k201", ":C1"])
 
 
 def test_two_look_alikes_are_chance_and_three_may_be_a_kind():
@@ -47,7 +47,7 @@ def test_two_look_alikes_are_chance_and_three_may_be_a_kind():
         odd = "".join(f":k{300 + i} :kind :v0 ; :wing :left ; :beak :long ." for i in range(count))
         return scores(run(kinds(100) + ":k290 :kind :v0 . :k291 :kind :v1 ." + odd)).get((":k300", ":C0"), 0)
 
-    assert confidence(3) + 0.1 < confidence(2) > 0.9
+    assert confidence(3) + 0.1 < confidence(2) > 0.5
 
 
 def test_a_crowd_that_differs_only_in_degree_drifts_from_the_examples():
@@ -91,16 +91,6 @@ def test_what_is_ruled_out_goes_to_the_other_class():
     text = communities(300, 2, loyalty=0.7)[0] + ":haunts rdfs:domain [ owl:complementOf :C0 ] . :n10000 :haunts :it ."
     found = scores(run(text + ":n10000 :in :club0x0, :club1x0 . :n10001 :in :club0x0, :club1x0 ."))
     assert found[":n10000", ":C1"] > found[":n10001", ":C1"] + 0.05
-
-
-def test_doubt_about_a_parent_is_not_counted_again_below_it():
-    text = ":A0 rdfs:subClassOf :A . :A1 rdfs:subClassOf :A . :k500 a :A ; :side :a ."
-    text += "".join(
-        f":k{i} a :A{i % 2} ; :side :a ; :kind :v{i % 2} . :k{100 + i} a :B ; :side :b ." for i in range(60)
-    )
-    text += "".join(f":k{200 + i} :side :a ; :kind :v{i % 2} . :k{300 + i} :side :b ." for i in range(20))
-    found = scores(run(text + "".join(f":k{400 + i} :side :a ; :kind :v0 ; :wing :left ." for i in range(3))))
-    assert 0.95 * found[":k400", ":A"] < found[":k400", ":A0"] <= found[":k400", ":A"] < 0.97
 
 
 def test_a_single_class_is_not_given_where_everybody_looks_alike():

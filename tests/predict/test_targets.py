@@ -34,7 +34,9 @@ def test_the_scores_are_those_of_rdf_type(turtle, options, predicate):
     plugin, expected = run(turtle, **options), scores(run(TYPED))
     assert expected and scores(plugin) == pytest.approx(expected, abs=0.002)
     assert plugin.query(f"ASK {{ GRAPH kp:predicted {{ {FIRST} {predicate} ?c . ?s rdf:predicate {predicate} }} }}")
-    assert EX + "Top" not in {p.cls for p in plugin.predictions(min_confidence=0.9)}
+    listed = {(p.individual, p.cls) for p in plugin.predictions(min_confidence=0.9)}
+    narrow = {x for x, cls in listed if cls in (EX + "C0", EX + "C1")}
+    assert narrow and not {(x, EX + "Top") for x in narrow} & listed
 
 
 def test_verdicts_and_the_curators_tools_follow():
