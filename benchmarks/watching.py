@@ -12,14 +12,14 @@ from benchmarks.tasks import Task
 from kpreason import Plugin
 from tests.support.processes import serving
 
-_CHANGES = 7
+_CHANGES, _PATIENCE = 7, 10
 
 
 def _copy_of(plugin: Plugin, individual: str, new: str) -> str:
-    """An update that gives a new individual ten of the asserted links of an old one."""
+    """An update that gives a new individual thirty of the asserted links of an old one."""
     links = plugin.query(f"""SELECT * {{
         {{ <{individual}> ?p ?o MINUS {{ GRAPH kp:inferred {{ <{individual}> ?p ?o }} }} }} UNION
-        {{ ?s ?p <{individual}> MINUS {{ GRAPH kp:inferred {{ ?s ?p <{individual}> }} }} }} }} ORDER BY ?s LIMIT 10""")
+        {{ ?s ?p <{individual}> MINUS {{ GRAPH kp:inferred {{ ?s ?p <{individual}> }} }} }} }} LIMIT 30""")
     triples = (f"{link.get('s', new)} {link['p']} {link.get('o', new)} ." for link in links)
     return f"INSERT DATA {{ {' '.join(triples)} }}"
 
@@ -32,10 +32,12 @@ def _medians(
         wait(), time.sleep(0.5)
         began = time.perf_counter()
         update(text)
-        while not ask(f"ASK {{ GRAPH kp:predicted {{ {new} ?p ?class }} }}") and time.perf_counter() < began + 20:
+        while (
+            not ask(f"ASK {{ GRAPH kp:predicted {{ {new} ?p ?class }} }}") and time.perf_counter() < began + _PATIENCE
+        ):
             time.sleep(0.01)
         first = time.perf_counter() - began
-        times.append((first, first + timed(wait)[0]))
+        times += [(first, first + timed(wait)[0])] * (first < _PATIENCE)  # or else no class reached the threshold
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
