@@ -67,7 +67,7 @@ class Folder(Backend):
     def _take(self, access: Access) -> None:
         existed = self.path.exists()
         self._check_is_store(access is Access.CREATE)
-        self._held.callback(lambda: self._exists() or self._tidy_away(existed))  # if nothing was written
+        self._held.callback(self._tidy_away, existed)
         if access is Access.READ and not self.workspace.exists():
             self._obstacle = f"{self.name} is another program's store."
         else:
@@ -120,6 +120,9 @@ class Folder(Backend):
             raise StoreError(f"There is no store at {self.name}. Make one with: kpreason load {self.name} FILE")
 
     def _tidy_away(self, existed: bool) -> None:
+        """If nothing was written."""
+        if self._exists():
+            return
         with suppress(Timeout, OSError), FileLock(self.workspace / "queue", timeout=0):  # unless someone waits
             with FileLock(self.workspace / "lock", timeout=0):
                 if not self._exists() and not self._journal.exists():
