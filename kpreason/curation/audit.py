@@ -10,7 +10,7 @@ from kpreason.model.arrays import Mask, mix
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Relation
 from kpreason.model.settings import require
-from kpreason.model.tables import count
+from kpreason.model.tables import Shown, count
 from kpreason.model.terms import checksums
 from kpreason.predict.guesses import Guesses
 from kpreason.runs.entailment import is_known, is_ruled_out
@@ -18,7 +18,7 @@ from kpreason.runs.run import Run
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Shown):
     decided: int
     precision: float | None
     low: float

@@ -15,7 +15,7 @@ from kpreason.model.arrays import Ints, ints
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.membership import NO_HIERARCHY
-from kpreason.model.tables import count
+from kpreason.model.tables import Shown, count
 from kpreason.model.terms import Kind, as_term
 from kpreason.model.verdicts import Verdicts, without_verdicts
 from kpreason.runs.entailment import is_known, is_ruled_out, with_broader
@@ -59,7 +59,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class VerdictReport:
+class VerdictReport(Shown):
     accepted: int = 0
     rejected: int = 0
     undone: int = 0

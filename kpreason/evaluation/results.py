@@ -11,7 +11,7 @@ import numpy as np
 
 from kpreason.evaluation.metrics import HeldOut, average_precision, calibration_error, f1
 from kpreason.model.arrays import Floats, Mask
-from kpreason.model.tables import count, table
+from kpreason.model.tables import Shown, count, table
 
 THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95)
 RANKS = (1, 3, 5)
@@ -198,7 +198,7 @@ def _by_threshold(scores: Floats, truth: Mask, below: Floats, specific: Mask) ->
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Shown):
     folds: int
     """0 for an evaluation against given answers."""
     train_folds: int

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kpreason.model.tables import printable
+from kpreason.model.tables import Shown, printable
 from kpreason.model.vocabulary import RDF
 
 
@@ -36,7 +36,7 @@ class Clue:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Shown):
     individual: str
     cls: str
     status: str

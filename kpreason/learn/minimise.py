@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
 
 from kpreason.model.arrays import Floats
 
@@ -18,6 +17,8 @@ def minimise(
     tolerance: float = 1e-6,
 ) -> Floats:
     """L-BFGS on a function that returns its value and gradient. The bounds of ±30 keep `exp` finite."""
+    from scipy.optimize import Bounds, minimize  # slow to load, and of no use to whoever only reads a model
+
     if not len(start):
         return start
     bounds = Bounds(np.broadcast_to(lowest, len(start)), np.broadcast_to(highest, len(start)))

@@ -179,7 +179,7 @@ def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -
 
 
 def without_noise(shares: Floats, is_own: Mask, usual: Floats) -> tuple[Floats, float]:
-    """The examples' shares, rows × places, as sharp as their labels allow; and the rate of wrong labels that this takes.
+    """The examples' shares, rows × places, as sharp as their labels allow; and the rate of wrong labels.
 
     Where a rule has exceptions that nothing explains, the pool may as well call that doubt. Whoever looks for wrong
     labels wants them called wrong. `usual` is the share of each row's own class among all labels.
