@@ -116,6 +116,6 @@ def cold(scratch: Path) -> None:
         ours = measure(kpreason, "materialize", store := scratch / f"ours-{kind}", file)
         if not derived.exists():
             kpreason("export", store, "--part", "inferred", "--part", "predicted", "-o", derived)
-        bare = measure(python, "-m", "benchmarks.peers", "bare", scratch / f"bare-{kind}", file, derived)
+        bare = measure(python, "-m", "benchmarks.peers", scratch / f"bare-{kind}", file, derived)
         row(kind, ours, bare, f"{ours.seconds / bare.seconds:.2f}")
     row("CPU, with nothing changed", in_cpu_time(kpreason, "materialize", store, file), "", "")

@@ -229,22 +229,10 @@ class Sketch:
 
 _COMPLICATIONS = (
     *(Sketch.nothing, Sketch.another_source, Sketch.odd_members, Sketch.a_crowd, Sketch.a_bad_batch) * 2,
-    *(Sketch.fewer_facts, Sketch.another_class, Sketch.wrong_labels, Sketch.a_broad_subject),
-    *(
-        Sketch.a_like_name,
-        Sketch.weak_evidence,
-        Sketch.a_plain_crowd,
-        Sketch.an_only_child,
-        Sketch.copies,
-        Sketch.a_lone_stranger,
-    ),
-    *(
-        Sketch.an_unused_class,
-        Sketch.nothing_tells,
-        Sketch.a_drifting_crowd,
-        Sketch.two_newcomers,
-        Sketch.two_newcomers,
-    ),
+    *(Sketch.a_broad_subject, Sketch.a_like_name, Sketch.two_newcomers, Sketch.a_lone_stranger) * 2,
+    *(Sketch.fewer_facts, Sketch.another_class, Sketch.wrong_labels, Sketch.weak_evidence, Sketch.copies),
+    *(Sketch.a_plain_crowd, Sketch.an_only_child, Sketch.a_drifting_crowd),
+    *(Sketch.an_unused_class, Sketch.nothing_tells),
 )
 COMPLICATIONS = {own.__name__ for own in _COMPLICATIONS}
 

@@ -1,12 +1,11 @@
-"""Synthetic graphs in shapes that are hard to be fast on, each at two sizes; and many families on a Dask cluster."""
+"""Synthetic graphs in shapes that are hard to be fast on, each at two sizes."""
 
 import random
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from benchmarks.measuring import QUICK, heading, kpreason, row, timed
-from kpreason import Plugin
+from benchmarks.measuring import QUICK, heading, kpreason, row
 from kpreason.model.vocabulary import OWL, RDF, RDFS
 
 _TYPE, _SUBCLASS = f"<{RDF}type>", f"<{RDFS}subClassOf>"
@@ -44,16 +43,6 @@ def _hub(size: int) -> Statements:
     yield from (link for n in range(size) for link in ((f"a{n}", "within", "hub"), ("hub", "within", f"b{n}")))
 
 
-def _families(size: int) -> Statements:
-    rng = random.Random(0)
-    for f in range(size):
-        yield from ((f"C{f}x{c}", _SUBCLASS, f"F{f}") for c in range(5))
-        for n in range(600):
-            yield f"n{f}x{n}", _TYPE, f"C{f}x{n % 5}" if n < 400 else f"F{f}"
-            for p in range(6):
-                yield f"n{f}x{n}", f"p{p}", f"v{f}x{n % 5 if rng.random() < 0.5 else rng.randrange(9)}"
-
-
 def run(scratch: Path) -> None:
     store, scale = scratch / "store", 10 if QUICK else 1
     heading("Shapes", "work", "size", "cost", "at ten times the size")
@@ -72,15 +61,3 @@ def run(scratch: Path) -> None:
         ("`reason` refused, spokes of a transitive hub", _hub, 10_000, ["reason"]),
     ):
         row(name, f"{size:,}", *costs(shape, size, *command))
-    _cluster(_write(scratch / "families.nt", _families(40 // scale)))
-
-
-def _cluster(file: Path) -> None:
-    from distributed import LocalCluster
-
-    heading("Families of 600 individuals", "`predict` on", "seconds")
-    for workers in (0, 1, 2):
-        with LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-            (plugin := Plugin(scheduler=cluster.scheduler_address if workers else None)).load(file)
-            seconds = min(timed(lambda: plugin.predict(dry_run=True))[0] for _ in range(2))
-            row(("threads here", "one Dask worker", "two Dask workers")[workers], seconds)

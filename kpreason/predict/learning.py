@@ -160,7 +160,6 @@ class _Rows:
         question, problem = self.question, self.posed.problem
         return {
             "graph: examples": float(np.log(self.is_example.sum())),
-            "graph: classes": float(np.log(len(question.classes))),
             "graph: classes each": question.labels.nnz / len(question.members),
             "graph: all experts": float(problem.settings.method == "auto"),
         }

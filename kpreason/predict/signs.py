@@ -162,7 +162,6 @@ class Norms:
         }
         sure, is_named = hearing.shares.max(axis=1), hearing.by_names[rows].argmax(axis=1) == classes
         overall = {
-            "graph: candidates": np.log((kin.sum() + 1) / counts.sum()),
             "graph: kin": (kin.sum() + 1) / (len(kin) + 1),
             "graph: accuracy": (right.sum() + 0.5) / (counts.sum() + 1),
             "graph: drop in certainty": np.average(sure, weights=counts) - (sure[asked] @ kin + 1) / (kin.sum() + 1),
@@ -175,11 +174,9 @@ class Norms:
         }
         witnesses = 1 / (1 / len(rows) + 1 / (kin.sum() + 1))
         for name, own in zip(COMPARED, ranks, strict=True):
-            means = (np.bincount(favourites, own * kin, width) + 0.5) / (crowd + 1)
-            by_class[f"class: rank of {name}"] = means
+            by_class[f"class: rank of {name}"] = (np.bincount(favourites, own * kin, width) + 0.5) / (crowd + 1)
             overall[f"graph: rank of {name}"] = mean = (own @ kin + 0.5) / (kin.sum() + 1)
             overall[f"graph: surprise at {name}"] = np.arcsinh((mean - 0.5) * np.sqrt(12 * witnesses))
-            overall[f"graph: mean class's rank of {name}"] = np.average(means, weights=np.log1p(crowd) + LEAST)
         crowds = _quantiles(compared, slots, last + 1) if len(asked) else examples
         return Norms(sizes, examples, crowds, shift, by_class, {name: float(x) for name, x in overall.items()})
 
