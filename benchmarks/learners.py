@@ -3,12 +3,14 @@
 As a program, it does the main job of a task with the peer that suits it: python -m benchmarks.learners NAME
 """
 
+import os
 import re
 import sys
 import tempfile
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +26,18 @@ FEW_CLASSES = 100
 """Up to so many, the SVM is calibrated in reasonable time. With more, or several each, the peer is the label trees."""
 _WORD = re.compile(r"[^\W\d_A-Z]+|[A-Z]+(?![a-z])|[A-Z][^\W\d_A-Z]*|\d+")
 _LISTED = 30
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """For a library that logs to standard output, where the tables go."""
+    sys.stdout.flush()
+    output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(output, 1)
 
 
 class Peers:
@@ -143,7 +157,8 @@ class Peers:
             file.flush()
             options = omikuji.Model.default_hyper_param()
             options.n_trees = 1
-            model = omikuji.Model.train_on_data(file.name, options)
+            with _silence():
+                model = omikuji.Model.train_on_data(file.name, options)
         asked = (list(zip(x.indices.tolist(), x.data.tolist(), strict=True)) for x in rows[len(self._examples) :])
         return self._scores([(names[c], p) for c, p in model.predict(x, top_k=100)] for x in asked)
 

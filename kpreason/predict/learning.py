@@ -57,9 +57,12 @@ def learn(
     hearing, norms = hear(panel, measures)
     signs = rows.completed(norms.signs(hearing, rows.is_asked[heard]))
     confidences = calibrated(signs, calibrate, ids, classes, is_exclusive=question.is_exclusive)
-    if question.is_exclusive and (is_covered := rows.homes.cover(knowledge.taxonomy, classes)).any():
-        confidences = scale_rows(confidences, np.where(is_covered, reciprocal(row_sums(confidences)), 1))
     ranking = panel.pool.rank({name: own[: len(ids)] for name, own in panel.scores.items()})
+    if question.is_exclusive and (is_covered := rows.homes.cover(knowledge.taxonomy, classes)).any():
+        # What was left to "none of these" goes to the classes, as the pool would share it out.
+        pooled = from_lists(ranking.classes.clip(0), ranking.shares(), len(classes)).multiply(pattern(confidences))
+        left = is_covered * (1 - row_sums(confidences)) * reciprocal(row_sums(pooled.tocsr()))
+        confidences = (confidences + scale_rows(pooled.tocsr(), left)).tocsr()
     if question.may_lack_some and problem.settings.method == "auto" and "other classes" not in without:
         further = calibrated(further_signs(posed, ranking, rows.about), calibrate, ids, classes, is_exclusive=False)
         confidences = confidences.maximum(further).tocsr()

@@ -103,7 +103,9 @@ class Hearing:
         """COMPARED × pairs."""
         odds = self.on_pairs(self.odds_alone, rows, columns, 2 * np.log(LEAST))
         score = self.on_pairs(self.ranking.scores, rows, columns) / (sum(self.pool.weights.values()) + 1)
-        return np.vstack([odds, score, self.said("profiles", rows, columns), self.measures[:, rows]])
+        # Where a --method is to choose alone, the profiles only say how like any class the row is.
+        profiled = columns if "profiles" in self.pool.weights else self.scores["profiles"].argmax(axis=1)[rows]
+        return np.vstack([odds, score, self.said("profiles", rows, profiled), self.measures[:, rows]])
 
     def said(self, expert: str, rows: Ints, columns: Ints) -> Floats:
         if expert not in self.scores:

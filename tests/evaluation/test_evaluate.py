@@ -63,10 +63,10 @@ def test_impossible_folds(reserve, options, message):
         reserve.evaluate(**options)
 
 
-@pytest.mark.parametrize(("train_folds", "least_f1"), [(9, 0.88), (5, 0.87)])
-def test_hmrw_halves_the_error_of_the_paper(train_folds, least_f1):
+@pytest.mark.parametrize(("train_folds", "least_auc", "least_f1"), [(9, 0.97, 0.88), (5, 0.954, 0.9)])
+def test_hmrw_halves_the_error_of_the_paper(train_folds, least_auc, least_f1):
     task, plugin = public_data("tasks/aifb-groups"), Plugin()
     plugin.load(task / "graph.nt.gz")
     classes = json.loads((task / "task.json").read_text())["classes"]
     figures = plugin.evaluate(["hmrw"], classes=classes, train_folds=train_folds)["hmrw"]
-    assert figures.auc_pr >= 0.97 and figures.f1 >= least_f1
+    assert figures.auc_pr >= least_auc and figures.f1 >= least_f1

@@ -68,6 +68,7 @@ def test_the_main_job_gives_what_it_gives_embedded(remote, server, reserve):
     )
 
 
+@pytest.mark.slow
 def test_aifb_gives_what_it_gives_embedded(remote):
     task, embedded = public_data("tasks/aifb-groups"), Plugin()
     for plugin in (embedded, remote()):

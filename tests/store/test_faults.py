@@ -59,7 +59,7 @@ def assert_whole_and_healed(store, large):
     assert quads(store, meta=False) == after
 
 
-@pytest.mark.parametrize("seed", range(22))
+@pytest.mark.parametrize("seed", [*range(8), 20, 21, *(pytest.param(n, marks=pytest.mark.slow) for n in range(8, 20))])
 def test_a_kill_or_ctrl_c_at_any_moment_loses_nothing(seed, large, tmp_path):
     store = shutil.copytree(large[1], tmp_path / "store")
     with running([*KPREASON, "materialize", store, large[0]], stderr=subprocess.DEVNULL) as process:

@@ -17,13 +17,13 @@ BASE, HIDDEN = communities(240)
 
 
 class Watched(RuleBasedStateMachine):
-    fixed, start = RESTRICTIONS, ()
+    fixed, start, method = RESTRICTIONS, (), "svm"
 
     def __init__(self):
         super().__init__()
         self.lines = set(self.start)
         self.plugin = loaded(self.fixed + "\n".join(self.lines))
-        self.plugin.materialize(min_confidence=0.01)
+        self.plugin.materialize(min_confidence=0.01, method=self.method)
         self.watcher = self.plugin.watch()
 
     def insert(self, lines):
@@ -41,7 +41,7 @@ class Watched(RuleBasedStateMachine):
     def teardown(self):
         self.watcher.stop()
         rebuilt = loaded(self.fixed + "\n".join(self.lines))
-        rebuilt.materialize(min_confidence=0.01)
+        rebuilt.materialize(min_confidence=0.01, method=self.method)
         ours, theirs = ({t for t in triples(p, "kp:inferred") if "_:" not in t} for p in (self.plugin, rebuilt))
         assert ours == theirs
         assert scores(self.plugin) == scores(rebuilt)
@@ -54,7 +54,7 @@ class Deductions(Watched):
 
 
 class Predictions(Watched):
-    fixed, start = "", BASE.splitlines()
+    fixed, start, method = "", BASE.splitlines(), "auto"
     individuals, three = st.sampled_from([*sorted(HIDDEN), ":new1", ":new2"]), st.integers(0, 2)
 
     @rule(x=individuals, cls=three, club=three)
