@@ -39,7 +39,7 @@ class _ToStderr(logging.Handler):
 
 def _tune_process() -> None:
     """Before numpy and polars are imported. A program that uses the Python class makes these choices itself."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # families run side by side, each on one thread
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # experts run side by side, each on one thread
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")  # polars gives memory back
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor is there a use in collecting on the way out

@@ -66,7 +66,7 @@ class Reasoning:
 @dataclass(frozen=True)
 class Predicting:
     classes: tuple[str, ...] = ()
-    """Predict these alone, as one family. By default every class that has examples."""
+    """Predict these alone, as rivals. By default every class that has examples."""
     property: str = ""
     """What gives an individual its classes. By default `rdf:type`, and `wdt:P31` where it is in use."""
     hierarchy: str = ""

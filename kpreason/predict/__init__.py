@@ -1,1 +1,1 @@
-"""Families from the top down, vetoes, and the graph that is published."""
+"""From questions to confidences; vetoes; and the graph that is published."""
