@@ -14,8 +14,8 @@ from kpreason.experts import table
 from kpreason.predict.calibrator import Calibrator
 
 _TASKS = (
-    *("aifb-publications", "aifb-topics", "airports-usa", "aminer", "biotools", "chameleon"),
-    *("cora", "envo", "genes", "imdb", "mondial", "mutag", "web-markup", "wisconsin"),
+    *("aifb-topics", "airports-usa", "aminer", "chameleon", "cora"),
+    *("genes", "imdb", "mutag", "web-markup", "wisconsin"),
 )
 _EXPERTS = {"names": list(table.BY_NAME)} | {name: [name] for name in (*table.QUICK, *table.BY_LINKS, *table.SLOW)}
 _SIGNS = {
