@@ -24,7 +24,7 @@ from kpreason.predict.calibrator import FILE, Calibrator
 FOLDER = Path(os.environ.get("KPREASON_CALIBRATION", Path(__file__).parents[1] / "build/calibration"))
 ROUNDS = 24
 """Runs on each public graph."""
-SYNTHETIC = {"synthetic": 1800, "plain": 2200}
+SYNTHETIC = {"synthetic": 1800, "plain": 2350}
 FOLDS = (
     ("aifb", "airports", "genes", "actor", "biotools", "museum"),
     ("aminer", "brick", "wisconsin", "mutag", "banking77", "envo", "nomisma"),

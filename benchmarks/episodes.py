@@ -29,7 +29,7 @@ FILES = {
     "family": "ontologies/family-benchmark_rich_background.owl",
 }
 """Further graphs, in which everybody has a type."""
-_WHOLE = (*FILES, "aifb-publications", "brick-soda", "nomisma")
+_WHOLE = (*FILES, "aifb-publications", "brick-soda")
 """Each is also run as it was published, with nothing to find."""
 _SITUATIONS = (*UNFAIR, *UNFAIR, "fair", "unseen", "names", "single", "complete", "shuffled")
 _MOST_ROWS = 80

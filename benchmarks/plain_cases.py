@@ -155,6 +155,13 @@ class Sketch:
             word = self.rng.choice(topics) if thing.cls == "Top" else self.rng.choice("abc") + thing.cls
             thing.facts = [("note", f'"{" ".join(self.rng.choices(filler, k=self.padding))} {word}"')]
 
+    def a_vague_subject(self) -> None:
+        """It was given to a few records that are just like those of the narrower ones."""
+        self.is_subject = self.has_parent = True
+        self.candidates = self.rng.sample(self.candidates, min(len(self.candidates), len(self.examples) // 3 + 1))
+        for thing in self.candidates:
+            thing.stated = ["Top"]
+
     def a_like_name(self) -> None:
         """Things are named after their classes. One is named like the start of a class without members."""
         self.an_unused_class()
@@ -230,6 +237,7 @@ class Sketch:
 _COMPLICATIONS = (
     *(Sketch.nothing, Sketch.another_source, Sketch.odd_members, Sketch.a_crowd, Sketch.a_bad_batch) * 2,
     *(Sketch.a_broad_subject, Sketch.a_like_name, Sketch.two_newcomers, Sketch.a_lone_stranger) * 2,
+    *(Sketch.a_vague_subject,) * 2,
     *(Sketch.fewer_facts, Sketch.another_class, Sketch.wrong_labels, Sketch.weak_evidence, Sketch.copies),
     *(Sketch.a_plain_crowd, Sketch.an_only_child, Sketch.a_drifting_crowd),
     *(Sketch.an_unused_class, Sketch.nothing_tells),
