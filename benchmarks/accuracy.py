@@ -16,12 +16,12 @@ _SEVERAL = ("aifb-topics", "biotools", "envo", "makupalat", "wikidata-occupation
 def _theirs(task: Task, peers: Peers) -> list[float | str]:
     is_small = peers.has_few_classes and len(task.classes) <= _MOST_CLASSES
     learners = (
-        (lambda: peers.svm(letters=True)) if len(task.classes) <= 1000 else None,
-        None if peers.has_few_classes else peers.label_trees,
-        peers.diffused_ridge if is_small else None,
-        peers.lightgbm if is_small else None,
+        [peers.svm, lambda: peers.svm(letters=True)] * (len(task.classes) <= 1000),
+        [peers.label_trees] * (not peers.has_few_classes),
+        [peers.diffused_ridge] * is_small,
+        [peers.lightgbm] * is_small,
     )
-    return [task.judge(learner()).top1 if learner else "" for learner in learners]
+    return [max((task.judge(learner()).top1 for learner in ways), default="") for ways in learners]
 
 
 def _specific(task: Task, plugin: object) -> tuple[int, float, float]:

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.special import expit
 
 from kpreason.experts.other_classes import other_classes
 from kpreason.learn.pool import Ranking, fit_line, log_odds
 from kpreason.model import constants as c
+from kpreason.model.arrays import Floats, Ints
 from kpreason.model.matrices import entries, from_lists, keep_entries, row_sums, values_at
+from kpreason.predict.model import Calibrate
 from kpreason.predict.posing import Posed
 from kpreason.predict.signs import Signs
 
@@ -50,3 +53,14 @@ def further_signs(posed: Posed, ranking: Ranking, about: Mapping[str, float]) ->
         **about,
     }
     return Signs(rows, columns, values)[~stated & (odds >= np.log(c.FEW * c.LEAST))]
+
+
+def in_their_order(calibrate: Calibrate) -> Calibrate:
+    """The calibrator says how many of the classes are missing. Which ones, this graph's own odds tell better."""
+
+    def moved(signs: Signs, individuals: Ints, classes: Ints) -> Floats:
+        odds, missing = signs.get("odds"), calibrate(signs, individuals, classes).sum()
+        offsets = np.linspace(-2 * c.FEW, c.FEW, c.QUANTILES * 2)
+        return np.asarray(expit(odds + np.interp(missing, [expit(odds + own).sum() for own in offsets], offsets)))
+
+    return moved

@@ -25,7 +25,7 @@ from kpreason.model.matrices import (
     scale_rows,
 )
 from kpreason.predict.consulting import Panel
-from kpreason.predict.further import further_signs
+from kpreason.predict.further import further_signs, in_their_order
 from kpreason.predict.homes import Homes
 from kpreason.predict.likeness import LINKED, OWN, Reference
 from kpreason.predict.model import Adviser, Calibrate, Model, calibrated
@@ -64,7 +64,8 @@ def learn(
         left = is_covered * (1 - row_sums(confidences)) * reciprocal(row_sums(pooled.tocsr()))
         confidences = (confidences + scale_rows(pooled.tocsr(), left)).tocsr()
     if question.may_lack_some and problem.settings.method == "auto" and "other classes" not in without:
-        further = calibrated(further_signs(posed, ranking, rows.about), calibrate, ids, classes, is_exclusive=False)
+        lacking = further_signs(posed, ranking, rows.about)
+        further = calibrated(lacking, in_their_order(calibrate), ids, classes, is_exclusive=False)
         confidences = confidences.maximum(further).tocsr()
 
     linear, own_measures = panel.for_newcomers(), measures.copy()
