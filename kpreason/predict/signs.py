@@ -103,8 +103,9 @@ class Hearing:
         """COMPARED × pairs."""
         odds = self.on_pairs(self.odds_alone, rows, columns, 2 * np.log(LEAST))
         score = self.on_pairs(self.ranking.scores, rows, columns) / (sum(self.pool.weights.values()) + 1)
-        # Where a --method is to choose alone, the profiles only say how like any class the row is.
-        profiled = columns if "profiles" in self.pool.weights else self.scores["profiles"].argmax(axis=1)[rows]
+        # Where a --method is to choose one class alone, the profiles only say how like any class the row is.
+        is_alone = "profiles" not in self.pool.weights and self.pool.line is None
+        profiled = self.scores["profiles"].argmax(axis=1)[rows] if is_alone else columns
         return np.vstack([odds, score, self.said("profiles", rows, profiled), self.measures[:, rows]])
 
     def said(self, expert: str, rows: Ints, columns: Ints) -> Floats:
