@@ -57,6 +57,7 @@ def test_a_record_has_one_card_with_its_property_and_values_to_tick(tab, server)
     expect(page.locator("#values li:has(:checked) strong")).to_have_count(2)
     expect(page.locator("#values li", has_text="t0 \u2039 nature")).to_contain_text("source0 (15 of 15)")
     page.get_by_label("Include t0").uncheck()
+    page.wait_for_timeout(1000)  # the page takes no verdict on a card that nobody can have read yet
     page.keyboard.press("a")
     sent(page)
     assert verdicts(server.plugin) == {'accepted :doc0 :topic "tag 0"@en'}
