@@ -97,7 +97,7 @@ class Folds:
     def held_out(self, hidden: Mask, guesses: Guesses, still_known: Taxonomy) -> HeldOut:
         taxonomy = self.knowledge.taxonomy
         individuals = self.individuals[hidden & self.is_scored]
-        individuals = individuals[:: len(row_blocks(len(individuals), len(self.classes)))]
+        individuals = individuals[:: len(row_blocks(len(individuals), len(self.classes), 1 << 22))]
         # A new term is given its parents alone, and not their ancestors.
         truth = taxonomy.as_matrix(taxonomy.stated_types if taxonomy.target.is_placing else taxonomy.types, individuals)
         # Whoever has a broad type and no narrower one may have any of those: nobody has said.

@@ -3,6 +3,7 @@
 from kpreason.experts.problem import Problem
 from kpreason.experts.votes import votes
 from kpreason.learn.linear import fit_linear
+from kpreason.learn.training import TrainingSet
 from kpreason.model.constants import RIDGE
 from kpreason.model.matrices import Matrix, beside, highest_entries, keep_entries
 
@@ -13,9 +14,13 @@ def other_classes(problem: Problem, known: Matrix, proposed: Matrix) -> list[Mat
     `known` is rows × classes. The classifier weighs the classes that the vote or `proposed` find plausible.
     """
     training = problem.training
-    voted = training.joined([votes(known, training, fold, are_classes=True) for fold in training.all_folds])
+    voted = problem.by_folds(_votes, (known, training))
     is_kept = problem.vocabulary.of_kinds("has", "type", "value")
     shape = keep_entries(problem.features, is_kept[problem.features.indices])
     lists = highest_entries((voted + proposed).tocsr(), training.shortlist)
     features = beside([known * RIDGE, shape])
     return [voted, fit_linear(features, lists, training, 4 * RIDGE, problem.workers, blind=True)[0]]
+
+
+def _votes(shared: tuple[Matrix, TrainingSet], fold: int) -> Matrix:
+    return votes(*shared, fold, are_classes=True)

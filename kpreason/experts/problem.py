@@ -86,7 +86,7 @@ class Problem:
 
     @cached_property
     def surroundings(self) -> Surroundings:
-        return Surroundings.of(self.evidence, self.individuals)
+        return Surroundings.of(self.views)
 
     @cached_property
     def is_described(self) -> Mask:

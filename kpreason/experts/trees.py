@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from kpreason.experts.problem import Opinion, Problem
-from kpreason.experts.votes import neighbour_classes
+from kpreason.experts.votes import NeighbourClasses
 from kpreason.features.views import together
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.trees import fit_trees
@@ -20,7 +20,7 @@ def trees(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     training = problem.training
     if not problem.has_few_classes or training.size > MOST_NODES or not training.turns.any():
         return None
-    shared = _table(problem), neighbour_classes(problem), training
+    shared = _table(problem), NeighbourClasses.of(problem), training
     found = problem.workers.map(_fold, shared, range(min(training.fold_count, training.turns.max() + 1)))
     scores = np.empty(training.labels.shape, np.float32)
     for fold, (held_out, _) in enumerate(found):
@@ -48,9 +48,10 @@ def _commonest(columns: Matrix, examples: int) -> Floats:
     return np.asarray(columns[:, order[: 2 * QUANTILES]].toarray())
 
 
-def _fold(shared: tuple[Floats, list[Matrix], TrainingSet], fold: int) -> tuple[Floats, Floats]:
-    table, by_fold, training = shared
-    shares = scale_rows(by_fold[fold], reciprocal(row_sums(by_fold[fold]) + 0.5))
+def _fold(shared: tuple[Floats, NeighbourClasses, TrainingSet], fold: int) -> tuple[Floats, Floats]:
+    table, around, training = shared
+    counts = around.without(fold)
+    shares = scale_rows(counts, reciprocal(row_sums(counts) + 0.5))
     table = np.vstack([table, _commonest(shares, training.examples).T])
     seen, start = np.flatnonzero(training.seen(fold))[:SAMPLE], np.log(training.shares)
     labels = training.labels[seen].toarray()

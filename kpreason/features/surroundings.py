@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from kpreason.features.network import Evidence, Network
+from kpreason.features.network import Network
 from kpreason.features.views import Views, together
 from kpreason.model.arrays import Floats, Ints, concat, distinct
 from kpreason.model.constants import HOPS, MOST_NODES, RESTART
@@ -30,12 +30,13 @@ from kpreason.model.matrices import (
 class Surroundings:
     """The individuals are the first nodes. The others have facts of their own: a bare value is no way through."""
 
-    network: Network
+    views: Views
     links: Matrix
     """nodes × nodes, 1 for a link in either direction."""
 
     @staticmethod
-    def of(evidence: Evidence, individuals: Ints) -> Surroundings:
+    def of(views: Views) -> Surroundings:
+        evidence, individuals = views.network.evidence, views.network.individuals
         reached, frontier, is_reached = list[Ints](), individuals, evidence.terms.mask(individuals)
         for _ in range(HOPS):
             targets = evidence.links(frontier)[2]
@@ -44,13 +45,15 @@ class Surroundings:
                 break
             is_reached[frontier] = True
             reached.append(frontier)
-        network = evidence.around(concat([individuals, evidence.terms.ordered(concat(reached))]))
+        if len(others := concat(reached)):
+            views = Views(evidence.around(concat([individuals, evidence.terms.ordered(others)])))
+        network = views.network
         ends = network.row_of(network.things)[network.targets]
-        return Surroundings(network, pattern(matrix(network.rows[ends >= 0], ends[ends >= 0], (len(network),) * 2)))
+        return Surroundings(views, pattern(matrix(network.rows[ends >= 0], ends[ends >= 0], (len(network),) * 2)))
 
-    @cached_property
-    def views(self) -> Views:
-        return Views(self.network)
+    @property
+    def network(self) -> Network:
+        return self.views.network
 
     @cached_property
     def content(self) -> Matrix:

@@ -24,10 +24,8 @@ from kpreason.model.arrays import (
     locate,
     mix,
     numbered,
-    pack,
     run_ends,
     run_starts,
-    unpack,
 )
 from kpreason.model.constants import QUANTILES
 from kpreason.model.literals import literal_values
@@ -95,8 +93,8 @@ class Views:
     def _view(
         self, kind: str, rows: Ints, steps: Ints | None, codes: Ints, table: pl.Series, counts: Floats | None = None
     ) -> View:
-        keys, columns = numbered(pack(0 if steps is None else steps, codes))
-        column_steps, column_codes = unpack(keys)
+        keys, columns = numbered(codes if steps is None else steps * len(table) + codes)
+        column_steps, column_codes = np.divmod(keys, max(len(table), 1))
         ids = np.full(len(keys), NO_STEP) if steps is None else self.network.step_ids[column_steps]
         return View(
             kind, matrix(rows, columns, (len(self.network), len(keys)), counts), ids, table.gather(column_codes)

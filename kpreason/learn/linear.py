@@ -84,7 +84,8 @@ def _descend(design: Matrix, is_member: Mask, seen: Mask, bounds: Indices, ridge
     is_lone = np.diff(design.indptr) == 1  # a feature of one case adds only to that case's likeness to itself
     alone = design.indptr[:-1][is_lone]
     diagonal = np.bincount(design.indices[alone], design.data[alone] ** 2, design.shape[1]).astype(np.float32)
-    shared = design[np.flatnonzero(~is_lone)]
+    shared = design[np.flatnonzero(~is_lone)].T
+    by_feature = shared.T.tocsc()  # products are quicker by columns than by rows, so it is kept both ways
 
     def total(values: Floats) -> Floats:
         return np.add.reduceat(values, starts, axis=1)
@@ -99,7 +100,7 @@ def _descend(design: Matrix, is_member: Mask, seen: Mask, bounds: Indices, ridge
         errors = target - scores
         is_active = seen & np.where(is_member, errors >= 0, errors <= 0)
         descent = errors * is_active - penalty * duals
-        image = descent * diagonal + (shared.T @ (shared @ descent.T)).T
+        image = descent * diagonal + (shared @ (by_feature @ descent.T)).T
         size = total(descent * image)
         carried = each(size - total(last * image), last_size)  # Polak and Ribière
         direction, effect, last, last_size = descent + carried * direction, image + carried * effect, descent, size

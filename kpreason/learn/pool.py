@@ -12,13 +12,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, log_expit, logit, softmax
+from scipy.special import expit, logit, softmax
 
 from kpreason.learn.minimise import minimise
 from kpreason.learn.training import TrainingSet
 from kpreason.model.arrays import Floats, Ints, Mask
 from kpreason.model.constants import FOLDS, LEAST, OVERLAP, SAMPLE, SPREAD, STEPS
-from kpreason.model.matrices import Matrix, entries, entry_rows, highest_entries, matrix, total, values_at
+from kpreason.model.matrices import (
+    Matrix,
+    entries,
+    entry_rows,
+    from_lists,
+    highest_entries,
+    keep_entries,
+    matrix,
+    total,
+    values_at,
+)
 
 Scores = Mapping[str, Matrix]
 """By expert: rows × classes."""
@@ -41,9 +51,14 @@ class Ranking:
         is_inside = (found >= 0) & (found < values.shape[1])
         return (values_at(values, rows, found * is_inside) * is_inside).reshape(self.classes.shape)
 
+    def as_matrix(self, values: Floats | Mask, width: int) -> Matrix:
+        """From places to classes."""
+        found = from_lists(self.classes.clip(0), values, width)
+        return keep_entries(found, found.data > 0)
+
     def shares(self, is_open: Mask | None = None, offsets: Floats | None = None) -> Floats:
         """The softmax: among the open places alone, and with an offset for each class, if those are given."""
-        logits = self.logits.copy()
+        logits = np.array(self.logits, order="F")  # sums over a few places are then vectorised over the rows
         if offsets is not None:
             logits[:, :-1] += offsets[self.classes]
         if is_open is not None:
@@ -157,19 +172,20 @@ def _unit(scores: Matrix) -> float:
 
 def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -> tuple[Floats, float]:
     """`design` is rows × options × inputs, of which the last three are no experts. Returns weights, and the noise."""
-    flat, count = design.reshape(-1, design.shape[2]), design.shape[2] - 3
+    design, is_open, chosen, shares = (np.ascontiguousarray(own.T) for own in (design, is_open, chosen, shares))
+    flat, count = design.reshape(len(design), -1), len(design) - 3
     cells, offsets = np.nonzero(chosen), np.where(is_open, 0, _OFF).astype(np.float32)
     centre = np.array([*[SPREAD / count] * count, SPREAD, 0, 0, logit(OVERLAP**2)])
     spread = np.array([*[1] * count, SPREAD, 1 / SPREAD, SPREAD**2, 1]) * np.sqrt(SPREAD)
 
     def loss(point: Floats) -> tuple[float, Floats]:
         noise, standard = expit(point[-1]), (point - centre) / spread
-        found = softmax((flat @ point[:-1].astype(np.float32)).reshape(offsets.shape) + offsets, axis=1)
+        found = softmax((point[:-1].astype(np.float32) @ flat).reshape(offsets.shape) + offsets, axis=0)
         right = (1 - noise) * found[cells]
         likelihood = right + noise * shares[cells].clip(1e-9)
         trusted = np.zeros_like(found)
         trusted[cells] = chosen[cells] * right / likelihood
-        slopes = (found * trusted.sum(axis=1, keepdims=True) - trusted).ravel() @ flat
+        slopes = flat @ (found * trusted.sum(axis=0) - trusted).ravel()
         gradient = np.append(slopes, trusted.sum() - (1 - noise) * chosen.sum())
         return float(standard @ standard / 2 - chosen[cells] @ np.log(likelihood)), gradient + standard / spread
 
@@ -195,13 +211,12 @@ def without_noise(shares: Floats, is_own: Mask, usual: Floats) -> tuple[Floats, 
 
 def fit_line(inputs: Sequence[Floats], truth: Floats | Mask) -> Floats:
     """Logistic regression: a weight for each input, and then the offset. The first is expected to be log-odds."""
-    design = np.column_stack([*inputs, np.ones(len(truth))]).astype(np.float64)
-    point = centre = np.eye(design.shape[1])[0]
+    design = np.stack([*inputs, np.ones(len(truth))]) * np.where(truth > 0, 1, -1)
+    point = centre = np.eye(len(design))[0]
 
     def loss(point: Floats) -> tuple[float, Floats]:
-        logits, standard = design @ point, (point - centre) / SPREAD
-        value = standard @ standard / 2 - log_expit(np.where(truth > 0, logits, -logits)).sum()
-        return float(value), (expit(logits) - truth) @ design + standard / SPREAD
+        right, standard = 1 / (1 + np.exp(-(point @ design).clip(-500))), (point - centre) / SPREAD
+        return float(standard @ standard / 2 - np.log(right).sum()), design @ (right - 1) + standard / SPREAD
 
     return minimise(loss, point, 4 * STEPS).astype(np.float32)
 
@@ -214,20 +229,17 @@ def class_shift(
     This is the EM estimate of Saerens, Latinne and Decaestecker (2002), with one more member in every class. Also
     returns the nats by which it explains the candidates better.
     """
-    offsets: Floats = np.zeros(width, np.float32)
 
-    def shares(weights: Floats) -> Floats:
+    def sample(weights: Floats) -> tuple[Matrix, Floats]:
         rows = np.flatnonzero(weights)[: 2 * SAMPLE]
         part = Ranking(ranking.classes[rows], ranking.scores[rows], ranking.logits[rows])
-        found = part.shares(is_open[rows], offsets) * weights[rows, None]
-        return np.asarray(np.bincount(part.classes.ravel().clip(0), found.ravel(), width))
+        return part.as_matrix(part.shares(is_open[rows]), width), weights[rows]
 
-    before = shares(examples) + 1 / width
+    shares, weights = sample(examples)
+    before = shares.T @ weights + 1 / width
     before /= before.sum()
+    (shares, weights), factors = sample(candidates), np.ones(width)
     for _ in range(2 * STEPS):
-        after = shares(candidates)
-        offsets = np.log((after + 1) / (before * after.sum() + 1)).astype(np.float32)
-    rows = np.flatnonzero(candidates)[: 2 * SAMPLE]
-    found = Ranking(ranking.classes[rows], ranking.scores[rows], ranking.logits[rows]).shares(is_open[rows])
-    ratios = 1 + (found * np.expm1(offsets)[ranking.classes[rows]]).sum(axis=1)
-    return offsets, float(np.log(ratios.clip(LEAST)) @ candidates[rows])
+        after = factors * (shares.T @ (weights / (1 + shares @ (factors - 1))))
+        factors = (after + 1) / (before * after.sum() + 1)
+    return np.log(factors).astype(np.float32), float(np.log((1 + shares @ (factors - 1)).clip(LEAST)) @ weights)

@@ -46,7 +46,7 @@ def fit_trees(table: Floats, labels: Floats, start: Floats) -> Trees:
     chances = np.bincount(columns)[columns] ** -0.5
     scores, chosen, leaves = np.tile(start, (size, 1)), [], []
     for _ in range(TREES):
-        probabilities = softmax(scores, axis=1)
+        probabilities = softmax(np.asfortranarray(scores), axis=1)
         slopes = np.column_stack([labels - probabilities, (probabilities * (1 - probabilities)).mean(axis=1)])
         offered = random.choice(len(cuts), min(BORROWED, -(-len(cuts) // 2)), replace=False, p=chances / chances.sum())
         asked, leaf = answers[offered], np.zeros(size, np.int64)

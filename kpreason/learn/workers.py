@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
 
@@ -24,6 +24,10 @@ def in_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with ThreadPoolExecutor(min(cores, 8)) as pool:
         return list(pool.map(lambda context, item: context.run(task, item), [copy_context() for _ in items], items))
+
+
+def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    return cast(tuple[Item, Result], tuple(in_threads(lambda task: task(), [first, second])))
 
 
 class Workers:

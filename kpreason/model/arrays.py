@@ -132,6 +132,9 @@ def components(left: Ints, right: Ints, size: int) -> Ints:
 
 def numbered(keys: Ints) -> tuple[Ints, Ints]:
     """The distinct keys in order, and the position of each key among them."""
+    if len(keys) and keys.min() >= 0 and keys.max() < 2 * len(keys):  # a table is quicker than a sort
+        is_used = np.bincount(keys) > 0
+        return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[keys]
     order = np.argsort(keys)
     starts = run_starts(keys[order])
     numbers = np.empty(len(keys), np.int64)

@@ -31,8 +31,9 @@ def with_values(m: Matrix, values: Any) -> Matrix:
 
 
 def keep_entries(m: Matrix, keep: Any) -> Matrix:
-    starts = np.concatenate([[0], np.cumsum(keep)])[m.indptr].astype(m.indptr.dtype)
-    return sparse.csr_array((m.data[keep], m.indices[keep], starts), shape=m.shape)
+    kept = np.flatnonzero(keep)
+    starts = kept.searchsorted(m.indptr).astype(m.indptr.dtype)
+    return sparse.csr_array((m.data[kept], m.indices[kept], starts), shape=m.shape)
 
 
 def pattern(m: Matrix) -> Matrix:
@@ -147,6 +148,8 @@ def highest_products(left: Matrix, right: Matrix, most: int) -> Matrix:
 
 
 def highest_entries(m: Matrix, most: int) -> Matrix:
+    if np.diff(m.indptr).max(initial=0) <= most:
+        return keep_entries(with_values(m, m.data), m.data > 0)
     return highest_products(m, sparse.eye_array(m.shape[1], format="csr", dtype=np.float32), most)
 
 
@@ -159,6 +162,8 @@ def from_lists(columns: Ints, values: Floats | Mask, width: int) -> Matrix:
 
 
 def values_at(m: Matrix, rows: Ints, columns: Ints) -> Floats:
+    if m.shape[0] * m.shape[1] <= 8 * len(rows):
+        return np.asarray(m.toarray()[rows, columns], np.float32)
     return np.asarray(m[rows, columns], np.float32) if len(rows) and m.nnz else np.zeros(len(rows), np.float32)
 
 
@@ -168,9 +173,9 @@ def with_columns(m: Matrix, columns: Ints, width: int) -> Matrix:
     return keep_entries(sparse.csr_array((m.data, moved, m.indptr), shape=(m.shape[0], width)), moved >= 0)
 
 
-def row_blocks(rows: int, width: int) -> list[Ints]:
-    """Blocks of rows that are 16 MB when dense, which keeps memory flat and products fast."""
-    return list(np.array_split(np.arange(rows), rows * width // (1 << 22) + 1))
+def row_blocks(rows: int, width: int, cells: int = 1 << 20) -> list[Ints]:
+    """Blocks of rows that have about so many cells when dense, which keeps memory flat and products fast."""
+    return list(np.array_split(np.arange(rows), rows * width // cells + 1))
 
 
 def rarest(labels: Matrix) -> Ints:

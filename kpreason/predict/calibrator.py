@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 from scipy.special import log_expit
 
+from kpreason.learn.workers import in_threads
 from kpreason.model.arrays import Floats, Ints
 from kpreason.predict.signs import Signs, damped
 
 FILE = Path(__file__).with_name("calibrator.json")
 CORRECTIONS = ("shift", "evening out", "names")
 """Signs that are changes to the pool's odds. The network says how far to follow each."""
-_BLOCK = 1 << 14
+_BLOCK = 1 << 12
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,16 @@ class Calibrator:
 
     def __call__(self, signs: Signs, individuals: Ints, classes: Ints) -> Floats:
         """The terms behind the signs' rows and columns are given for whoever records episodes."""
-        scores = np.empty(len(signs.rows))
-        for start in range(0, len(scores), _BLOCK):
-            block = signs[start : start + _BLOCK]
-            scores[start : start + _BLOCK] = score(
-                self.layers, standard(block.table(self.names), self.usual), terms(block)
-            ).mean(axis=0)
+        blocks = [signs[start : start + _BLOCK] for start in range(0, len(signs.rows), _BLOCK)]
+        scores = np.concatenate([np.empty(0), *in_threads(self._scores, blocks)])
         odds = np.exp(scores.clip(max=-np.log(np.finfo(np.float32).eps)))
         # Classes that exclude each other share one whole with "none of these".
         return np.asarray(
             odds / (1 + np.where(signs.get("exclusive"), np.bincount(signs.rows, odds)[signs.rows], odds))
         )
+
+    def _scores(self, signs: Signs) -> Floats:
+        return np.asarray(score(self.layers, standard(signs.table(self.names), self.usual), terms(signs)).mean(axis=0))
 
 
 def standard(table: Floats, usual: Floats) -> Floats:

@@ -10,9 +10,9 @@ import numpy as np
 
 from kpreason.experts import table
 from kpreason.experts.problem import Opinion, Problem
-from kpreason.learn.pool import Pool, Scores, fit_pool
+from kpreason.learn.pool import Pool, Ranking, Scores, fit_pool
 from kpreason.learn.workers import in_threads
-from kpreason.model.arrays import NONE, concat
+from kpreason.model.arrays import NONE, Floats, concat
 from kpreason.model.constants import SETTLED
 from kpreason.model.matrices import Matrix, matrix
 
@@ -50,6 +50,14 @@ class Panel:
         problem, scores, method = self.problem, self.scores, self.problem.settings.method
         voting = {method: scores[method]} if method in scores else scores
         return fit_pool(voting, problem.training, len(problem.classes), self._barred, is_exclusive=self.is_exclusive)
+
+    @property
+    def ranking(self) -> Ranking:
+        return self.pool.rank(self.scores)
+
+    @property
+    def coordinates(self) -> Floats | None:
+        return next((own.coordinates for own in self.opinions.values() if own.coordinates is not None), None)
 
     def names_pool(self) -> Pool | None:
         """Of names alone. The members of a class are named alike, so each class is one witness, whatever its size."""

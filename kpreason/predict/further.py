@@ -9,7 +9,7 @@ from kpreason.experts.other_classes import other_classes
 from kpreason.learn.pool import Ranking, fit_line, log_odds
 from kpreason.model import constants as c
 from kpreason.model.arrays import Floats, Ints
-from kpreason.model.matrices import entries, from_lists, keep_entries, row_sums, values_at
+from kpreason.model.matrices import entries, keep_entries, row_sums, values_at
 from kpreason.predict.model import Calibrate
 from kpreason.predict.posing import Posed
 from kpreason.predict.signs import Signs
@@ -19,8 +19,7 @@ def further_signs(posed: Posed, ranking: Ranking, about: Mapping[str, float]) ->
     """A likely class that is not stated has gone missing, or is false. How complete the class is tells which."""
     problem, training, width = posed.problem, posed.problem.training, posed.problem.training.classes
     known, held = posed.known[:, :width], row_sums(posed.known)
-    shares = from_lists(ranking.classes.clip(0), ranking.shares() * (held > 0)[:, None], posed.known.shape[1])
-    shares = keep_entries(shares, shares.data > 0)[:, :width]
+    shares = ranking.as_matrix(ranking.shares() * (held > 0)[:, None], posed.known.shape[1])[:, :width]
     voted, linear = other_classes(problem, known, shares)
     rows, columns = entries(linear)
     linear = keep_entries(linear, held[rows] > values_at(known, rows, columns))

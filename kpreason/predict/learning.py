@@ -10,14 +10,13 @@ import numpy as np
 
 from kpreason.labels.questions import Question
 from kpreason.learn.pool import without_noise
+from kpreason.learn.workers import side_by_side
 from kpreason.model.arrays import Floats, Ints, Mask, rank_within
 from kpreason.model.constants import CROWD, SAMPLE, SHORTLIST
 from kpreason.model.matrices import (
     Matrix,
     column_counts,
-    from_lists,
     highest_entries,
-    keep_entries,
     pattern,
     rarest,
     reciprocal,
@@ -27,7 +26,7 @@ from kpreason.model.matrices import (
 from kpreason.predict.consulting import Panel
 from kpreason.predict.further import further_signs, in_their_order
 from kpreason.predict.homes import Homes
-from kpreason.predict.likeness import LINKED, OWN, Reference
+from kpreason.predict.likeness import Reference
 from kpreason.predict.model import Adviser, Calibrate, Model, calibrated
 from kpreason.predict.posing import NO_CLASS, Knowledge, Posed
 from kpreason.predict.rejections import rejection_signs
@@ -40,47 +39,50 @@ def learn(
     """With the probabilities that the guesses had which were ruled out from the start."""
     problem, known, rows = posed.problem, posed.known, _Rows(knowledge, question, posed)
     ids, classes, features, heard = problem.individuals, problem.classes, problem.features, rows.heard
-    panel = Panel.of(problem, without, is_exclusive=question.is_exclusive)
-
     reference = Reference.of(features, problem.vocabulary, rows.is_example, posed.is_candidate)
-    coordinates = next((own.coordinates for own in panel.opinions.values() if own.coordinates is not None), None)
-    measures, by_names = (
-        reference.measure(features[heard], heard, rows.is_example[heard], coordinates),
-        panel.names_pool(),
+    panel, measures = side_by_side(
+        lambda: Panel.of(problem, without, is_exclusive=question.is_exclusive),
+        lambda: reference.measure(features[heard], heard, rows.is_example[heard]),
     )
+    (ranking, by_names), linked = side_by_side(
+        lambda: (panel.ranking, panel.names_pool()), lambda: reference.with_links(measures, heard, panel.coordinates)
+    )
+    linear = panel.for_newcomers()
 
     def hear(panel: Panel, measures: Floats) -> tuple[Hearing, Norms]:
         scores = {name: own[heard] for name, own in panel.scores.items()}
         hearing = Hearing.of(scores, panel.pool, by_names, measures, lambda at, own: rows.is_open(heard[at], own))
         return hearing, rows.norms(hearing)
 
-    hearing, norms = hear(panel, measures)
-    signs = rows.completed(norms.signs(hearing, rows.is_asked[heard]))
-    confidences = calibrated(signs, calibrate, ids, classes, is_exclusive=question.is_exclusive)
-    ranking = panel.pool.rank({name: own[: len(ids)] for name, own in panel.scores.items()})
+    def of_candidates() -> tuple[Hearing, Norms, Matrix]:
+        hearing, norms = hear(panel, linked)
+        signs = rows.completed(norms.signs(hearing, rows.is_asked[heard]))
+        return hearing, norms, calibrated(signs, calibrate, ids, classes, is_exclusive=question.is_exclusive)
+
+    def of_others() -> tuple[Signs | None, Norms | None]:
+        """Members who may lack a class, and newcomers."""
+        may_lack = question.may_lack_some and problem.settings.method == "auto" and "other classes" not in without
+        lacking = further_signs(posed, ranking, rows.about) if may_lack else None
+        return lacking, None if linear is panel else hear(linear, measures)[1]
+
+    (hearing, norms, confidences), (lacking, linear_norms) = side_by_side(of_candidates, of_others)
     if question.is_exclusive and (is_covered := rows.homes.cover(knowledge.taxonomy, classes)).any():
         # What was left to "none of these" goes to the classes, as the pool would share it out.
-        pooled = from_lists(ranking.classes.clip(0), ranking.shares(), len(classes)).multiply(pattern(confidences))
-        left = is_covered * (1 - row_sums(confidences)) * reciprocal(row_sums(pooled.tocsr()))
-        confidences = (confidences + scale_rows(pooled.tocsr(), left)).tocsr()
-    if question.may_lack_some and problem.settings.method == "auto" and "other classes" not in without:
-        lacking = further_signs(posed, ranking, rows.about)
+        pooled = ranking.as_matrix(ranking.shares(), len(classes)).multiply(pattern(confidences)).tocsr()
+        left = is_covered * (1 - row_sums(confidences)) * reciprocal(row_sums(pooled))
+        confidences = (confidences + scale_rows(pooled, left)).tocsr()
+    if lacking is not None:
         further = calibrated(lacking, in_their_order(calibrate), ids, classes, is_exclusive=False)
         confidences = confidences.maximum(further).tocsr()
 
-    linear, own_measures = panel.for_newcomers(), measures.copy()
-    own_measures[LINKED] = measures[OWN]
     weights = {name: own.weights for name, own in linear.opinions.items() if own.weights is not None}
-    adviser = Adviser(
-        weights, linear.pool, by_names, norms if linear is panel else hear(linear, own_measures)[1], reference
-    )
+    adviser = Adviser(weights, linear.pool, by_names, linear_norms or norms, reference)
     held_out, noise = ranking.shares() * rows.is_example[:, None], panel.pool.noise
     if question.is_exclusive:
         at, training = np.flatnonzero(rows.is_example), problem.training
         usual = training.labels[at] @ training.shares
         held_out[at], noise = without_noise(held_out[at], ranking.looked_up(known)[at] > 0, usual)
-    shares = from_lists(ranking.classes.clip(0), held_out, len(classes))
-    shares = keep_entries(shares, shares.data > 0)
+    shares = ranking.as_matrix(held_out, len(classes))
     model = Model(
         individuals=ids,
         classes=classes,

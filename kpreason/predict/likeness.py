@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,7 +29,7 @@ MEASURES = (
     *("nearest example by links", "its lead by links", "examples nearby by links"),
     *("unknown facts", "unknown name", "known properties", "facts"),
 )
-OWN, LINKED = slice(0, 3), slice(3, 6)
+_BY_LINKS = slice(3, 6)
 _TIE = 1e-3
 
 
@@ -60,15 +61,10 @@ class Reference:
     def _products(self) -> Products:
         return Products(self.facts)
 
-    def measure(self, features: Matrix, rows: Ints, is_example: Mask, coordinates: Floats | None = None) -> Floats:
+    def measure(self, features: Matrix, rows: Ints, is_example: Mask) -> Floats:
         """MEASURES × rows, whose own `features` these are. An example is measured as if it were none."""
-        facts, blocks = _without(features, self.is_name), row_blocks(len(rows), len(self.rows))
-        by_facts = by_links = np.hstack(
-            in_threads(lambda at: self._nearest(self._products(facts[at]), rows[at]), blocks)
-        )
-        if coordinates is not None:
-            others = coordinates[self.rows].T
-            by_links = np.hstack(in_threads(lambda at: self._nearest(coordinates[rows[at]] @ others, rows[at]), blocks))
+        facts = _without(features, self.is_name)
+        nearest = self._by_blocks(lambda at: self._products(facts[at]), rows)
         columns, owners, squares = features.indices, entry_rows(features), features.data**2
         is_strange = (self.known[columns] <= is_example[owners]) & (self.asked[columns] >= CROWD)
 
@@ -79,15 +75,27 @@ class Reference:
 
         is_name = self.is_name[columns]
         found = strange(squares * ~is_name), strange(squares * is_name), 1 - strange(self.is_property[columns])
-        return np.vstack([by_facts, by_links, *found, np.log1p(np.diff(facts.indptr))]).astype(np.float32)
+        return np.vstack([nearest, nearest, *found, np.log1p(np.diff(facts.indptr))]).astype(np.float32)
+
+    def with_links(self, measures: Floats, rows: Ints, coordinates: Floats | None) -> Floats:
+        """With likeness by links taken from an expert's coordinates. Without those, it is that by facts."""
+        if coordinates is None:
+            return measures
+        others, measures = coordinates[self.rows].T, measures.copy()
+        measures[_BY_LINKS] = self._by_blocks(lambda at: coordinates[rows[at]] @ others, rows)
+        return measures
+
+    def _by_blocks(self, likeness: Callable[[Ints], Floats], rows: Ints) -> Floats:
+        blocks = row_blocks(len(rows), len(self.rows))
+        return np.hstack(in_threads(lambda at: self._nearest(likeness(at), rows[at]), blocks))
 
     def _nearest(self, likeness: Floats, rows: Ints) -> Floats:
         likeness[np.nonzero(np.isin(rows, self.rows))[0], positions_in(self.rows, rows)] = -1
         nearest, rival = (side.max(axis=1, initial=0) for side in np.hsplit(likeness, [self.members]))
         last = min(max(len(self.rows) - FEW, 1), len(self.rows) - 1)
         is_near = likeness >= np.sort(likeness, axis=1)[:, [last]] - _TIE  # with many ties, partition is slower
-        share = np.count_nonzero(is_near[:, : self.members], axis=1) / np.count_nonzero(is_near, axis=1)
-        return np.stack([nearest, nearest - rival, share])
+        examples, others = (side.sum(axis=1, dtype=np.uint16) for side in np.hsplit(is_near, [self.members]))
+        return np.stack([nearest, nearest - rival, examples / (examples + others)])
 
 
 def positions_in(table: Ints, values: Ints) -> Ints:

@@ -13,7 +13,7 @@ from kpreason.experts.table import BY_NAME
 from kpreason.learn.pool import Pool, Ranking, Scores, class_shift, log_odds
 from kpreason.model.arrays import NONE, Floats, Ints, Mask, concat
 from kpreason.model.constants import CROWD, FEW, LEAST, SHORTLIST
-from kpreason.model.matrices import Matrix, entries, from_lists, highest_entries, keep_entries, matrix, values_at
+from kpreason.model.matrices import Matrix, entries, highest_entries, matrix, row_blocks, values_at
 from kpreason.predict.likeness import MEASURES
 
 COMPARED = ("odds alone", "score", "profile", *MEASURES)
@@ -77,8 +77,8 @@ class Hearing:
         named = matrix(NONE, NONE, (measures.shape[1], len(pool.terms)))
         if by_names is not None:
             ranking, found = ranked(by_names)
-            named = from_lists(ranking.classes.clip(0), ranking.shares(found) * (ranking.scores > 0), len(pool.terms))
-        return Hearing(scores, pool, *ranked(pool), keep_entries(named, named.data > 0), measures)
+            named = ranking.as_matrix(ranking.shares(found) * (ranking.scores > 0), len(pool.terms))
+        return Hearing(scores, pool, *ranked(pool), named, measures)
 
     @cached_property
     def shares(self) -> Floats:
@@ -195,7 +195,7 @@ class Norms:
         is_plausible = is_open & (is_leading | (expit(np.maximum(odds, shifted)) >= LEAST))
         is_plausible &= self.sizes[ranking.classes] > 0  # the others are found by their names alone
         unused = hearing.by_names.multiply((self.sizes == 0)[None]).tocsr()
-        pairs = from_lists(ranking.classes.clip(0), is_plausible, len(self.sizes)) + highest_entries(unused, CROWD)
+        pairs = ranking.as_matrix(is_plausible, len(self.sizes)) + highest_entries(unused, CROWD)
         rows, columns = entries(pairs.multiply(is_asked[:, None]).tocsr() > 0)
         least, by_names = 2 * np.log(LEAST), values_at(hearing.by_names, rows, columns)
         odds, shifted, even = (hearing.on_pairs(x, rows, columns, least) for x in (odds, shifted, log_odds(even)))
@@ -239,12 +239,20 @@ def _quantiles(values: Floats, classes: Ints, width: int) -> Floats:
     places = (
         ((np.cumsum(counts) - counts)[:, None] + _LEVELS * counts[:, None]).astype(np.int64).clip(0, len(classes) - 1)
     )
-    own = np.stack([row[np.lexsort((row, classes))][places] for row in values])
+    narrow = classes.astype(np.min_scalar_type(width))  # which a stable sort takes in linear time
+    orders = np.argsort(values, axis=1)
+    own = np.stack(
+        [row[at[np.argsort(narrow[at], kind="stable")[places]]] for row, at in zip(values, orders, strict=True)]
+    )
     overall = np.sort(values, axis=1)[:, None, (_LEVELS * len(classes)).astype(np.int64)]
     return np.where(counts[:, None] > 2, own, overall).astype(np.float32)
 
 
 def _ranks(values: Floats, quantiles: Floats, classes: Ints) -> Floats:
     """From 0 to 1, and a half among equals."""
-    gaps = ((own[:, None] - table[classes]) / _TIE for own, table in zip(values, quantiles, strict=True))
-    return np.stack([(gap.clip(-1, 1).mean(axis=1) + 1) / 2 for gap in gaps])
+    ranks, tie = np.empty(values.shape, np.float32), np.float32(_TIE)
+    for at in row_blocks(len(classes), quantiles[:, 0].size):
+        gaps = quantiles.take(classes[at], axis=1)
+        np.subtract(values[:, at, None].astype(np.float32), gaps, out=gaps).clip(-tie, tie, out=gaps)
+        ranks[:, at] = (gaps @ np.full(len(_LEVELS), 1 / tie / len(_LEVELS), np.float32) + 1) / 2
+    return ranks
