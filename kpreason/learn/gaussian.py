@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kpreason.learn.minimise import minimise
+from kpreason.learn.workers import in_threads
 from kpreason.model.arrays import Floats, Ints, groups
 from kpreason.model.constants import RIDGE, SAMPLE, SPREAD, STEPS
 from kpreason.model.matrices import Matrix, Products, column_counts, row_blocks
@@ -28,20 +29,25 @@ class Kernel:
 def kernel_ridge(features: Matrix, labels: Floats, turns: Ints, bend: float = 1.0, noise: float = RIDGE) -> Floats:
     """rows × classes, for rows of unit length. `labels` are those of the first rows, which are left out in `turns`."""
     size, products = len(labels), Products(features[: len(labels)])
+    kernel = np.empty((size, size), np.float32)
 
     def covariance(rows: Ints) -> Floats:
         linear = products(features[rows])
         linear *= (1 + np.float32(bend) * linear) / np.float32(1 + bend)
         return np.add(linear, 1, out=linear)
 
-    root = _inverse_root(covariance(np.arange(size)), noise)
+    def fill(rows: Ints) -> None:
+        kernel[rows] = covariance(rows)
+
+    in_threads(fill, row_blocks(size, size))
+    root = _inverse_root(kernel, noise)
     duals = root @ (root.T @ labels)
     left_out = labels.copy()
     for _, rows in groups(turns[:size]):
-        left_out[rows] -= np.linalg.solve(root[rows] @ root[rows].T, duals[rows])
-    return np.vstack(
-        [left_out, *(covariance(size + rows) @ duals for rows in row_blocks(features.shape[0] - size, size))]
-    )
+        own = root[rows]
+        left_out[rows] -= np.linalg.solve(own @ own.T, duals[rows])
+    others = in_threads(lambda rows: covariance(size + rows) @ duals, row_blocks(features.shape[0] - size, size))
+    return np.vstack([left_out, *others])
 
 
 def linear_ridge(features: Floats, labels: Floats, turns: Ints) -> Floats:

@@ -190,7 +190,7 @@ def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -
         return float(standard @ standard / 2 - chosen[cells] @ np.log(likelihood)), gradient + standard / spread
 
     lowest, highest = np.array([*[0] * count, 0, -1, -30, -30]), np.array([*[30] * count, 30, 1, 30, logit(OVERLAP)])
-    found = minimise(loss, centre, 4 * STEPS, lowest, highest=highest)
+    found = minimise(loss, centre, STEPS**2, lowest, highest=highest, tolerance=1e-9)
     return found[:-1], float(expit(found[-1]))
 
 
