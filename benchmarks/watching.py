@@ -13,13 +13,15 @@ from kpreason import Plugin
 from tests.support.processes import serving
 
 _CHANGES, _PATIENCE = 7, 10
+_UNDERGRADUATE = "http://www.lehigh.edu/~zhp2/2004/0401/univ-bench.owl#UndergraduateStudent"
 
 
 def _copy_of(plugin: Plugin, individual: str, new: str) -> str:
-    """An update that gives a new individual thirty of the asserted links of an old one."""
+    """An update that gives a new individual thirty of the asserted links of an old one, but not its types."""
     links = plugin.query(f"""SELECT * {{
         {{ <{individual}> ?p ?o MINUS {{ GRAPH kp:inferred {{ <{individual}> ?p ?o }} }} }} UNION
-        {{ ?s ?p <{individual}> MINUS {{ GRAPH kp:inferred {{ ?s ?p <{individual}> }} }} }} }} LIMIT 30""")
+        {{ ?s ?p <{individual}> MINUS {{ GRAPH kp:inferred {{ ?s ?p <{individual}> }} }} }}
+        FILTER(?p != rdf:type) }} LIMIT 30""")
     triples = (f"{link.get('s', new)} {link['p']} {link.get('o', new)} ." for link in links)
     return f"INSERT DATA {{ {' '.join(triples)} }}"
 
@@ -45,6 +47,8 @@ def _follow(name: str, store: Path, arguments: list[object]) -> None:
     kpreason("materialize", store, *arguments)
     plugin = Plugin(store)
     surest = list(dict.fromkeys(p.individual for p in plugin.predictions(limit=100)))[:_CHANGES]
+    typed = plugin.query(f"SELECT ?x {{ ?x a <{_UNDERGRADUATE}> }} ORDER BY ?x LIMIT {_CHANGES}")
+    surest = surest or [found["x"].value for found in typed]  # in LUBM nobody lacks a type
 
     def updates(batch: str) -> dict[str, str]:
         return {(new := f"<urn:{batch}:{n}>"): _copy_of(plugin, x, new) for n, x in enumerate(surest)}

@@ -117,6 +117,10 @@ def _without(ordered: Ints, others: Ints) -> Ints:
 
 def _unpaired(left: Ints, right: Ints) -> Ints:
     """What only one of them has. Merging is several times quicker than a search for each."""
+    for _ in range(2):  # what both begin with, and what both end with, need not even be merged
+        size = min(len(left), len(right))
+        shared = np.append(left[:size] != right[:size], True).argmax()
+        left, right = left[shared:][::-1], right[shared:][::-1]
     both = np.sort(np.concatenate([left, right]), kind="stable")
     return both[run_starts(both) & run_ends(both)]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat, distinct
+from kpreason.model.arrays import concat
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.facts import Facts
 from kpreason.model.individuals import find_individuals
@@ -14,26 +14,26 @@ from kpreason.model.terms import Kind
 from kpreason.predict.advising import advise
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.predictor import publishable
-from kpreason.predict.reification import reified, under_every_name
+from kpreason.predict.reification import under_every_name
 from kpreason.runs.entailment import is_known, is_ruled_out
 from kpreason.runs.run import Run
 from kpreason.runs.suggesting import about
 
 MOST_CHANGED = 10_000
-"""Triples. A larger change waits for the model, since the store is held meanwhile."""
+"""Triples. A larger change waits for the model."""
 
 
-def advised(run: Run, basis: Run, since: Dataset) -> Run:
-    """With what the model of `basis` says of those whose triples have changed `since`, marked `kp:provisional`.
+def first_answers(run: Run, basis: Run, since: Dataset) -> Mapping[int, Guesses]:
+    """By predicate: what the model of `basis` says of those whose triples have changed `since`.
 
-    Whoever it has no answer for keeps their predictions. `--among` would need its query, and so gets none.
+    `--among` would need its query, and so gets none.
     """
     change = Change.between(since.own, run.dataset.own)
     if not 0 < len(change) <= MOST_CHANGED or basis.predicting.among:
-        return run
+        return {}
     added, removed = (Facts.union(side.graphs.values()) for side in (change.added, change.removed))
     answers = {p: _answers(run, basis, p, added, removed) for p in basis.knowledge if basis.models(p)}
-    return _marked(run, answers) if any(map(len, answers.values())) else run
+    return {p: own for p, own in answers.items() if len(own)}
 
 
 def _answers(run: Run, basis: Run, p: int, added: Facts, removed: Facts) -> Guesses:
@@ -55,18 +55,3 @@ def _answers(run: Run, basis: Run, p: int, added: Facts, removed: Facts) -> Gues
     pairs = found.individuals, found.classes
     found = under_every_name(found[~is_known(run, p, *pairs) & ~is_ruled_out(run, p, *pairs)], closure.aliases)
     return found[run.writable(found.facts(p))[p].holds(found.individuals, found.classes)]
-
-
-def _marked(run: Run, answers: Mapping[int, Guesses]) -> Run:
-    graph = run.dataset[v.PREDICTED]
-    for p, guesses in answers.items():
-        individuals = distinct(guesses.individuals)
-        graph -= graph.about(_statements(graph, p, individuals)) | graph.only([p]).about(individuals)
-    new = reified(answers, run.terms, Facts())
-    (true,) = run.terms.encode([f'"true"^^<{v.XSD}boolean>'])
-    return run.with_graph(v.PREDICTED, graph | new | Facts.of(new[v.SUBJECT].columns[0], v.PROVISIONAL, int(true)))
-
-
-def _statements(graph: Facts, p: int, individuals: Ints) -> Ints:
-    statements = graph[v.SUBJECT].subjects(individuals)
-    return statements[graph[v.PREDICATE].holds(statements, p)]

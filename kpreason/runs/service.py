@@ -26,6 +26,8 @@ from kpreason.store.sparql.updates import Effect, Modify, Step
 
 _PATIENCE = 0.3
 """Seconds to wait for the store, before the run before will do."""
+_PAUSE = 0.1
+"""Seconds that an update waits for a checkpoint to be taken, which then serves all who have asked meanwhile."""
 
 
 class Service:
@@ -37,7 +39,9 @@ class Service:
         """It changes whenever the store does."""
         self._run: tuple[Run, str] | None = None
         self._checkpoint: tuple[Checkpoint, Snapshot] | None = None
-        self._turn, self._taken_from = threading.Lock(), 0.0  # when the session began that took the checkpoint
+        self._turn, self._taken_from = threading.Lock(), 0.0  # the checkpoint has all writes up to then
+        self._may_write = threading.Event()
+        self._may_write.set()
 
     @contextmanager
     def open(self) -> Iterator[Service]:
@@ -100,10 +104,15 @@ class Service:
     def _take_checkpoint(self) -> None:
         with self._connection.lock:
             began = time.monotonic()
-            with self._runner.session(Access.READ, trust=True) as run:
-                run, scope = self._runner.readable(run, for_queries=True)
-                self._checkpoint = self._checkpoint_of(run, scope, Change()), self._connection.snapshot
-        self._taken_from = began
+            self._may_write.clear()
+            try:
+                with self._runner.session(Access.READ, trust=True) as run:
+                    run, scope = self._runner.readable(run, for_queries=True)
+                    self._checkpoint = self._checkpoint_of(run, scope, Change()), self._connection.snapshot
+                    ended = time.monotonic()
+                self._taken_from = began if self.history.waiting() else ended
+            finally:
+                self._may_write.set()
 
     def _checkpoint_of(self, run: Run, scope: Scope, change: Change) -> Checkpoint:
         if self._checkpoint and self._checkpoint[0].dataset is run.dataset:
@@ -112,6 +121,7 @@ class Service:
 
     def update(self, steps: Sequence[Step], match: Callable[[Modify, Checkpoint], Effect]) -> UpdateReport | None:
         """None if it was queued. A WHERE is first tried without holding the store, so a runaway blocks nobody."""
+        self._may_write.wait(_PAUSE)
         if self.queue.offer(steps):
             return None
         matching = [step for step in steps if isinstance(step, Modify)]

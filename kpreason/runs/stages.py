@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import among
+from kpreason.model.arrays import Ints, among, distinct
 from kpreason.model.errors import LimitError, ReasonerError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.settings import Predicting
@@ -134,6 +134,24 @@ def with_predictions_of(run: Run, fitted: Run) -> Run:
     """Those of an earlier snapshot of the same store, less what has been settled since."""
     run = replace(_with_record(run, "predicting", fitted.meta.records["predicting"]), fitted=fitted.fitted)
     return withdrawn(settled(run.with_graph(v.PREDICTED, fitted.dataset[v.PREDICTED])))
+
+
+def with_first_answers(run: Run, answers: Mapping[int, Guesses]) -> Run:
+    """With these as `kp:provisional`, in place of their individuals' predictions."""
+    if not answers:
+        return run
+    graph = run.dataset[v.PREDICTED]
+    for p, guesses in answers.items():
+        individuals = distinct(guesses.individuals)
+        graph -= graph.about(_statements(graph, p, individuals)) | graph.only([p]).about(individuals)
+    new = reified(answers, run.terms, Facts())
+    (true,) = run.terms.encode([f'"true"^^<{v.XSD}boolean>'])
+    return run.with_graph(v.PREDICTED, graph | new | Facts.of(new[v.SUBJECT].columns[0], v.PROVISIONAL, int(true)))
+
+
+def _statements(graph: Facts, p: int, individuals: Ints) -> Ints:
+    statements = graph[v.SUBJECT].subjects(individuals)
+    return statements[graph[v.PREDICATE].holds(statements, p)]
 
 
 def cleared(run: Run) -> Run:

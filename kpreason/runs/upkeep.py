@@ -1,13 +1,14 @@
 """What a watcher may do with a store."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from kpreason.model import vocabulary as v
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import KpreasonError
 from kpreason.model.progress import log
+from kpreason.predict.guesses import Guesses
 from kpreason.runs import stages
 from kpreason.runs.intake import Intake
 from kpreason.runs.reports import Report
@@ -69,7 +70,7 @@ class Upkeep:
         return run if sources is None else self._runner.commit(after, sources=sources)
 
     def reason(self, follow: Follow | None, *, reread: bool) -> Run:
-        """Holding the store: take the files in, and bring the deductions and the first answers along."""
+        """Holding the store: take the files in, and bring the deductions along."""
         with self._connection.lock:
             began, reread = time.monotonic(), reread or self._backend.has_changed()
             with self._runner.session(self._access, trust=not reread) as run:
@@ -79,7 +80,7 @@ class Upkeep:
                 if not run.shortfall:
                     run, report = stages.reasoned(run)
                     self._runner.warn(run, report.warnings)
-                run = self._committed(run)
+                run = self._runner.commit(run)
                 _ = run.shortfall or run.closure  # the next change starts from it
                 return run
 
@@ -87,24 +88,33 @@ class Upkeep:
         """None once another run has published."""
         return self._basis if self._basis and _last_run(self._basis) == _last_run(run) else None
 
-    def _committed(self, run: Run) -> Run:
-        """With first answers for what has changed since the last were given."""
+    def _first_answers(self, run: Run) -> Mapping[int, Guesses]:
+        """For what has changed since the last were given."""
+        since, self._advised = self._advised, run.dataset
         if (basis := self._basis_of(run)) and not (run.shortfall or run.current("predicting")):
             try:
-                from kpreason.runs.provisional import advised
+                from kpreason.runs.provisional import first_answers
 
-                run = advised(run, basis, self._advised)
+                with run.terms.steady():
+                    return first_answers(run, basis, since)
             except Exception as error:  # which must not keep the next model from being fitted
                 log.warning("There are no first answers: %s", error, exc_info=not isinstance(error, KpreasonError))
-        run = self._runner.commit(run)
-        self._advised = run.dataset
-        return run
+        return {}
+
+    def advise(self, run: Run) -> None:
+        """Give first answers for a run of `reason`. Others may use the store while they are worked out."""
+        if answers := self._first_answers(run):
+            with self._runner.session(trust=True) as now:
+                if self._basis_of(now):
+                    is_overtaken = now.dataset is not run.dataset
+                    now = stages.with_first_answers(now, answers)
+                    self._runner.commit(stages.withdrawn(stages.settled(now)) if is_overtaken else now)
 
     def adopt(self, run: Run) -> None:
         """Give first answers by the model of this run, whose predictions are current. It is made ready for that now."""
         if not self._basis_of(run):
             with run.terms.steady():
-                self._basis = _ready(run)
+                self._basis, self._advised = _ready(run), run.dataset
 
     def fit(self, run: Run) -> tuple[Run, Report]:
         """In any thread, while others use the store."""
@@ -119,7 +129,8 @@ class Upkeep:
         with self._runner.session(trust=True) as now:
             if _last_run(now) == _last_run(run):  # or else another run, or `clear`, has come between
                 self._basis, self._advised, self._fitted_at = fitted, fitted.dataset, time.monotonic()
-                now = self._committed(stages.with_predictions_of(now, fitted))
+                now = stages.with_predictions_of(now, fitted)
+                now = self._runner.commit(stages.with_first_answers(now, self._first_answers(now)))
             return not now.current("predicting")
 
 

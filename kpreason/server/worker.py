@@ -5,6 +5,7 @@ import io
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,6 +22,7 @@ from kpreason.store.sparql.syntax import parse_query, parse_update
 from kpreason.store.sparql.updates import Effect, Modify, Step, plan
 
 MAX_ANSWER = 1 << 28
+_LONG = 0.5  # seconds
 
 
 @lru_cache(1)
@@ -71,12 +73,17 @@ class Match:
         return self.operation.effect(_opened(self.checkpoint), self.scope)
 
 
+def _give_way() -> None:
+    """Long queries must not slow the acknowledgement of writes, and short ones must not wait behind the model."""
+    if sys.platform != "win32":
+        os.setpriority(os.PRIO_PROCESS, os.getpid(), max(os.nice(0), 10))
+
+
 def work() -> None:
     """Answer jobs from standard input until it closes. The time limit is kept here, so it outlives the server."""
     if sys.platform == "linux":
         import resource
 
-        os.nice(10)  # busy queries must not slow the acknowledgement of writes
         most = max(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4, 2 << 30)
         resource.setrlimit(resource.RLIMIT_DATA, (most, most))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -86,10 +93,13 @@ def work() -> None:
         except EOFError:
             return
         faulthandler.dump_traceback_later(seconds, exit=True)
+        (yielding := threading.Timer(_LONG, _give_way)).start()
         try:
             outcome = job()
         except KpreasonError as error:
             outcome = error
+        finally:
+            yielding.cancel()
         faulthandler.cancel_dump_traceback_later()
         pickle.dump(outcome, sys.stdout.buffer)
         sys.stdout.buffer.flush()

@@ -137,7 +137,7 @@ class Watcher:
             return True
 
     def _follow(self) -> None:
-        """Holding the store, but not for long: files, deductions and first answers."""
+        """Files, deductions and first answers: all that does not wait for the model."""
         deadline = time.monotonic() + _LONGEST_DELAY
         while self._sources.have_changed() and time.monotonic() < deadline:  # let an editor finish
             listing = self._sources.listing()
@@ -149,6 +149,7 @@ class Watcher:
         self._followed = asked
         with self._sources.changes() as follow:
             self._latest = self._store.reason(follow, reread=reread)
+        self._store.advise(self._latest)
         self._rested_at = time.monotonic() + min(_REST * (time.monotonic() - began), _LULL)
 
     def _follow_until(self, is_over: Callable[[], bool]) -> None:

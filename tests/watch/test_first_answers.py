@@ -82,7 +82,7 @@ def test_first_answers_that_a_stopped_watcher_left_are_stale_until_the_next_run(
     upkeep.adopt(upkeep.reason(None, reread=True))
     for verb in ("INSERT", "DELETE"):
         plugin.update(f"{verb} DATA {{ {NEW} }}")
-        upkeep.reason(None, reread=False)
+        upkeep.advise(upkeep.reason(None, reread=False))
         assert Plugin(tmp_path / "store").status().stale
     Plugin(tmp_path / "store").predict()
     assert triples(plugin, "kp:predicted") == triples(run(BASE, min_confidence=0.5), "kp:predicted")
