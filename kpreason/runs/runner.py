@@ -42,13 +42,18 @@ class Runner:
         return run
 
     @contextmanager
-    def session(self, access: Access = Access.WRITE, *, trust: bool = False) -> Iterator[Run]:
-        """Holds the store. The run has every acknowledged write; nothing is written unless it is committed."""
+    def session(
+        self, access: Access = Access.WRITE, *, trust: bool = False, leave_waiting: bool = False
+    ) -> Iterator[Run]:
+        """Holds the store. The run has every acknowledged write; nothing is written unless it is committed.
+
+        Those writes go into the store first, unless a reader would `leave_waiting` what is in the logbook.
+        """
         connection, must_write = self.connection, access is not Access.READ
         with connection.session(access, trust=trust) as snapshot:
             if migration.is_due(snapshot, connection.logbook):
                 snapshot = migration.migrate(connection, snapshot, self.run_of(snapshot).targets, must_write=must_write)
-            yield self.run_of(connection.take_in(snapshot, must_write=must_write))
+            yield self.run_of(connection.take_in(snapshot, must_write=must_write, leave_waiting=leave_waiting))
 
     @contextmanager
     def reading(self) -> Iterator[Run]:

@@ -102,22 +102,29 @@ class Service:
             connection.lock.release()
 
     def _take_checkpoint(self) -> None:
-        with self._connection.lock:
-            began = time.monotonic()
-            self._may_write.clear()
-            try:
-                with self._runner.session(Access.READ, trust=True) as run:
-                    run, scope = self._runner.readable(run, for_queries=True)
-                    self._checkpoint = self._checkpoint_of(run, scope, Change()), self._connection.snapshot
-                    ended = time.monotonic()
-                self._taken_from = began if self.history.waiting() else ended
-            finally:
-                self._may_write.set()
+        """A patch needs no write: what waits in the logbook then goes into the store in the queue's own time."""
+        with self._connection.lock, self._writes_paused():
+            began, acknowledged = time.monotonic(), self.history.last_numbers()
+            for is_patch in (True, False) if self._checkpoints.can_patch else (False,):
+                with self._runner.session(Access.READ, trust=True, leave_waiting=is_patch) as run:
+                    run, scope = self._runner.readable(run, for_queries=True, keep=not is_patch)
+                    if found := (self._checkpoints.patched if is_patch else self._checkpoint_of)(run, scope, Change()):
+                        self._checkpoint, ended = (found, self._connection.snapshot), time.monotonic()
+                        self._taken_from = ended if acknowledged == self.history.last_numbers() else began
+                        return
+
+    @contextmanager
+    def _writes_paused(self) -> Iterator[None]:
+        self._may_write.clear()
+        try:
+            yield
+        finally:
+            self._may_write.set()
 
     def _checkpoint_of(self, run: Run, scope: Scope, change: Change) -> Checkpoint:
         if self._checkpoint and self._checkpoint[0].dataset is run.dataset:
             return self._checkpoint[0]
-        return self._checkpoints.take(run, scope, change)
+        return self._checkpoints.patched(run, scope, change) or self._checkpoints.take(run, scope, change)
 
     def update(self, steps: Sequence[Step], match: Callable[[Modify, Checkpoint], Effect]) -> UpdateReport | None:
         """None if it was queued. A WHERE is first tried without holding the store, so a runaway blocks nobody."""

@@ -46,7 +46,7 @@ class Sparql:
         query = Query(
             operation.text, checkpoint.prefixes, scope.with_predicted() if operation.with_predicted else scope
         )
-        format, answer = self.pool.run(Ask(checkpoint.path, query, formats), ticket)
+        format, answer = self.pool.run(Ask(checkpoint.content, query, formats), ticket)
         headers = {"Vary": "Accept"} | (_SHORTFALL if scope.shortfall else {})
         return Response(answer, media_type=media_type(format), headers=headers)
 
@@ -54,7 +54,7 @@ class Sparql:
         plan = Plan(operation.text, self.service.prefixes, _scope(operation))
         is_harmless = len(plan.update) <= _SHORT and "<<" not in plan.update and only_data(plan.update)
         steps = plan() if is_harmless else self.pool.run(plan, ticket)
-        report = self.service.update(steps, lambda step, at: self.pool.run(Match(at.path, step, at.scope), ticket))
+        report = self.service.update(steps, lambda step, at: self.pool.run(Match(at.content, step, at.scope), ticket))
         if report and (report.deduced or report.elsewhere):  # the protocol has no place for it
             log.warning("An update: %s", report)
 

@@ -8,13 +8,10 @@ import sys
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-import pyoxigraph as ox
-
 from kpreason.model.errors import KpreasonError, LimitError
+from kpreason.store.sparql.copies import Patched
 from kpreason.store.sparql.guards import refuse_network
 from kpreason.store.sparql.queries import Query
 from kpreason.store.sparql.scope import Scope
@@ -23,11 +20,6 @@ from kpreason.store.sparql.updates import Effect, Modify, Step, plan
 
 MAX_ANSWER = 1 << 28
 _LONG = 0.5  # seconds
-
-
-@lru_cache(1)
-def _opened(checkpoint: Path) -> ox.Store:
-    return ox.Store.read_only(str(checkpoint))
 
 
 class _Bounded(io.BytesIO):
@@ -39,7 +31,7 @@ class _Bounded(io.BytesIO):
 
 @dataclass(frozen=True)
 class Ask:
-    checkpoint: Path
+    checkpoint: Patched
     query: Query
     formats: Sequence[str]
 
@@ -48,7 +40,7 @@ class Ask:
         parse_query(self.query.text, {})  # refuses deep nesting
         refuse_network(self.query.text, self.query.prefixes, is_update=False)
         output = _Bounded()
-        return self.query.write(_opened(self.checkpoint), output, self.formats), output.getvalue()
+        return self.query.write(self.checkpoint.opened(), output, self.formats), output.getvalue()
 
 
 @dataclass(frozen=True)
@@ -65,12 +57,12 @@ class Plan:
 
 @dataclass(frozen=True)
 class Match:
-    checkpoint: Path
+    checkpoint: Patched
     operation: Modify
     scope: Scope
 
     def __call__(self) -> Effect:
-        return self.operation.effect(_opened(self.checkpoint), self.scope)
+        return self.operation.effect(self.checkpoint.opened(), self.scope)
 
 
 def _give_way() -> None:

@@ -108,7 +108,7 @@ class Connection:
                 listener()
         return self.snapshot
 
-    def take_in(self, snapshot: Snapshot, *, must_write: bool) -> Snapshot:
+    def take_in(self, snapshot: Snapshot, *, must_write: bool, leave_waiting: bool) -> Snapshot:
         """Carry out what waits in the logbook. After a crash that may happen twice, which changes nothing more."""
         history = self.history
         for number, effect in history.changes("state = 'writing'").items():
@@ -119,6 +119,8 @@ class Connection:
         if not (writes or actions):
             return snapshot
         snapshot, change = with_effects(snapshot, [*writes.values(), *actions.values()])
+        if leave_waiting:
+            return snapshot
         try:
             self.write(snapshot, change, is_durable=True)
             history.conclude(actions, max(writes, default=0))

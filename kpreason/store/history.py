@@ -115,6 +115,10 @@ class History:
         query = "SELECT (SELECT count(*) FROM writes) + count(*) FROM actions WHERE state = 'pending'"
         return sum(row[0] for row in self._rows(query))
 
+    def last_numbers(self) -> list[tuple[str, int]]:
+        """They change with every write and every action that is acknowledged."""
+        return self._rows("SELECT name, seq FROM sqlite_sequence")
+
     def writes(self) -> dict[int, Effect]:
         return {number: Effect(*change) for number, *change in self._rows("SELECT * FROM writes ORDER BY number")}
 

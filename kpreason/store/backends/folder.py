@@ -19,6 +19,7 @@ from kpreason.model.progress import log
 from kpreason.store.backends import database, draft
 from kpreason.store.backends.base import Access, Backend, Place
 from kpreason.store.backends.journal import Journal
+from kpreason.store.backends.memory import graphs_after
 from kpreason.store.backends.transaction import transact
 from kpreason.store.cache import load_datasets, pack_datasets, save_arrays
 from kpreason.store.disk import replacing
@@ -46,6 +47,7 @@ class Folder(Backend):
         self._known_at = ""  # the stamp at which `known` was true
         self._cached: Dataset | None = None  # what the cache file holds, if that is known
         self._cache_label = ""
+        self._graphs: tuple[Dataset | None, set[str]] = None, set()  # the names that go with that content
 
     @contextmanager
     def hold(self, access: Access, *, trust: bool) -> Iterator[None]:
@@ -226,7 +228,10 @@ class Folder(Backend):
         return None if self._journal.exists() else self._opened()
 
     def graph_names(self) -> set[str]:
-        return set(map(str, self._opened().named_graphs())) if self._exists() else set()
+        if self.known is None or self._graphs[0] is not self.known:
+            names = set(map(str, self._opened().named_graphs())) if self._exists() else set()
+            self._graphs = self.known, names
+        return self._graphs[1]
 
     def _read(self) -> Dataset:
         if not self._exists():
@@ -269,7 +274,10 @@ class Folder(Backend):
             return
         self._writer()  # first, since opening may show that another program has written meanwhile
         after, before = after if self.known is not None else change.applied_to(self.read()), self.read()
+        (named_in, names), self._graphs = self._graphs, (None, set())
         super().write(replace(change, added=change.added - before, removed=change.removed & before), after)
+        if named_in is before:
+            self._graphs = after, graphs_after(change, names, self.terms)
         if self.is_watched:
             self._linger()
 
