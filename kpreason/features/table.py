@@ -9,19 +9,23 @@ import numpy as np
 
 from kpreason.features.embeddings import Embedder
 from kpreason.features.texts import descriptions
-from kpreason.features.views import View, Views, dense_view, together
+from kpreason.features.views import View, Views, dense_view
 from kpreason.model.arrays import Floats, Ints, Mask, concat, locate, numbered
 from kpreason.model.matrices import (
     Matrix,
+    beside,
     damped,
     entry_rows,
     rarity,
     reciprocal,
+    row_blocks,
+    under,
     unit_rows,
     with_columns,
     with_values,
 )
 from kpreason.model.terms import Terms
+from kpreason.model.threads import in_threads, side_by_side
 
 GROUPS = (
     ("has", "count", "type"),
@@ -42,6 +46,7 @@ _COORDINATES = ("meaning", "kernel")
 
 
 def own_views(views: Views, embedder: Embedder | None = None) -> list[View]:
+    side_by_side(lambda: (views.letters, views.number), lambda: (views.value, views.linked_type, views.name_form))
     found = [getattr(views, kind.replace(" ", "_")) for kind in KINDS if kind not in (*_COORDINATES, "link")]
     return [*found, dense_view("meaning", embedder(descriptions(views.network), "query"))] if embedder else found
 
@@ -94,8 +99,15 @@ class Vocabulary:
 
     def features(self, views: Sequence[View], terms: Terms) -> Matrix:
         """Rows of unit length."""
-        counts = with_columns(together(views), concat([self.columns(view, terms) for view in views]), len(self))
-        values = damped(counts).data * self.weights[counts.indices]
-        cells = entry_rows(counts) * len(GROUPS) + self.groups[counts.indices]
-        values *= reciprocal(np.sqrt(np.bincount(cells, values**2) + 1))[cells]
-        return unit_rows(with_values(counts, values))
+        columns, groups = concat([self.columns(view, terms) for view in views]), self.groups
+
+        def block(rows: slice) -> Matrix:
+            counts = with_columns(beside([view.counts[rows] for view in views]), columns, len(self))
+            values = damped(counts).data * self.weights[counts.indices]
+            cells = entry_rows(counts) * len(GROUPS) + groups[counts.indices]
+            values *= reciprocal(np.sqrt(np.bincount(cells, values**2) + 1))[cells]
+            return unit_rows(with_values(counts, values))
+
+        size = views[0].counts.shape[0]
+        blocks = row_blocks(size, 2 * sum(view.counts.nnz for view in views) // max(size, 1))
+        return under(in_threads(block, [slice(at[0], at[-1] + 1) for at in blocks if len(at)] or [slice(0)]))

@@ -12,10 +12,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kpreason.learn.minimise import minimise
-from kpreason.learn.workers import in_threads
 from kpreason.model.arrays import Floats, Ints, groups
 from kpreason.model.constants import RIDGE, SAMPLE, SPREAD, STEPS
 from kpreason.model.matrices import Matrix, Products, column_counts, row_blocks
+from kpreason.model.threads import in_threads
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,19 @@
 """Where work is done: in threads here, or on a Dask cluster."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from kpreason.model.errors import InputError, KpreasonError
+from kpreason.model.threads import in_threads
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def in_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    if len(items) <= 1:
-        return list(map(task, items))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with ThreadPoolExecutor(min(cores, 8)) as pool:
-        return list(pool.map(lambda context, item: context.run(task, item), [copy_context() for _ in items], items))
-
-
-def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
-    return cast(tuple[Item, Result], tuple(in_threads(lambda task: task(), [first, second])))
 
 
 class Workers:

@@ -13,6 +13,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Hashes: TypeAlias = NDArray[np.uint64]
 
 NONE: Ints = np.empty(0, np.int64)
+_MANY = 1000
 
 
 def ints(values: Any) -> Ints:
@@ -75,6 +76,9 @@ def spans(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
 
 def ranges_of(pairs: Ints, firsts: Ints) -> tuple[Ints, Ints]:
     """Start and count of the run that begins with each of `firsts`, in sorted packed pairs."""
+    if len(firsts) > max(_MANY, len(pairs) // 8) and firsts.min() >= 0 and (size := firsts.max() + 1) < 8 * len(firsts):
+        counts = np.bincount(pairs[: pairs.searchsorted(size << 32)] >> 32, minlength=size)  # quicker than searching
+        return (np.cumsum(counts) - counts)[firsts], counts[firsts]
     starts = pairs.searchsorted(firsts << 32)
     return starts, pairs.searchsorted((firsts + 1) << 32) - starts
 

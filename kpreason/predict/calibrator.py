@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from scipy.special import log_expit
 
-from kpreason.learn.workers import in_threads
 from kpreason.model.arrays import Floats, Ints
+from kpreason.model.threads import in_threads
 from kpreason.predict.signs import Signs, damped
 
 FILE = Path(__file__).with_name("calibrator.json")

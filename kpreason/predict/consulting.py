@@ -11,10 +11,10 @@ import numpy as np
 from kpreason.experts import table
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.pool import Pool, Ranking, Scores, fit_pool
-from kpreason.learn.workers import in_threads
 from kpreason.model.arrays import NONE, Floats, concat
 from kpreason.model.constants import SETTLED
 from kpreason.model.matrices import Matrix, matrix
+from kpreason.model.threads import in_threads
 
 
 @dataclass(frozen=True)

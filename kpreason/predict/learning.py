@@ -10,7 +10,6 @@ import numpy as np
 
 from kpreason.labels.questions import Question
 from kpreason.learn.pool import without_noise
-from kpreason.learn.workers import side_by_side
 from kpreason.model.arrays import Floats, Ints, Mask, rank_within
 from kpreason.model.constants import CROWD, SAMPLE, SHORTLIST
 from kpreason.model.matrices import (
@@ -23,6 +22,7 @@ from kpreason.model.matrices import (
     row_sums,
     scale_rows,
 )
+from kpreason.model.threads import side_by_side
 from kpreason.predict.consulting import Panel
 from kpreason.predict.further import further_signs, in_their_order
 from kpreason.predict.homes import Homes

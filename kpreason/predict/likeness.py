@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kpreason.features.table import NAMING, Vocabulary
-from kpreason.learn.workers import in_threads
 from kpreason.model.arrays import Floats, Ints, Mask, concat, locate
 from kpreason.model.constants import CROWD, FEW, SAMPLE
 from kpreason.model.matrices import (
@@ -23,6 +22,7 @@ from kpreason.model.matrices import (
     row_blocks,
     unit_rows,
 )
+from kpreason.model.threads import in_threads
 
 MEASURES = (
     *("nearest example", "its lead", "examples nearby"),

@@ -22,7 +22,7 @@ from kpreason.store.backends.transaction import has_blank_node, transact
 from kpreason.store.cache import load_datasets, pack_datasets, save_arrays
 from kpreason.store.nquads import NQUADS, as_nquads, batches, graph_name, quads
 
-_QUADS_A_LOAD = 350_000
+_QUADS_A_LOAD = 200_000
 _QUADS_A_DELETION = 20_000
 THREADS = 2
 
