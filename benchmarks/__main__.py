@@ -18,6 +18,7 @@ SECTIONS = (
         "reasoning",
         "learning",
         "subjects",
+        "cluster",
         "commands",
         "shapes",
         "watching",

@@ -1,4 +1,4 @@
-"""The speed of indexing subjects: a suggestion from a running server, growth with the data, and Dask."""
+"""The speed of indexing subjects: a suggestion from a running server, and growth with the data."""
 
 import json
 import random
@@ -11,12 +11,11 @@ from pathlib import Path
 
 from benchmarks.measuring import QUICK, heading, kpreason, row, timed
 from benchmarks.tasks import Task
-from kpreason import Plugin
 
-_SUBJECT = "urn:x:subject"
+SUBJECT = "urn:x:subject"
 
 
-def _catalogue(path: Path, records: int, subjects: int) -> Path:
+def catalogue(path: Path, records: int, subjects: int) -> Path:
     """Synthetic: each record has two subjects, and a title with some of their words among others."""
     rng = random.Random(0)
     words = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(4 * subjects)]
@@ -25,7 +24,7 @@ def _catalogue(path: Path, records: int, subjects: int) -> Path:
             own = rng.sample(range(subjects), 2)
             title = [words[4 * s + rng.randrange(4)] for s in own * 3] + rng.choices(words, k=10)
             file.write(f'<urn:x:r{record}> <urn:x:title> "{" ".join(title)}" .\n')
-            file.writelines(f"<urn:x:r{record}> <{_SUBJECT}> <urn:x:s{s}> .\n" for s in own * (record % 5 > 0))
+            file.writelines(f"<urn:x:r{record}> <{SUBJECT}> <urn:x:s{s}> .\n" for s in own * (record % 5 > 0))
     return path
 
 
@@ -50,23 +49,11 @@ def _suggesting(store: Path) -> float:
             server.terminate()
 
 
-def _cluster(file: Path) -> None:
-    from distributed import LocalCluster
-
-    heading("Dask", "`predict` on", "seconds")
-    for workers in (0, 1, 2):
-        with LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-            (plugin := Plugin(scheduler=cluster.scheduler_address if workers else None)).load(file)
-            seconds = timed(lambda plugin=plugin: plugin.predict(property=_SUBJECT, dry_run=True))[0]
-            row(("threads here", "one Dask worker", "two Dask workers")[workers], seconds)
-
-
 def run(scratch: Path) -> None:
     heading("Subjects", "records", "subjects", "`materialize`")
     size = 1000 if QUICK else 10_000
     for records, subjects in ((size, size // 10), (size, size), (10 * size, size // 10), (10 * size, size)):
-        file = _catalogue(scratch / "catalogue.nt", records, subjects)
-        cost = kpreason("materialize", scratch / f"{records}-{subjects}", file, "--property", _SUBJECT)
+        file = catalogue(scratch / "catalogue.nt", records, subjects)
+        cost = kpreason("materialize", scratch / f"{records}-{subjects}", file, "--property", SUBJECT)
         row(f"{records:,}", f"{subjects:,}", cost)
     print(f"\n`POST /suggest` on makupalat: {_suggesting(scratch / 'served'):.0f} ms.")
-    _cluster(_catalogue(scratch / "catalogue.nt", 5 * size, size // 2))

@@ -1,5 +1,7 @@
 """How like the average member of each class an individual is. It needs only one example, and finds the shortlist."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 import numpy as np
@@ -15,7 +17,8 @@ def profiles(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
     return Opinion(problem.training.joined([scores for scores, _ in found]), found[-1][1])
 
 
-def _fold(shared: tuple[Matrix, TrainingSet], fold: int) -> tuple[Matrix, Matrix]:
+def _fold(shared: tuple[Matrix, TrainingSet], fold: int) -> tuple[Matrix, Matrix | None]:
+    """The scores of its rows; and for the last fold, which every example teaches, the weights."""
     features, training = shared
     seen = np.flatnonzero(training.seen(fold))
     examples = features[seen]
@@ -23,4 +26,5 @@ def _fold(shared: tuple[Matrix, TrainingSet], fold: int) -> tuple[Matrix, Matrix
     centres = unit_rows(scale_columns(training.labels[seen].T.tocsr() @ examples, damping))
     # A feature speaks for a few classes only, which keeps the cost from growing with their number.
     weights = highest_entries(scale_columns(centres, damping).T.tocsr(), 4 * training.shortlist)
-    return highest_products(features[training.rows(fold)], weights, training.shortlist), weights
+    scores = highest_products(features[training.rows(fold)], weights, training.shortlist)
+    return scores, weights if fold == training.fold_count else None

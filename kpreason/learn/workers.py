@@ -3,10 +3,11 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
+from itertools import cycle
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from kpreason.model.errors import InputError, KpreasonError
 from kpreason.model.threads import in_threads
@@ -30,7 +31,10 @@ class _Cluster(Workers):
         # As a task rather than scattered data, it is sent once and yet survives the loss of every worker that holds it.
         if self._sent[0] is not shared:
             self._sent = shared, self._client.submit(_unwrap, _Opaque(shared), pure=False)
-        futures = [self._client.submit(_run, task, self._sent[1], _Opaque(item), pure=False) for item in items]
+        # Left to itself, the scheduler keeps a few tasks on the one worker that has the data.
+        submit = partial(self._client.submit, _run, task, self._sent[1], pure=False, allow_other_workers=True)
+        places = cycle([worker for worker, threads in self._client.nthreads().items() for _ in range(threads)] or [None])
+        futures = [submit(_Opaque(item), workers=next(places)) for item in items]
         try:
             return [future.result() for future in futures]
         except Exception as error:
@@ -49,8 +53,14 @@ def _unwrap(wrapped: _Opaque) -> Any:
 
 
 def _run(task: Callable[[Any, Any], Any], shared: Any, item: _Opaque) -> Any:
-    with threadpool_limits(1, user_api="blas"):
+    with _libraries().limit(limits=1, user_api="blas"):
         return task(shared, item.value)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    """To find them takes longer than a small task."""
+    return ThreadpoolController()
 
 
 @contextmanager
