@@ -16,6 +16,7 @@ SECTIONS = (
     *("accuracy", "confidence", "verdicts", "ablation", "paper", "conformance"),
     *(
         "reasoning",
+        "storing",
         "learning",
         "subjects",
         "cluster",

@@ -1,10 +1,10 @@
 """Threads beside Dask workers on the same machine: the whole of `predict`, and the part of it that is sent."""
 
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
-import dask
 from distributed import LocalCluster
 
 from benchmarks.measuring import QUICK, heading, row, timed
@@ -12,7 +12,8 @@ from benchmarks.subjects import SUBJECT, catalogue
 from kpreason import Plugin
 from kpreason.learn import workers
 
-_TRIMMING = "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_"
+_KEEPING = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TOP_PAD_": str(1 << 28)}
+"""With these, glibc keeps freed memory for the next array."""
 
 
 def _times(file: Path, scheduler: str | None) -> tuple[float, float]:
@@ -38,9 +39,9 @@ def run(scratch: Path) -> None:
     file = catalogue(scratch / "catalogue.nt", records, records // 10)
     heading("Dask", "on", "`predict`, s", "of that, folds and blocks of classes")
     row("threads", *_times(file, None))
-    for count, is_trimming in ((1, True), (2, True), (1, False), (2, False)):
+    for count, is_keeping in ((1, False), (2, False), (1, True), (2, True)):
         with ExitStack() as held:
-            held.enter_context(dask.config.set({} if is_trimming else {_TRIMMING: None}))
+            held.enter_context(patch.dict(os.environ, _KEEPING if is_keeping else {}))
             cluster = LocalCluster(n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-            name = ("one worker", "two workers")[count - 1] + ("" if is_trimming else ", without trimming")
+            name = ("one worker", "two workers")[count - 1] + ", keeping memory" * is_keeping
             row(name, *_times(file, held.enter_context(cluster).scheduler_address))

@@ -1,6 +1,7 @@
-"""Each command in a fresh process, its method in a running program, and its route; and a cold run to a folder."""
+"""Each command in a fresh process, its method in a running program, and its route."""
 
 import shutil
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -8,15 +9,13 @@ from functools import partial
 from pathlib import Path
 
 import httpx
-import psutil
 
-from benchmarks.measuring import DATA, QUICK, heading, kpreason, python, row
-from benchmarks.scale import in_cpu_time
+from benchmarks.measuring import QUICK, heading, kpreason, row, timed
 from benchmarks.tasks import TYPE, Task
 from kpreason import Plugin
-from tests.support.processes import serving
+from tests.support.processes import KPREASON, running, serving
 
-_GRAPHS = ("genes", "nomisma")
+_GRAPHS = ("imdb", "nomisma")
 _QUERY, _UPDATE = "SELECT ?c (COUNT(*) AS ?n) { ?x a ?c } GROUP BY ?c", "INSERT DATA { <urn:a> <urn:b> <urn:c> }"
 Work = Callable[[], object] | None
 
@@ -64,14 +63,8 @@ def _calls(plugin: Plugin, client: httpx.Client, scratch: Path) -> Iterator[tupl
         yield name, [], getattr(plugin, name), None
 
 
-def _command(*arguments: object) -> float:
-    return in_cpu_time(kpreason, *arguments).seconds
-
-
-def _used(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
-    before = clock()
-    work()
-    return clock() - before
+def _seconds(work: Work) -> object:
+    return "" if work is None else timed(work)[0]
 
 
 def _times(name: str, scratch: Path) -> dict[str, list[object]]:
@@ -79,21 +72,26 @@ def _times(name: str, scratch: Path) -> dict[str, list[object]]:
     graph, store, times = Task.public(name).graph, scratch / "commands", {}
     for command, folder in (("load", scratch / "loaded"), ("materialize", store)):
         method = getattr(plugin := Plugin(scratch / f"{command}-program"), command)
-        times[command] = [_command(command, folder, graph), _used(partial(method, graph)), ""]
+        times[command] = [kpreason(command, folder, graph).seconds, _seconds(partial(method, graph)), ""]
     with ExitStack() as held:
-        times["watch"] = ["", _used(lambda: held.enter_context(Plugin(store).watch()).wait()), ""]
-    with serving(shutil.copytree(store, scratch / "served")) as client:
-
-        def clock() -> float:
-            server = psutil.Process(client.process.pid)
-            return sum(sum(process.cpu_times()[:2]) for process in (server, *server.children()))
-
+        times["watch"] = [_watching(store), _seconds(lambda: held.enter_context(Plugin(store).watch()).wait()), ""]
+    served, began = shutil.copytree(store, scratch / "served"), time.perf_counter()
+    with serving(served) as client:
         client.get("health?wait=true")
-        times["serve"] = [clock(), "", ""]
+        times["serve"] = [time.perf_counter() - began, "", ""]
         for command, arguments, method, route in _calls(plugin, client, scratch):
-            times[command] = [_command(command, store, *arguments), _used(method), _used(route, clock) if route else ""]
+            cost = kpreason(command, store, *arguments, refused=None if command == "check" else False)
+            times[command] = [cost.seconds, _seconds(method), _seconds(route)]
             client.get("health?wait=true")
     return times
+
+
+def _watching(store: Path) -> float:
+    """Until it says that it is watching."""
+    began = time.perf_counter()
+    with running([*KPREASON, "watch", store], stderr=subprocess.PIPE) as process:
+        next(line for line in process.stderr if b"Watching" in line)
+        return time.perf_counter() - began
 
 
 def run(scratch: Path) -> None:
@@ -101,21 +99,7 @@ def run(scratch: Path) -> None:
     for name in graphs:
         (scratch / name).mkdir()
         columns.append(_times(name, scratch / name))
-    heading("Commands", "CPU s", *(f"{name}: {way}" for name in graphs for way in ("command", "Python", "HTTP")))
-    row("`--help`", min(_command("--help") for _ in range(5)), *[""] * (3 * len(graphs) - 1))
+    heading("Commands", "seconds", *(f"{name}: {way}" for name in graphs for way in ("command", "Python", "HTTP")))
+    row("`--help`", min(kpreason("--help").seconds for _ in range(5)), *[""] * (3 * len(graphs) - 1))
     for command in max(columns, key=len):
         row(f"`{command}`", *(cell for column in columns for cell in column.get(command, [""] * 3)))
-    cold(scratch)
-
-
-def cold(scratch: Path) -> None:
-    size = 1 if QUICK else 10
-    heading(f"LUBM-{size} to a new folder", "time", "`materialize`", "pyoxigraph alone", "ratio")
-    file, derived = DATA / f"lubm/lubm{size}.nt.gz", scratch / "derived.nq"
-    for kind, measure in {"CPU": in_cpu_time, "wall": lambda work, *arguments: work(*arguments)}.items():
-        ours = measure(kpreason, "materialize", store := scratch / f"ours-{kind}", file)
-        if not derived.exists():
-            kpreason("export", store, "--part", "inferred", "--part", "predicted", "-o", derived)
-        bare = measure(python, "-m", "benchmarks.peers", scratch / f"bare-{kind}", file, derived)
-        row(kind, ours, bare, f"{ours.seconds / bare.seconds:.2f}")
-    row("CPU, with nothing changed", in_cpu_time(kpreason, "materialize", store, file), "", "")

@@ -18,32 +18,33 @@ _LAUNCHER = """
 import os, sys, time
 began = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(f"\\n{time.perf_counter() - began} {usage.ru_maxrss}", end="")
+print(f"\\n{time.perf_counter() - began} {usage.ru_maxrss} {usage.ru_utime + usage.ru_stime}", end="")
 sys.exit(status != 0)
 """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cost:
     seconds: float
     megabytes: float
+    cpu: float
     output: str
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
-def python(*arguments: object, refused: bool = False) -> Cost:
-    """Of a fresh process: wall time and peak resident memory."""
+def python(*arguments: object, refused: bool | None = False) -> Cost:
+    """Of a fresh process: wall time and peak resident memory. With `refused` None, any exit code will do."""
     command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=not refused)
-    assert bool(done.returncode) == refused
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=refused is False)
+    assert refused in (None, bool(done.returncode))
     *lines, figures = done.stdout.split("\n")
-    seconds, kilobytes = map(float, figures.split())
-    return Cost(seconds, kilobytes / 1024, "\n".join(lines))
+    seconds, kilobytes, cpu = map(float, figures.split())
+    return Cost(seconds, kilobytes / 1024, cpu, "\n".join(lines))
 
 
-def kpreason(*arguments: object, refused: bool = False) -> Cost:
+def kpreason(*arguments: object, refused: bool | None = False) -> Cost:
     return python("-m", "kpreason", *arguments, refused=refused)
 
 

@@ -9,14 +9,13 @@ from pathlib import Path
 import sparq
 
 from benchmarks.measuring import DATA, QUICK, heading, python, row, timed
-from benchmarks.scale import in_cpu_time
 from kpreason import Plugin
 from kpreason.model.settings import Reasoning
 from kpreason.model.terms import abbreviate
 from kpreason.model.vocabulary import OWL, PREFIXES, RDF, RDFS, RESERVED_NAMESPACES
 from kpreason.reasoning.reasoner import Reasoner
 
-_GRAPHS = {"LUBM-10": ("lubm/lubm10.nt.gz", 3), "brick-soda": ("tasks/brick-soda/graph.nt.gz", 30)}
+_GRAPHS = {"LUBM-10": ("lubm/lubm10.nt.gz", 5), "brick-soda": ("tasks/brick-soda/graph.nt.gz", 30)}
 _OURS = "from kpreason import Plugin; plugin = Plugin(); plugin.load({!r}); plugin.reason()"
 _SPARQ = "import sparq; sparq.Graph.load({!r}).reason('owl')"
 
@@ -74,11 +73,10 @@ def run(scratch: Path) -> None:
         file = _unpacked(packed, scratch)
         programs = _OURS.format(file), _SPARQ.format(file)
         ours, theirs = least(repeats, *(lambda program=program: exec(program, {}) for program in programs))
-        for kind, own, other in zip(("a call, s", "a call, CPU s"), ours, theirs, strict=True):
-            row(name, kind, own, other, f"{own / other:.2f}")
-        turns = [[in_cpu_time(python, "-c", program) for program in programs] for _ in range(3)]
-        ours, theirs = (min(costs, key=lambda cost: cost.seconds) for costs in zip(*turns, strict=True))
-        row(name, "a whole program, CPU", ours, theirs, f"{ours.seconds / theirs.seconds:.2f}")
+        row(name, "a call", f"{ours[0]:.3f} s", f"{theirs[0]:.3f} s", f"{ours[0] / theirs[0]:.2f}")
+        turns = [[python("-c", program) for program in programs] for _ in range(3)]
+        ours, theirs = (min(costs) for costs in zip(*turns, strict=True))
+        row(name, "a whole program", ours, theirs, f"{ours.seconds / theirs.seconds:.2f}")
 
     heading("Chains", "chain", "links", "deduced", "µs a triple")
     for name, predicate in (("subclasses", f"<{RDFS}subClassOf>"), ("transitive path", "<urn:p>")):

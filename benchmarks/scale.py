@@ -2,27 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import synthetic
 from benchmarks.measuring import QUICK, Cost, heading, kpreason, row
 
-SIZES = [int(size) for size in os.environ.get("KPREASON_SIZES", "20000" if QUICK else "300000 3000000").split()]
-
-
-def in_cpu_time(work: Callable[..., Cost], *arguments: object) -> Cost:
-    """Which depends least on what else the machine does."""
-    before = sum(os.times()[2:4])
-    return replace(work(*arguments), seconds=sum(os.times()[2:4]) - before)
+SIZES = [int(size) for size in os.environ.get("KPREASON_SIZES", "20000" if QUICK else "1000000 10000000").split()]
 
 
 def _costs(size: int, scratch: Path) -> dict[str, Cost]:
     file, store = scratch / "graph.nt", scratch / "store"
     individual, cls = synthetic.generate(size, file).row(0)
     pair = individual, f"{synthetic.EX}Class{cls}"
-    costs = {"materialize": in_cpu_time(kpreason, "materialize", store, file)}
+    costs = {"materialize": kpreason("materialize", store, file)}
     shutil.rmtree(store)
     commands = {
         "load": [file],
@@ -42,7 +34,7 @@ def _costs(size: int, scratch: Path) -> dict[str, Cost]:
         "optimize": [],
         "clear": [],
     }
-    return costs | {name: in_cpu_time(kpreason, name, store, *arguments) for name, arguments in commands.items()}
+    return costs | {name: kpreason(name, store, *arguments) for name, arguments in commands.items()}
 
 
 def run(scratch: Path) -> None:

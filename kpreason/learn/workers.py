@@ -33,7 +33,7 @@ class _Cluster(Workers):
             self._sent = shared, self._client.submit(_unwrap, _Opaque(shared), pure=False)
         # Left to itself, the scheduler keeps a few tasks on the one worker that has the data.
         submit = partial(self._client.submit, _run, task, self._sent[1], pure=False, allow_other_workers=True)
-        places = cycle([worker for worker, threads in self._client.nthreads().items() for _ in range(threads)] or [None])
+        places = cycle([name for name, threads in self._client.nthreads().items() for _ in range(threads)] or [None])
         futures = [submit(_Opaque(item), workers=next(places)) for item in items]
         try:
             return [future.result() for future in futures]
