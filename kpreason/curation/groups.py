@@ -83,11 +83,11 @@ def chosen(run: Run, found: Sequence[Some], classes: Sequence[str], min_confiden
 
 def described(run: Run, found: Sequence[Crowd]) -> list[Group]:
     terms, groups = run.terms, []
-    for crowd in found:
+    traits = likeness.shared(run, [(crowd.members, crowd.predicate, crowd.cls) for crowd in found])
+    for crowd, shared in zip(found, traits, strict=True):
         model = likeness.model_of(run, crowd.predicate, crowd.members, crowd.cls)
         members = terms.values(likeness.least_typical_first(model, crowd.members, SHOWN)).to_list()
         runner_up = "".join(terms.values(likeness.rivals(run, crowd.predicate, crowd.members, crowd.cls)[0][:1]))
-        shared = likeness.shared(run, crowd.members, crowd.predicate, crowd.cls)
         cls, p = terms.value(crowd.cls), terms.value(crowd.predicate)
         groups.append(Group(_id(run, crowd), cls, crowd.confidence, members, shared, runner_up, p))
     return groups

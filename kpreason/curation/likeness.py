@@ -1,13 +1,15 @@
 """Which individuals the model finds alike, and what else it would call them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from kpreason.model.arrays import NONE, Floats, Ints, concat, ranges_of, rank_within
+from kpreason.model.arrays import NONE, Floats, Ints, concat, distinct, ranges_of, rank_within
 from kpreason.model.matrices import Matrix, Products, gram, row_sums, unit_rows
 from kpreason.predict.model import Model
 from kpreason.predict.posing import NO_CLASS
 from kpreason.runs.run import Run
-from kpreason.runs.traits import Holders, Tally, phrases
+from kpreason.runs.traits import Holders, Tally, Trait, phrases
 
 ALIKE = 0.5
 """The least cosine with a group's leader: from here on, two individuals have more in common than apart."""
@@ -67,13 +69,22 @@ def least_typical_first(model: Model | None, individuals: Ints, first: int) -> I
     return concat([individuals[rows < 0], individuals[rows >= 0][np.argsort(rank, kind="stable")]])
 
 
-def shared(run: Run, individuals: Ints, p: int, cls: int) -> list[str]:
-    """What most of them have and those of other classes lack, the most telling first."""
-    if (size := len(individuals)) < 2 or not (tallies := Tally.all_of(run, p, cls)):
-        return []
-    found = Holders(run, tallies[0].model, individuals).shared(tallies[0], _MOST_TRAITS)
-    texts = zip(phrases(run, list(found)), found.values(), strict=True)
-    return [text + f" ({count:,} of {size:,})" * (count < size) for text, count in texts]
+def shared(run: Run, crowds: Sequence[tuple[Ints, int, int]]) -> list[list[str]]:
+    """For each (individuals, property, class): what most of them have and those of other classes lack, the most
+    telling first."""
+    tallies = {n: own for n, (ids, p, c) in enumerate(crowds) if len(ids) > 1 for own in Tally.all_of(run, p, c)[:1]}
+    found: list[dict[Trait, int]] = [{} for _ in crowds]
+    for model in {id(tally.model): tally.model for tally in tallies.values()}.values():
+        places = [n for n, tally in tallies.items() if tally.model is model]
+        everyone = distinct(concat([crowds[n][0] for n in places]))
+        holders = Holders(run, model, everyone)
+        for n in places:
+            found[n] = holders.shared(tallies[n], everyone.searchsorted(crowds[n][0]), _MOST_TRAITS)
+    texts = iter(phrases(run, [trait for own in found for trait in own]))
+    return [
+        [next(texts) + f" ({count:,} of {len(ids):,})" * (count < len(ids)) for count in own.values()]
+        for own, (ids, _, _) in zip(found, crowds, strict=True)
+    ]
 
 
 def rivals(run: Run, p: int, individuals: Ints, cls: int, most: int = 3) -> tuple[Ints, Floats]:

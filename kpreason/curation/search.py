@@ -49,8 +49,12 @@ def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
     folded, whole = pl.col("folded"), pl.lit(text)
     has = [folded.str.contains(_folded(pl.lit(word)), literal=True) for word in text.split()] or [folded == folded]
     fit = pl.sum_horizontal(*has, folded == _folded(whole))
+    prefix, _, local = text.strip().partition(":")
+    iri = run.prefixes[prefix] + local if prefix in run.prefixes else text.strip(" <>")
+    labels = labels.with_columns(folded=_folded(pl.col("label")))
+    possible = pl.concat([labels.filter(has[0])["id"], frame.filter(pl.col("iri") == iri)["id"]])
     found = (
-        labels.with_columns(folded=_folded(pl.col("label")))
+        labels.filter(pl.col("id").is_in(possible.implode()))
         .group_by("id")
         .agg(
             pl.col("label").get(fit.arg_max()),
@@ -60,8 +64,6 @@ def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
             is_exact=(_plain(pl.col("label")) == _plain(whole)).any(),
         )
     )
-    prefix, _, local = text.strip().partition(":")
-    iri = run.prefixes[prefix] + local if prefix in run.prefixes else text.strip(" <>")
     return (
         frame.join(found, "id")
         .with_columns(is_exact=pl.col("is_exact") | (pl.col("iri") == iri))

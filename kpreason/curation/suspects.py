@@ -8,7 +8,7 @@ import numpy as np
 
 from kpreason.model.arrays import Ints, distinct
 from kpreason.model.constants import LEAST, MOST_EXAMPLES
-from kpreason.model.matrices import Matrix, column_counts, entries, from_lists, row_sums, values_at
+from kpreason.model.matrices import Matrix, column_counts, entries, row_sums, values_at
 from kpreason.model.vocabulary import RDF
 from kpreason.predict.advising import features_of
 from kpreason.predict.model import Model
@@ -53,7 +53,7 @@ def _scored(knowledge: Knowledge, model: Model) -> Iterator[tuple[Ints, Matrix]]
         ranking = model.adviser.pool.rank(
             model.adviser.scores(features_of(knowledge, ids, model), taxonomy.described(ids))
         )
-        yield ids, from_lists(ranking.classes.clip(0), ranking.shares(), len(model.classes))
+        yield ids, ranking.as_matrix(ranking.shares(), len(model.classes))
 
 
 def _disputed(run: Run, knowledge: Knowledge, model: Model, ids: Ints, shares: Matrix, least: float) -> list[Suspect]:

@@ -19,6 +19,7 @@ from kpreason.model.errors import InputError
 from kpreason.model.progress import progress
 from kpreason.model.settings import Predicting, require
 from kpreason.model.terms import abbreviate
+from kpreason.model.threads import give_memory_back
 from kpreason.predict.posing import Knowledge
 from kpreason.predict.predictor import Prediction
 from kpreason.runs.requests import requests
@@ -53,6 +54,7 @@ class Evaluator:
 
     def predictions(self, hidden: Mask) -> Iterator[tuple[str, Knowledge, Prediction]]:
         """What each method would publish, at any confidence, without the labels of these individuals."""
+        give_memory_back()
         reasoner = self._run.reasoner
         closure = reasoner.update(self._closure, self.folds.without(hidden))
         for method, request in self.requests.items():

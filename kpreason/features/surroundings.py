@@ -24,6 +24,9 @@ from kpreason.model.matrices import (
     tf_idf,
     unit_rows,
 )
+from kpreason.model.threads import in_threads
+
+_AT_ONCE = 48  # columns
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,13 @@ class Surroundings:
 
     def diffused(self, values: Floats) -> Floats:
         """Z ← (1 − r) S Z + r F, for nodes × columns F and the symmetrically normalised links S."""
-        found, kept = values, np.float32(RESTART) * values
-        for _ in range(HOPS):
-            found = self._step @ found
-            found += kept
-        return found
+        step = self._step
+
+        def spread(found: Floats) -> Floats:
+            kept = np.float32(RESTART) * found
+            for _ in range(HOPS):
+                found = step @ found
+                found += kept
+            return found
+
+        return np.hstack(in_threads(spread, np.array_split(values, -(-values.shape[1] // _AT_ONCE), axis=1)))

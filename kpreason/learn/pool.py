@@ -46,6 +46,9 @@ class Ranking:
     logits: Floats
     """With the classes' own terms. One more place stands for all that are off the shortlist."""
 
+    def __getitem__(self, rows: Ints) -> Ranking:
+        return Ranking(self.classes[rows], self.scores[rows], self.logits[rows])
+
     def looked_up(self, values: Matrix) -> Floats:
         rows, found = np.arange(len(self.classes)).repeat(self.classes.shape[1]), self.classes.ravel()
         is_inside = (found >= 0) & (found < values.shape[1])
@@ -232,8 +235,7 @@ def class_shift(
 
     def sample(weights: Floats) -> tuple[Matrix, Floats]:
         rows = np.flatnonzero(weights)[: 2 * SAMPLE]
-        part = Ranking(ranking.classes[rows], ranking.scores[rows], ranking.logits[rows])
-        return part.as_matrix(part.shares(is_open[rows]), width), weights[rows]
+        return ranking[rows].as_matrix(ranking[rows].shares(is_open[rows]), width), weights[rows]
 
     shares, weights = sample(examples)
     before = shares.T @ weights + 1 / width

@@ -6,7 +6,7 @@ import numpy as np
 
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Floats, Ints, Mask, numbered, pack, rank_within
+from kpreason.model.arrays import Floats, Ints, Mask, among, distinct, numbered, pack, rank_within
 from kpreason.model.matrices import row_entries
 from kpreason.predict.guesses import Guesses
 
@@ -44,7 +44,7 @@ def under_their_supers(guesses: Guesses, taxonomy: Taxonomy) -> Guesses:
 def most_specific(guesses: Guesses, taxonomy: Taxonomy) -> Mask:
     owners, places = row_entries(taxonomy.strictly_above, taxonomy.number[guesses.classes])
     covered = pack(guesses.individuals[owners], taxonomy.classes[taxonomy.strictly_above.indices[places]])
-    return ~np.isin(guesses.pairs, covered)
+    return ~among(guesses.pairs, distinct(covered))
 
 
 def without_loops(guesses: Guesses, taxonomy: Taxonomy) -> Guesses:

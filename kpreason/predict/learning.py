@@ -10,19 +10,21 @@ import numpy as np
 
 from kpreason.labels.questions import Question
 from kpreason.learn.pool import without_noise
-from kpreason.model.arrays import Floats, Ints, Mask, rank_within
+from kpreason.model.arrays import NONE, Floats, Ints, Mask, rank_within
 from kpreason.model.constants import CROWD, SAMPLE, SHORTLIST
 from kpreason.model.matrices import (
     Matrix,
     column_counts,
     highest_entries,
+    matrix,
     pattern,
     rarest,
     reciprocal,
     row_sums,
     scale_rows,
+    total,
 )
-from kpreason.model.threads import side_by_side
+from kpreason.model.threads import in_threads, side_by_side
 from kpreason.predict.consulting import Panel
 from kpreason.predict.further import further_signs, in_their_order
 from kpreason.predict.homes import Homes
@@ -31,6 +33,8 @@ from kpreason.predict.model import Adviser, Calibrate, Model, calibrated
 from kpreason.predict.posing import NO_CLASS, Knowledge, Posed
 from kpreason.predict.rejections import rejection_signs
 from kpreason.predict.signs import Hearing, Norms, Signs
+
+_BLOCK = 10_000  # rows
 
 
 def learn(
@@ -56,8 +60,14 @@ def learn(
 
     def of_candidates() -> tuple[Hearing, Norms, Matrix]:
         hearing, norms = hear(panel, linked)
-        signs = rows.completed(norms.signs(hearing, rows.is_asked[heard]))
-        return hearing, norms, calibrated(signs, calibrate, ids, classes, is_exclusive=question.is_exclusive)
+
+        def block(at: Ints) -> Matrix:
+            signs = rows.completed(norms.signs(hearing[at], np.ones(len(at), np.bool_)), heard[at])
+            return calibrated(signs, calibrate, ids, classes, is_exclusive=question.is_exclusive)
+
+        asked = np.flatnonzero(rows.is_asked[heard])  # a row's signs take kilobytes, so only some are held at once
+        blocks = np.array_split(asked, len(asked) // _BLOCK + 1) if len(asked) else []
+        return hearing, norms, total([matrix(NONE, NONE, known.shape), *in_threads(block, blocks)], len(classes))
 
     def of_others() -> tuple[Signs | None, Norms | None]:
         """Members who may lack a class, and newcomers."""
@@ -185,9 +195,9 @@ class _Rows:
         norms = Norms.of(hearing, labels, counts, self.posed.is_candidate[self.heard], sizes, self.about)
         return replace(norms, by_class={**norms.by_class, "class: stated": self.posed.fairness})
 
-    def completed(self, signs: Signs) -> Signs:
+    def completed(self, signs: Signs, heard: Ints) -> Signs:
         """From the rows that were heard to all rows, with the signs that are about the store's knowledge of them."""
-        rows, columns = self.heard[signs.rows], signs.columns
+        rows, columns = heard[signs.rows], signs.columns
         signs = Signs(rows, columns, signs.values) | {
             "described": self.posed.problem.is_described[rows] * 1.0,
             "in a container": (self.homes.has_one & ~self.is_member)[rows] * 1.0,

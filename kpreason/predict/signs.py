@@ -80,6 +80,10 @@ class Hearing:
             named = ranking.as_matrix(ranking.shares(found) * (ranking.scores > 0), len(pool.terms))
         return Hearing(scores, pool, *ranked(pool), named, measures)
 
+    def __getitem__(self, rows: Ints) -> Hearing:
+        scores, measures = {name: own[rows] for name, own in self.scores.items()}, self.measures[:, rows]
+        return Hearing(scores, self.pool, self.ranking[rows], self.is_open[rows], self.by_names[rows], measures)
+
     @cached_property
     def shares(self) -> Floats:
         return self.ranking.shares(self.is_open)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import logit, rel_entr
 
 from kpreason.features.views import Scales, View, Views, step_keys, together
-from kpreason.model.arrays import Floats, Ints, Mask, concat, ints, numbered, pack, rank_within
+from kpreason.model.arrays import Floats, Ints, Mask, concat, ints, numbered, pack, rank_within, run_starts
 from kpreason.model.constants import CROWD, OVERLAP, QUANTILES
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import Matrix, column_counts, entries, pattern, row_sums, with_columns
@@ -61,6 +61,13 @@ class Traits:
     @cached_property
     def steps(self) -> Ints:
         return concat([view.steps for view in self.views])
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """An order that two traits keep among any individuals. Words are otherwise in that of their first use."""
+        texts = concat([ints(view.values.rank("dense")) * (view.kind in ("word", "name")) for view in self.views])
+        parts = np.cumsum(np.concatenate([run_starts(view.steps) for view in self.views]))
+        return np.argsort(np.lexsort((texts, parts)))
 
     def are(self, *kinds: str) -> Mask:
         return np.repeat([view.kind in kinds for view in self.views], self._widths)
@@ -188,28 +195,29 @@ class Holders:
         luck = np.log(np.bincount(tried))[tried] * self.traits.are("word")[traits]  # of many words, some stand out
         kept = np.flatnonzero(worth >= LEAST_SURPRISE + luck)
         found: list[list[Reason]] = [[] for _ in rows]
-        for k in kept[self._best(owners[kept], traits[kept], worth[kept], pack(members, holders)[at[kept]], most)]:
+        alike = pack(members, holders)[at[kept]]
+        for k in kept[self._best(owners[kept], traits[kept], worth[kept], alike, most, traits[kept])]:
             found[owners[k]].append(Reason(self.traits[traits[k]], int(members[at[k]]), int(holders[at[k]])))
         return found
 
-    def shared(self, tally: Tally, most: int) -> dict[Trait, int]:
-        """What most of the individuals have and is rare among those of other classes, with how many have it."""
-        counts, size = column_counts(self.traits.has), len(self._ids)
+    def shared(self, tally: Tally, rows: Ints, most: int) -> dict[Trait, int]:
+        """What most of these individuals have and is rare among those of other classes, with how many have it."""
+        counts, size = column_counts(self.traits.has[rows]), len(rows)
         traits = np.flatnonzero((2 * counts > size) & (np.diff(self._holders.indptr) > 0))
         sides, counts = (tally.compared & ~tally.is_member, tally.passed_over), counts[traits]
-        others, with_step = (self._counts(np.arange(size), own, *sides) for own in (traits, self._has_step[traits]))
+        others, with_step = (self._counts(rows, own, *sides) for own in (traits, self._has_step[traits]))
         totals = [
             np.where(self._has_step[traits] == traits, side.sum(), n) for side, n in zip(sides, with_step, strict=True)
         ]
         usual = np.max(np.array(others) / np.maximum(totals, 1), axis=0)
         kept = np.flatnonzero(3 * usual <= counts / size)
         worth, alike = (counts / size - usual)[kept], pack(counts, np.diff(self._holders.indptr)[traits])[kept]
-        best = kept[self._best(0 * kept, traits[kept], worth, alike, most)]
+        best = kept[self._best(0 * kept, traits[kept], worth, alike, most, self.traits.ranks[traits[kept]])]
         return {self.traits[t]: n for t, n in zip(traits[best].tolist(), counts[best].tolist(), strict=True)}
 
-    def _best(self, owners: Ints, traits: Ints, worth: Floats, counts: Ints, most: int) -> Ints:
+    def _best(self, owners: Ints, traits: Ints, worth: Floats, counts: Ints, most: int, ties: Ints) -> Ints:
         """Each owner's worthiest. Traits with the same `counts` say the same, and so do the ranges of one number."""
-        steps, order = self.traits.steps[traits], np.lexsort((traits, -worth.round(2), owners))
+        steps, order = self.traits.steps[traits], np.lexsort((ties, -worth.round(2), owners))
         ranges = np.where(self.traits.are("number", "count", "has")[traits], -2 - steps, traits)
         for kinds, limit in ((counts, 1), (ranges, 1), (steps, _MOST_OF_A_PROPERTY), (0 * steps, most)):
             keys = pack(owners, np.unique(kinds, return_inverse=True)[1])

@@ -110,4 +110,4 @@ def _group(run: Run, case: Case, *, is_gap: bool) -> Content:
         member["confidence"] = confidences[x]
     wrong = f"about {expected}" if (expected := round(float((1 - case.confidences).sum()))) else "less than one"
     summary = f"One verdict covers all that are ticked. The model expects {wrong} of them to be wrong."
-    return content | {"shared": likeness.shared(run, members, p, cls), "summary": summary}
+    return content | {"shared": likeness.shared(run, [(members, p, cls)])[0], "summary": summary}
