@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from kpreason import __version__
+from kpreason.model.allocator import share_freed_memory
 from kpreason.model.errors import KpreasonError
 from kpreason.model.progress import log
 
@@ -41,6 +42,7 @@ def _tune_process() -> None:
     """Before numpy and polars are imported. A program that uses the Python class makes these choices itself."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # experts run side by side, each on one thread
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:0,muzzy_decay_ms:0")  # polars gives memory back
+    share_freed_memory()
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor is there a use in collecting on the way out
 

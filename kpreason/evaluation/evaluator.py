@@ -13,13 +13,13 @@ import numpy as np
 from kpreason.evaluation.folds import Folds
 from kpreason.evaluation.metrics import HeldOut
 from kpreason.evaluation.results import Evaluation, Figures, Reliability, Weight
+from kpreason.model.allocator import give_memory_back
 from kpreason.model.arrays import Mask
 from kpreason.model.constants import LEAST
 from kpreason.model.errors import InputError
 from kpreason.model.progress import progress
 from kpreason.model.settings import Predicting, require
 from kpreason.model.terms import abbreviate
-from kpreason.model.threads import give_memory_back
 from kpreason.predict.posing import Knowledge
 from kpreason.predict.predictor import Prediction
 from kpreason.runs.requests import requests

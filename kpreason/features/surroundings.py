@@ -87,4 +87,4 @@ class Surroundings:
                 found += kept
             return found
 
-        return np.hstack(in_threads(spread, np.array_split(values, -(-values.shape[1] // _AT_ONCE), axis=1)))
+        return np.hstack(in_threads(spread, np.hsplit(values, range(_AT_ONCE, values.shape[1], _AT_ONCE))))

@@ -175,7 +175,7 @@ def _unit(scores: Matrix) -> float:
 
 def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -> tuple[Floats, float]:
     """`design` is rows × options × inputs, of which the last three are no experts. Returns weights, and the noise."""
-    design, is_open, chosen, shares = (np.ascontiguousarray(own.T) for own in (design, is_open, chosen, shares))
+    design, is_open, chosen, shares = design.T.copy(), is_open.T.copy(), chosen.T.copy(), shares.T.copy()  # for speed
     flat, count = design.reshape(len(design), -1), len(design) - 3
     cells, offsets = np.nonzero(chosen), np.where(is_open, 0, _OFF).astype(np.float32)
     centre = np.array([*[SPREAD / count] * count, SPREAD, 0, 0, logit(OVERLAP**2)])

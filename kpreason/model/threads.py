@@ -1,8 +1,6 @@
 """Using all cores. numpy, scipy and polars let go of Python's lock while they work."""
 
-import ctypes
 import os
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -22,9 +20,3 @@ def in_threads(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
 
 def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
     return cast(tuple[Item, Result], tuple(in_threads(lambda task: task(), [first, second])))
-
-
-def give_memory_back() -> None:
-    """Between large runs. glibc keeps what each thread has freed, and that adds up to as much as a run needs."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

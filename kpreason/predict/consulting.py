@@ -51,7 +51,6 @@ class Panel:
         voting = {method: scores[method]} if method in scores else scores
         return fit_pool(voting, problem.training, len(problem.classes), self._barred, is_exclusive=self.is_exclusive)
 
-    @property
     def ranking(self) -> Ranking:
         return self.pool.rank(self.scores)
 

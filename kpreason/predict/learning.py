@@ -48,10 +48,8 @@ def learn(
         lambda: Panel.of(problem, without, is_exclusive=question.is_exclusive),
         lambda: reference.measure(features[heard], heard, rows.is_example[heard]),
     )
-    (ranking, by_names), linked = side_by_side(
-        lambda: (panel.ranking, panel.names_pool()), lambda: reference.with_links(measures, heard, panel.coordinates)
-    )
-    linear = panel.for_newcomers()
+    ranking, linked = side_by_side(panel.ranking, lambda: reference.with_links(measures, heard, panel.coordinates))
+    by_names, linear = panel.names_pool(), panel.for_newcomers()
 
     def hear(panel: Panel, measures: Floats) -> tuple[Hearing, Norms]:
         scores = {name: own[heard] for name, own in panel.scores.items()}
