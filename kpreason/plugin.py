@@ -40,7 +40,7 @@ from kpreason.runs.upkeep import Upkeep
 from kpreason.store import maintenance
 from kpreason.store.backends.base import Access
 from kpreason.store.connection import Connection
-from kpreason.store.formats.parsing import parse_file, parse_graph
+from kpreason.store.formats.parsing import Document, parse_file, parse_graph
 from kpreason.store.history import Action
 from kpreason.store.provenance import Source as Held
 from kpreason.store.sparql.queries import Answer, collect, write
@@ -230,31 +230,23 @@ class Plugin(Curator):
         if gold is not None:
             from kpreason.evaluation.gold import against_gold
 
-            if options or plot or train_folds or list(methods) not in ([], ["auto"]):
+            if options or plot or train_folds or folds != 10 or list(methods) not in ([], ["auto"]):
                 raise InputError(
                     "--gold scores what is published, and takes no other option. Run predict with those first."
                 )
             with self._reading() as run:
                 return against_gold(run, Path(gold))
-        from kpreason.evaluation.evaluator import Evaluator, prepare_plots
+        from kpreason.evaluation.evaluator import cross_validate
 
-        names = [methods] if isinstance(methods, str) else methods or ["auto"]
-        settings = for_each_method(names, options)
+        settings = for_each_method([methods] if isinstance(methods, str) else methods or ["auto"], options)
         _fetch_model(options)
         with self._reading() as run:
-            run.require_data()
             if "property" not in options:
                 last = run.predicting
                 settings = [
                     replaced(s, property=last.property, hierarchy=s.hierarchy or last.hierarchy) for s in settings
                 ]
-            evaluator = Evaluator(run, settings, folds)
-            if plot is not None:
-                prepare_plots(Path(plot))
-            evaluation, results = evaluator.run(folds - 1 if train_folds is None else train_folds)
-            if plot is not None:
-                evaluator.draw(evaluation, results, Path(plot))
-            return evaluator.with_unseen(evaluation)
+            return cross_validate(run, settings, folds, train_folds, None if plot is None else Path(plot))
 
     def predictions(
         self,
@@ -283,8 +275,10 @@ class Plugin(Curator):
 
         if (source is None) == (text is None):
             raise InputError("Give either a file or a text to suggest classes for.")
-        is_path = isinstance(source, str | os.PathLike)
-        given = text if text is not None else parse_file(Path(source)) if is_path else parse_graph(source)
+        if isinstance(source, str | os.PathLike):
+            given: Document | str = parse_file(Path(source), is_loading=False)
+        else:
+            given = parse_graph(source) if text is None else text
         with self._reading() as run:
             return Rows(Suggestion, suggest(run, given, top))
 

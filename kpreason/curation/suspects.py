@@ -6,14 +6,18 @@ from itertools import repeat
 
 import numpy as np
 
-from kpreason.model.arrays import Ints, distinct
+from kpreason.model.arrays import Ints
 from kpreason.model.constants import LEAST, MOST_EXAMPLES
 from kpreason.model.matrices import Matrix, column_counts, entries, row_sums, values_at
+from kpreason.model.threads import in_threads
 from kpreason.model.vocabulary import RDF
 from kpreason.predict.advising import features_of
 from kpreason.predict.model import Model
 from kpreason.predict.posing import NO_CLASS, Knowledge
 from kpreason.runs.run import Run
+
+_MOST_BLOCKS = 16
+"""Of members that are scored together. Each block looks through all triples."""
 
 
 @dataclass(frozen=True)
@@ -45,15 +49,17 @@ def _scored(knowledge: Knowledge, model: Model) -> Iterator[tuple[Ints, Matrix]]
         return
     examples = np.flatnonzero(model.is_example)
     yield model.individuals[examples], model.held_out[examples]
-    taxonomy = knowledge.taxonomy
-    members = np.intersect1d(taxonomy.types.subjects(model.classes), distinct(taxonomy.stated_types.columns[0]))
-    others = np.setdiff1d(members, model.individuals[examples])
-    for start in range(0, len(others), MOST_EXAMPLES):
-        ids = others[start : start + MOST_EXAMPLES]
-        ranking = model.adviser.pool.rank(
-            model.adviser.scores(features_of(knowledge, ids, model), taxonomy.described(ids))
-        )
-        yield ids, ranking.as_matrix(ranking.shares(), len(model.classes))
+    taxonomy, mask = knowledge.taxonomy, knowledge.taxonomy.terms.mask
+    is_member = mask(taxonomy.types.subjects(model.classes)) & mask(taxonomy.stated_types.columns[0])
+    others = np.flatnonzero(is_member & ~mask(model.individuals[examples]))
+
+    def scored(ids: Ints) -> tuple[Ints, Matrix]:
+        scores = model.adviser.scores(features_of(knowledge, ids, model), taxonomy.described(ids))
+        ranking = model.adviser.pool.rank(scores)
+        return ids, ranking.as_matrix(ranking.shares(), len(model.classes))
+
+    size = max(MOST_EXAMPLES, len(others) // _MOST_BLOCKS + 1)
+    yield from in_threads(scored, [others[start : start + size] for start in range(0, len(others), size)])
 
 
 def _disputed(run: Run, knowledge: Knowledge, model: Model, ids: Ints, shares: Matrix, least: float) -> list[Suspect]:

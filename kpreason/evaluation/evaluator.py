@@ -35,6 +35,19 @@ _MEANINGS = {
 }
 
 
+def cross_validate(
+    run: Run, methods: Sequence[Predicting], folds: int, train_folds: int | None, plots: Path | None
+) -> Evaluation:
+    run.require_data()
+    evaluator = Evaluator(run, methods, folds)
+    if plots is not None:
+        _prepare_plots(plots)
+    evaluation, results = evaluator.run(folds - 1 if train_folds is None else train_folds)
+    if plots is not None:
+        evaluator.draw(evaluation, results, plots)
+    return evaluator.with_unseen(evaluation)
+
+
 class Evaluator:
     def __init__(self, run: Run, methods: Sequence[Predicting], folds: int) -> None:
         require(2 <= folds <= 1000, f"The number of folds must be from 2 to 1000, not {folds}.")
@@ -58,7 +71,7 @@ class Evaluator:
         reasoner = self._run.reasoner
         closure = reasoner.update(self._closure, self.folds.without(hidden))
         for method, request in self.requests.items():
-            yield method, *request.predict(closure, reasoner, self._run.scheduler)
+            yield method, *request.predict(closure, reasoner, self._run.scheduler, self.folds.sample(hidden))
 
     def with_unseen(self, evaluation: Evaluation) -> Evaluation:
         """Each third of the classes is hidden whole in turn, and with it half of the other labels."""
@@ -68,7 +81,7 @@ class Evaluator:
         for part in range(3):
             hidden = self.folds.of_classes(part, 3) | self.folds.of_folds(range(part % 2, self._count, 2))
             for method, knowledge, found in self.predictions(hidden):
-                results[method].append(self.folds.held_out(hidden, found.published, knowledge.taxonomy))
+                results[method].append(self.folds.held_out(hidden, found.published, knowledge))
                 del knowledge, found  # before the next is made
         figures = {m: replace(f, unseen=Reliability.of(results[m])) for m, f in evaluation.methods.items()}
         return replace(evaluation, methods=figures)
@@ -82,9 +95,7 @@ class Evaluator:
             for fold in range(count):
                 hidden = self.folds.of_folds((fold + later) % count for later in range(count - train_folds))
                 for method, knowledge, found in self.predictions(hidden):
-                    results[method].append(
-                        self.folds.held_out(self.folds.of_folds([fold]), found.published, knowledge.taxonomy)
-                    )
+                    results[method].append(self.folds.held_out(self.folds.of_folds([fold]), found.published, knowledge))
                     for name, weighed in found.models[0].relations.items() if found.models else ():
                         weights[method][name].append(weighed)
                     del knowledge, found  # before the next is made
@@ -127,7 +138,7 @@ class Evaluator:
             plots.neighbourhood(model, names, method, folder / "neighbourhood.png")
 
 
-def prepare_plots(folder: Path) -> None:
+def _prepare_plots(folder: Path) -> None:
     """Fail before the work rather than after it."""
     if not (find_spec("matplotlib") and find_spec("networkx")):
         raise InputError('Plots need the extra [plot], as in: pip install ".[plot]"')

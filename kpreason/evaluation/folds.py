@@ -11,9 +11,9 @@ from kpreason.evaluation.metrics import HeldOut
 from kpreason.labels.examples import shuffled
 from kpreason.labels.hierarchies import spellings
 from kpreason.labels.questions import find_questions, most_specific
-from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, Mask, distinct, numbered
+from kpreason.model.constants import MOST_NODES
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import step_of
@@ -94,9 +94,18 @@ class Folds:
                 gone.append(Facts({step >> 1: Relation(relation.pairs[hidden[relation.columns[step & 1]]])}))
         return asserted - Facts.union(gone)
 
-    def held_out(self, hidden: Mask, guesses: Guesses, still_known: Taxonomy) -> HeldOut:
-        taxonomy = self.knowledge.taxonomy
+    def sample(self, hidden: Mask) -> Ints | None:
+        """Where very many are hidden: a share of all individuals, which holds enough of those for any measure."""
+        taxonomy, count = self.knowledge.taxonomy, int((hidden & self.is_scored).sum())
+        if count <= MOST_NODES:
+            return None
+        everyone = taxonomy.individuals[shuffled(taxonomy.individuals, taxonomy.terms)]
+        return everyone[: len(everyone) * MOST_NODES // count]
+
+    def held_out(self, hidden: Mask, guesses: Guesses, run: Knowledge) -> HeldOut:
+        taxonomy, still_known = self.knowledge.taxonomy, run.taxonomy
         individuals = self.individuals[hidden & self.is_scored]
+        individuals = individuals if run.sample is None else individuals[np.isin(individuals, run.sample)]
         individuals = individuals[:: len(row_blocks(len(individuals), len(self.classes), 1 << 22))]
         # A new term is given its parents alone, and not their ancestors.
         truth = taxonomy.as_matrix(taxonomy.stated_types if taxonomy.target.is_placing else taxonomy.types, individuals)

@@ -60,7 +60,7 @@ def against_gold(run: Run, path: Path) -> Evaluation:
 
 
 def _of_rdf(run: Run, path: Path) -> Facts:
-    table = parse_file(path).table
+    table = parse_file(path, is_loading=False).table
     return Facts.of(*(run.terms.encode(table.texts)[column] for column in table.columns[:3]))
 
 

@@ -50,6 +50,8 @@ class Knowledge:
     drawn: Relation = field(default_factory=lambda: Relation(NONE))
     pairs: Sequence[Relation] = ()
     embedder: Embedder | None = None
+    sample: Ints | None = None
+    """The only individuals that may be candidates, where the run is only there to be measured."""
 
     @property
     def taxonomy(self) -> Taxonomy:
@@ -102,6 +104,7 @@ class Knowledge:
         """
         taxonomy, evidence, ids = self.taxonomy, self.evidence(question), question.others
         closure, mask = taxonomy.closure, taxonomy.terms.mask
+        ids = ids if self.sample is None else ids[mask(self.sample)[ids]]
 
         def sharing(types: Relation) -> tuple[Mask, Mask]:
             owners, kinds = types.follow(ids)

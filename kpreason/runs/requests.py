@@ -54,8 +54,10 @@ class Request:
         terms = self.named, self.excluded, self.ignored, self.among
         return Knowledge(exclusions, self.settings, *terms, drawn, self.pairs, self.embedder)
 
-    def predict(self, closure: Closure, reasoner: Reasoner, scheduler: str | None) -> tuple[Knowledge, Prediction]:
-        knowledge = self.knowledge(closure)
+    def predict(
+        self, closure: Closure, reasoner: Reasoner, scheduler: str | None, sample: Ints | None = None
+    ) -> tuple[Knowledge, Prediction]:
+        knowledge = replace(self.knowledge(closure), sample=sample)
         with workers(scheduler) as pool, _kept(self.embedder, self.snapshot):
             return knowledge, predict(knowledge, reasoner, pool)
 

@@ -109,3 +109,9 @@ def test_a_verdict_does_not_use_up_the_reasoners_warnings(reserve, caplog):
     reserve.reason()
     reserve.reason()
     assert caplog.text.count("Imports are never fetched") == 1
+
+
+def test_a_group_is_described_alike_in_the_list_and_by_itself(reserve):
+    groups = reserve.groups()
+    assert any(group.shared for group in groups)
+    assert [reserve.group(group.id) for group in groups] == list(groups)

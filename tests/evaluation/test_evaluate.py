@@ -70,3 +70,21 @@ def test_hmrw_halves_the_error_of_the_paper(train_folds, least_auc, least_f1):
     classes = json.loads((task / "task.json").read_text())["classes"]
     figures = plugin.evaluate(["hmrw"], classes=classes, train_folds=train_folds)["hmrw"]
     assert figures.auc_pr >= least_auc and figures.f1 >= least_f1
+
+
+def test_where_very_many_are_hidden_a_sample_gives_the_same_measures(monkeypatch):
+    plugin = loaded(communities(900, typed=0.9)[0])
+    whole = plugin.evaluate(["svm"], classes=CLASSES, folds=2)["svm"]
+    monkeypatch.setattr("kpreason.evaluation.folds.MOST_NODES", 200)
+    sampled = plugin.evaluate(["svm"], classes=CLASSES, folds=2)["svm"]
+    assert sampled != whole and sampled.accuracy == pytest.approx(whole.accuracy, abs=0.05)
+
+
+def test_gold_refuses_folds_and_advises_no_option_that_it_lacks(reserve, tmp_path):
+    (file := tmp_path / "answers.ttl").write_text("<urn:a> a .")
+    with pytest.raises(InputError, match="no other option"):
+        reserve.evaluate(gold=file, folds=3)
+    for call in (lambda: reserve.evaluate(gold=file), lambda: reserve.suggest(file)):
+        with pytest.raises(InputError, match=r"answers\.ttl.*line 1") as refusal:
+            call()
+        assert "--skip-bad" not in str(refusal.value)

@@ -23,7 +23,7 @@ from kpreason.store.cache import load_datasets, pack_datasets, save_arrays
 from kpreason.store.nquads import NQUADS, as_nquads, batches, graph_name, quads
 
 _QUADS_A_LOAD = 200_000
-_QUADS_A_DELETION = 20_000
+_QUADS_A_DELETION, _QUADS_A_TRANSACTION = 50_000, 10_000
 THREADS = 2
 
 
@@ -79,7 +79,9 @@ def begin(store: ox.Store, change: Change, terms: Terms, pool: Executor) -> list
 
 
 def _delete(store: ox.Store, batch: tuple[Ints, ...], terms: Terms) -> int:
-    transact(store, Change(Dataset(), Dataset.of(*batch)), terms)
+    for part in batches(batch, _QUADS_A_TRANSACTION):
+        transact(store, Change(Dataset(), Dataset.of(*part)), terms)
+    store.flush()  # a deletion costs more, the more of them RocksDB holds in memory
     return len(batch[0])
 
 

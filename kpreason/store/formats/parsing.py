@@ -42,7 +42,7 @@ class Document:
         }
 
 
-def parse_file(path: Path, *, skip_bad: bool = False, is_quiet: bool = False) -> Document:
+def parse_file(path: Path, *, skip_bad: bool = False, is_quiet: bool = False, is_loading: bool = True) -> Document:
     skipped: list[str] = []
     documents = []
 
@@ -59,7 +59,7 @@ def parse_file(path: Path, *, skip_bad: bool = False, is_quiet: bool = False) ->
             except InputError as error:
                 lose(error)
     except InputError as error:
-        lose(error if skip_bad else InputError(f"{str(error).rstrip('.')}. {_WAY_OUT}"))
+        lose(error if skip_bad or not is_loading else InputError(f"{str(error).rstrip('.')}. {_WAY_OUT}"))
     except KpreasonError as error:
         lose(error)
     prefixes: dict[str, str] = {}
