@@ -13,21 +13,9 @@ from pathlib import Path
 from benchmarks.measuring import DATA, QUICK
 
 SECTIONS = (
-    *("accuracy", "confidence", "verdicts", "ablation", "paper", "conformance"),
-    *(
-        "reasoning",
-        "storing",
-        "learning",
-        "subjects",
-        "cluster",
-        "commands",
-        "shapes",
-        "watching",
-        "reviewing",
-        "scale",
-        "loading",
-        "standards",
-    ),
+    *("accuracy", "confidence", "verdicts", "ablation", "paper", "conformance", "standards"),
+    *("learning", "reasoning", "storing", "loading", "subjects", "cluster", "watching", "reviewing"),
+    *("commands", "shapes", "scale"),
 )
 _SLOW = ("standards", "paper", "conformance", "reviewing")
 

@@ -16,13 +16,14 @@ from kpreason.learn.spreading import Spreading
 
 def run(scratch: Path) -> None:
     heading("The main job", "task", "`materialize`", "the peer as a program", "ratio")
-    totals = np.zeros(2)
+    totals = np.zeros(4)
     for name in ("cora", "codex-m") if QUICK else task_names():
         ours = kpreason("materialize", scratch / name, *Task.public(name).arguments)
         theirs = python("-m", "benchmarks.learners", name)
         row(name, ours, theirs, f"{ours.seconds / theirs.seconds:.2f}")
-        totals += ours.seconds, theirs.seconds
-    row("all", *(f"{seconds:.0f} s" for seconds in totals), f"{totals[0] / totals[1]:.2f}")
+        totals += ours.seconds, theirs.seconds, ours.cpu, theirs.cpu
+    for name, (own, other) in zip(("all", "all, of the cores' time"), totals.reshape(2, 2), strict=True):
+        row(name, f"{own:.0f} s", f"{other:.0f} s", f"{own / other:.2f}")
     _solver()
 
 
