@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import log_expit
 
 from kpreason.model.arrays import Floats, Ints
+from kpreason.model.constants import SAMPLE
 from kpreason.model.threads import in_threads
 from kpreason.predict.signs import Signs, damped
 
@@ -58,7 +59,10 @@ def terms(signs: Signs) -> Floats:
     """Pairs × what the network weighs: a constant, the pool's opinion, and the corrections."""
     odds = signs.get("odds")
     opinion = damped(np.where(signs.get("exclusive"), log_expit(odds), odds))
-    return np.column_stack([np.ones_like(odds), opinion, signs.table(CORRECTIONS)])
+    corrections = signs.table(CORRECTIONS)
+    # Even weights are a prior, which many examples outweigh.
+    corrections[:, CORRECTIONS.index("evening out")] /= 1 + (np.exp(signs.get("graph: examples")) / SAMPLE) ** 2
+    return np.column_stack([np.ones_like(odds), opinion, corrections])
 
 
 def score(layers: Sequence[Floats], inputs: Floats, weighed: Floats) -> Floats:
