@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -11,10 +12,13 @@ from kpreason.curation.listing import broader
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct, ints, ranges_of
+from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.individuals import find_individuals
 from kpreason.model.terms import Kind
 from kpreason.runs.run import Run
+
+_LAST: WeakKeyDictionary[Dataset, tuple[object, pl.DataFrame, pl.DataFrame]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -34,24 +38,34 @@ def _folded(text: pl.Expr) -> pl.Expr:
     return _plain(text).str.normalize("NFD").str.replace_all(accents, "").str.normalize("NFC")
 
 
+def _named(run: Run, ids: Ints) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each term with its IRI and its name on show; and all that each is called. The page asks at every keystroke."""
+    terms, names = run.terms, run.names
+    key = ids.tobytes(), naming.user_languages(), run.predicting.label_properties
+    if (last := _LAST.get(run.dataset)) is None or last[0] != key:
+        frame = pl.DataFrame(
+            {"id": ids, "iri": terms.values(ids), "name": pl.Series(names.short(ids), dtype=pl.String)}
+        )
+        owners, literals = names.all_labels(ids)
+        forms = [frame["name"], terms.literals(literals)["form"], naming.ends(terms.decode(ids))]
+        labels = pl.DataFrame({"id": concat([ids, ids[owners], ids]), "label": pl.concat([f.alias("") for f in forms])})
+        last = _LAST[run.dataset] = key, frame, labels.with_columns(folded=_folded(pl.col("label")))
+    return last[1:]
+
+
 def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
     """Those with every word in their labels or the end of their IRI: exact matches first, then those whose name on
     show has the words, then the weightiest.
 
     `label` is the one that fits best, which may be a synonym or in another language.
     """
-    terms, names = run.terms, run.names
-    frame = pl.DataFrame({"id": ids, "iri": terms.values(ids), "weight": weights})
-    frame = frame.with_columns(name=pl.Series(names.short(ids), dtype=pl.String))
-    owners, literals = names.all_labels(ids)
-    forms = [frame["name"], terms.literals(literals)["form"], naming.ends(terms.decode(ids))]
-    labels = pl.DataFrame({"id": concat([ids, ids[owners], ids]), "label": pl.concat([f.alias("") for f in forms])})
+    frame, labels = _named(run, ids)
+    frame = frame.with_columns(weight=weights)
     folded, whole = pl.col("folded"), pl.lit(text)
     has = [folded.str.contains(_folded(pl.lit(word)), literal=True) for word in text.split()] or [folded == folded]
     fit = pl.sum_horizontal(*has, folded == _folded(whole))
     prefix, _, local = text.strip().partition(":")
     iri = run.prefixes[prefix] + local if prefix in run.prefixes else text.strip(" <>")
-    labels = labels.with_columns(folded=_folded(pl.col("label")))
     possible = pl.concat([labels.filter(has[0])["id"], frame.filter(pl.col("iri") == iri)["id"]])
     found = (
         labels.filter(pl.col("id").is_in(possible.implode()))
