@@ -48,7 +48,7 @@ def watch(plugin: Plugin, files: tuple[str, ...]) -> None:
         signal.signal(number, lambda *_: ending.set())
     with plugin.watch(*files, on_change=_announce):
         click.echo(f"Watching {plugin.connection.snapshot.place.name}. Stop with Ctrl-C.", err=True)
-        while not ending.wait(3600):
+        while not ending.wait(0.25):  # a signal that lands on another thread does not end the wait
             pass
 
 
