@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from kpreason.predict.calibrator import Calibrator
 
 from benchmarks.calibrate import fitted, fold_of, held_out, recorded
 from benchmarks.cases import public
 from benchmarks.episodes import Episode
 from benchmarks.measuring import QUICK, heading, row
 from kpreason.experts import table
-from kpreason.predict.calibrator import Calibrator
 
 _TASKS = (
     *("aifb-topics", "airports-usa", "aminer", "chameleon", "cora"),

@@ -1,87 +1,74 @@
-"""Fit the calibrator again, and write it into the package: python -m benchmarks.calibrate
+"""Fit the coefficients of the confidence again, and write them into the package: python -m benchmarks.calibrate
 
-Episodes, and the calibrators that are fitted without some graphs, are kept in build/calibration. This command starts
+Episodes, and the coefficients that are fitted without some graphs, are kept in build/calibration. This command starts
 afresh; the benchmarks use what is there.
 """
 
 from __future__ import annotations
 
+import json
 import os
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import AbstractContextManager
-from functools import cache, partial
+from contextlib import contextmanager
+from functools import cache
+from multiprocessing import get_context
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.cases import public
-from benchmarks.episodes import FILES, Episode, episodes, other_tasks, source
-from benchmarks.fitting import fit, write
-from benchmarks.tasks import task_names
-from kpreason.predict.calibrator import FILE, Calibrator
+from benchmarks.episodes import Episode, planned, record
+from benchmarks.fitting import fit
+from kpreason.predict import confidence
 
 FOLDER = Path(os.environ.get("KPREASON_CALIBRATION", Path(__file__).parents[1] / "build/calibration"))
-ROUNDS = 24
-"""Runs on each public graph."""
-SYNTHETIC = {"synthetic": 1800, "plain": 2350}
 FOLDS = (
-    ("aifb", "airports", "genes", "actor", "biotools", "museum"),
-    ("aminer", "brick", "wisconsin", "mutag", "banking77", "envo", "nomisma"),
-    ("cora", "imdb", "chameleon", "mondial", "makupalat", "web"),
-    ("amazon", "codex", "wikidata", "dbpedia", "fb15ket", "minesweeper", "products"),
+    ("aifb", "airports", "genes", "actor", "biotools", "museum", "fibo", "syriaca"),
+    ("aminer", "brick", "wisconsin", "mutag", "banking77", "envo", "nomisma", "holmes", "wordnet"),
+    ("cora", "imdb", "chameleon", "mondial", "makupalat", "web", "codex", "wikidata", "ror", "lv2"),
+    ("amazon", "dbpedia", "fb15ket", "minesweeper", "products", "om", "qudt", "triz", "dpv"),
 )
 """By the first word of their names. Graphs that share a source or a subject are left out together."""
-_CALL = Calibrator.__call__
 
 
-def fold_of(graph: str) -> int | None:
-    return next((number for number, fold in enumerate(FOLDS) if graph.split("-", maxsplit=1)[0] in fold), None)
-
-
-def _record(name: str, numbers: range) -> list[Episode]:
-    file = FOLDER / f"{name}.{numbers.start}.pk"
-    if not file.exists():
-        file.write_bytes(pickle.dumps(list(episodes(name, numbers))))
-        for cached in (source, other_tasks, public):
-            cached.cache_clear()
-    return pickle.loads(file.read_bytes())
+def fold_of(graph: str) -> int:
+    for number, fold in enumerate(FOLDS):
+        if graph.split("-", maxsplit=1)[0] in fold:
+            return number
+    raise SystemExit(f"Add {graph} to a fold in benchmarks/calibrate.py.")
 
 
 @cache
 def recorded() -> list[Episode]:
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    work = [(name, range(ROUNDS)) for name in (*task_names(), *FILES)]
-    work += [(sort, range(at, at + 100)) for sort, count in SYNTHETIC.items() for at in range(0, count, 100)]
-    with ProcessPoolExecutor() as pool:
-        return [episode for found in pool.map(_record, *zip(*work, strict=True)) for episode in found]
+    if not (file := FOLDER / "episodes.pk").exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            file.write_bytes(pickle.dumps(list(pool.map(record, *zip(*planned(), strict=True)))))
+    return pickle.loads(file.read_bytes())
 
 
-def fitted(taught: Sequence[Episode], is_wanted: Callable[[str], object] = bool) -> Calibrator:
-    return fit(taught, sorted({name for episode in taught for name in episode.signs.values if is_wanted(name)}))
+def _write(coefficients: confidence.Coefficients, file: Path) -> None:
+    file.write_text(json.dumps(coefficients, indent=2) + "\n", encoding="utf-8")
 
 
-@cache
-def _without_fold(fold: int) -> Calibrator:
-    if not (file := FOLDER / f"without-{fold}.json").exists():
-        write(fitted([episode for episode in recorded() if fold_of(episode.graph) != fold]), file)
-    return Calibrator.read(file)
+def held_out(graph: str) -> Path:
+    """Coefficients that are fitted as the shipped ones are, but without this graph and its relatives."""
+    if not (file := FOLDER / f"without-{fold_of(graph)}.json").exists():
+        _write(fit([own for own in recorded() if fold_of(own.graph) != fold_of(graph)]), file)
+    return file
 
 
-def held_out(graph: str) -> Calibrator:
-    """Fitted as the shipped one is, but without this graph and its relatives."""
-    if (fold := fold_of(graph)) is None:
-        raise SystemExit(f"Add {graph} to a fold in benchmarks/calibrate.py.")
-    return _without_fold(fold)
-
-
-def unseen(graph: str) -> AbstractContextManager[object]:
-    """Inside this, the product has a calibrator that has not seen the graph."""
-    return patch("kpreason.predict.calibrator.Calibrator.__call__", staticmethod(partial(_CALL, held_out(graph))))
+@contextmanager
+def unseen(graph: str) -> Iterator[None]:
+    """Inside this, the product has coefficients that have not seen the graph."""
+    with patch.object(confidence, "FILE", held_out(graph)):
+        confidence.shipped.cache_clear()
+        yield
+    confidence.shipped.cache_clear()
 
 
 if __name__ == "__main__":
-    for old in (*FOLDER.glob("*.pk"), *FOLDER.glob("without-*.json")):
+    for old in (*FOLDER.glob("episodes.pk"), *FOLDER.glob("without-*.json")):
         old.unlink()
-    write(fitted(recorded()), FILE)
-    print(f"Fitted on {len(recorded()):,} episodes, and wrote {FILE}.")
+    _write(fit(recorded()), confidence.FILE)
+    print(f"Fitted on {len(recorded()):,} episodes, and wrote {confidence.FILE}.")

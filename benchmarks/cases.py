@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -19,12 +20,19 @@ from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import NO_HIERARCHY, Target
 from kpreason.model.settings import Predicting, Reasoning
 from kpreason.model.terms import Terms
-from kpreason.predict.posing import Knowledge
-from kpreason.predict.predictor import Prediction, predict
+from kpreason.predict.guesses import Guesses
+from kpreason.predict.knowledge import Knowledge
+from kpreason.predict.predictor import belief, fit
+from kpreason.predict.publishing import publishable
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.store.formats.parsing import parse_file
 
 UNFAIR = ("fair", "few", "noisy", "popular", "skewed", "unseen")
+VARIED = (
+    *("aifb-groups", "aifb-publications", "airports-usa", "aminer", "brick-soda", "chameleon"),
+    *("cora", "genes", "imdb", "mondial", "mutag", "wisconsin"),
+)
+"""The graphs that are split again in each of those situations."""
 _COMPLETE = ("aifb-publications", "brick-soda", "brick-campus", "nomisma", "mondial", "genes", "mutag")
 """Whoever has no class in these graphs really has none."""
 _OPEN = ("dbpedia", "codex-m", "fb15ket", "web-markup", "wikidata-occupations")
@@ -46,30 +54,23 @@ class Case:
     """Whether the classes are given with --class."""
     unknown: Ints = field(default_factory=lambda: NONE)
     """Those of whom nobody knows what is true."""
-    rejected: Relation = field(default_factory=lambda: Relation(NONE))
-    method: str = "auto"
-    situation: str = "given"
 
     @property
     def hidden(self) -> Relation:
         return self.truth - self.known
-
-    @property
-    def has_one_each(self) -> bool:
-        return len(self.truth) < 1.01 * len(distinct(self.truth.columns[0]))
 
     def knowledge(self, least: float = 0.01) -> tuple[Knowledge, Reasoner]:
         reasoner, named = Reasoner(Reasoning(), self.terms), self.classes if self.is_named else NONE
         taxonomy = Taxonomy.of(
             reasoner.close(self.facts | Facts({self.target.predicate: self.known})), self.target, named
         )
-        exclusions = Exclusions.of(taxonomy, Facts({self.target.predicate: self.rejected}))
-        return Knowledge(exclusions, Predicting(method=self.method, min_confidence=least), named), reasoner
+        return Knowledge(Exclusions.of(taxonomy, Facts()), Predicting(min_confidence=least), named), reasoner
 
-    def run(self, least: float = 0.01, **options: object) -> tuple[Prediction, Taxonomy]:
-        knowledge, reasoner = self.knowledge(least)
+    def run(self, without: Collection[str] = ()) -> tuple[Guesses, Taxonomy]:
+        knowledge, reasoner = self.knowledge()
         with workers() as pool:
-            return predict(knowledge, reasoner, pool, **options), knowledge.taxonomy
+            models = fit(knowledge, pool, without)
+        return publishable(belief(knowledge, models), knowledge, reasoner)[0], knowledge.taxonomy
 
     def write(self, path: Path) -> None:
         s, p, o = map(self.terms.decode, (self.facts | Facts({self.target.predicate: self.known})).columns())
@@ -86,8 +87,10 @@ class Case:
             order -= np.bincount(concat([subjects, objects]), minlength=len(self.terms))[individuals]
         shares = {"popular": 0.8 * share, "skewed": random.choice([0.1, 0.3, 0.9], len(sizes))}.get(situation, share)
         counts = np.minimum(each, sizes // 2) if situation == "few" else np.maximum(np.rint(shares * sizes), 1)
-        absent = {"unseen": max(len(sizes) // 3, 1), "single": len(sizes) - 1}
-        counts[random.permutation(len(sizes))[: absent.get(situation.replace("names", "unseen"), 0)]] = 0
+        absent = dict.fromkeys(("unseen", "names", "broad"), max(len(sizes) // 3, 1))
+        absent |= {"single": len(sizes) - 1, "only child": min(len(sizes) - 1, 2)}
+        drawn = random.permutation(len(sizes))
+        counts[drawn[: absent.get(situation, 0)]] = 0
         typed = self.terms.mask(individuals[rank_within(strata, order) < counts[strata]])
         who, what = Relation(self.truth.pairs[typed[self.truth.columns[0]]]).columns
         if situation == "noisy":
@@ -96,7 +99,17 @@ class Case:
             wrong = random.permutation(wrong)[: len(what) // 10]
             what[wrong] = others[wrong]
         listed = self.classes if situation == "names" else distinct(what)
-        return replace(self, known=Relation.of(who, what), classes=listed, situation=situation)
+        found = replace(self, known=Relation.of(who, what), classes=listed)
+        if situation in ("broad", "only child"):
+            family = drawn if situation == "broad" else drawn[: absent[situation] + 1]
+            return found._typed_broadly(np.unique(classes[first])[family])
+        return found
+
+    def _typed_broadly(self, family: Ints) -> Case:
+        """These classes get a parent, which their hidden members are stated to have."""
+        (parent,), (who, what) = self.terms.encode(["<urn:x:Parent>"]).tolist(), self.hidden.columns
+        stated = Facts.of(family, v.SUBCLASS_OF, parent) | Facts.of(who[np.isin(what, family)], v.TYPE, parent)
+        return replace(self, facts=self.facts | stated)
 
 
 def read(path: Path, terms: Terms) -> Facts:
@@ -115,7 +128,12 @@ def public(name: str, folder: Path | None = None) -> Case:
     known = Relation(stated.pairs[np.isin(stated.columns[1], classes)])
     hidden = terms.of_values((folder / "test.tsv").read_text(encoding="utf-8").split()).reshape(-1, 2)
     facts, truth = facts - Facts({target.predicate: known}), known | Relation.of(*hidden.T)
-    unknown = NONE if name in _COMPLETE else unlabelled(facts, truth, terms, anybody=name in _OPEN)
+    if folder.parent.name == "natural":
+        nothing = (folder / "nothing.tsv").read_text(encoding="utf-8").split() if (folder / "nothing.tsv").exists() else []
+        judged = concat([hidden[:, 0], terms.of_values(nothing)])
+        unknown = np.flatnonzero(~terms.mask(judged))
+    else:
+        unknown = NONE if name in _COMPLETE else unlabelled(facts, truth, terms, anybody=name in _OPEN)
     return Case(name, terms, facts, target, classes, truth, known, about["name_the_classes"], unknown)
 
 

@@ -5,14 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.calibrate import unseen
-from benchmarks.cases import UNFAIR
+from benchmarks.cases import UNFAIR, VARIED
 from benchmarks.measuring import QUICK, heading, row
 from benchmarks.tasks import Figures, Task
-
-VARIED = (
-    *("aifb-groups", "aifb-publications", "airports-usa", "aminer", "brick-soda", "chameleon"),
-    *("cora", "genes", "imdb", "mondial", "mutag", "wisconsin"),
-)
 
 
 def _figures(name: str, situation: str, scratch: Path) -> Figures:

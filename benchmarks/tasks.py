@@ -23,8 +23,9 @@ Scores = Mapping[str, Mapping[str, float]]
 """By individual, then by class."""
 
 
-def task_names() -> list[str]:
-    return sorted(path.parent.name for path in DATA.glob("*/*/task.json"))
+def task_names(*folders: str) -> list[str]:
+    """By default, of the tasks whose types are hidden by lot or by a paper's split."""
+    return sorted(path.parent.name for own in folders or ("tasks", "real") for path in DATA.glob(f"{own}/*/task.json"))
 
 
 def task_folder(name: str) -> Path:

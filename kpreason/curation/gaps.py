@@ -13,11 +13,10 @@ from kpreason.model.arrays import Ints, concat, groups, rank_within
 from kpreason.model.constants import CROWD, OVERLAP, SAMPLE
 from kpreason.model.matrices import column_counts, entries, row_sums
 from kpreason.predict.guesses import Guesses
-from kpreason.predict.homes import Homes
+from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.model import Model
-from kpreason.predict.posing import Knowledge
 from kpreason.runs.run import Run
-from kpreason.runs.traits import Traits, phrase
+from kpreason.runs.traits import Traits, of_kinds, phrase
 
 _KINDS = ("word", "type", "has", "linked type", "name", "value")
 _MOST_GAPS, _MOST_TRAITS = 50, 4
@@ -51,20 +50,21 @@ def find_gaps(run: Run) -> list[Gap]:
 def _uncovered(knowledge: Knowledge, question: Question, model: Model, published: Guesses) -> tuple[Ints, Ints]:
     """Those who probably have none of the question's classes, each with its known or predicted container."""
     taxonomy, ids = knowledge.taxonomy, question.others
-    rows, homes = model.rows_of(ids), Homes.of(taxonomy, question, ids, taxonomy.classes[question.classes])
+    rows, homes = model.rows_of(ids), model.scorer.parents
+    held = homes.held_by(taxonomy, ids)
     # One that shares nothing with the examples was not asked about. It may still be of a kind that has no class.
     is_untyped = ~np.isin(ids, taxonomy.types.columns[0]) & taxonomy.target.is_typing
-    is_uncovered = np.where(rows >= 0, row_sums(model.confidences)[rows] < 0.5, is_untyped | homes.has_one)
+    is_uncovered = np.where(rows >= 0, row_sums(model.confidences)[rows] < 0.5, is_untyped | (row_sums(held) > 0))
     is_uncovered &= taxonomy.described(ids)
-    owners, places = entries(homes.held)
+    owners, places = entries(held)
     guessed = published[
-        (published.values >= 0.5) & np.isin(published.classes, homes.containers) & np.isin(published.individuals, ids)
+        (published.values >= 0.5) & np.isin(published.classes, homes.ids) & np.isin(published.individuals, ids)
     ]
     owners = concat([owners, ids.searchsorted(guessed.individuals)])
-    places = concat([places, taxonomy.number[homes.containers].searchsorted(taxonomy.number[guessed.classes])])
-    narrowest = rank_within(owners, column_counts(homes.under)[places]) == 0
+    places = concat([places, taxonomy.number[homes.ids].searchsorted(taxonomy.number[guessed.classes])])
+    narrowest = rank_within(owners, column_counts(homes.under[: len(model.shares)])[places]) == 0
     parents = np.full(len(ids), v.THING)
-    parents[owners[narrowest]] = homes.containers[places[narrowest]]
+    parents[owners[narrowest]] = homes.ids[places[narrowest]]
     return ids[is_uncovered], parents[is_uncovered]
 
 
@@ -75,7 +75,8 @@ def _gaps_of(run: Run, knowledge: Knowledge, question: Question, uncovered: Ints
     taxonomy, terms = knowledge.taxonomy, run.terms
     typed = question.members[taxonomy.types.holds(question.members, parent) | (parent == v.THING)]
     typed = typed[shuffled(typed, terms)[:SAMPLE]]
-    traits = Traits.of(Views(knowledge.evidence(question).around(concat([uncovered, typed]))), _KINDS)
+    views = Views(knowledge.evidence(question).around(concat([uncovered, typed])))
+    traits = Traits.of(views, of_kinds(views, _KINDS))
     has, left = traits.has, np.arange(len(uncovered))
     usual = column_counts(has[len(uncovered) :]) / max(len(typed), 1)
     for _ in range(_MOST_GAPS):

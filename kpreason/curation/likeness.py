@@ -6,10 +6,11 @@ import numpy as np
 
 from kpreason.model.arrays import NONE, Floats, Ints, concat, distinct, ranges_of, rank_within
 from kpreason.model.matrices import Matrix, Products, gram, row_sums, unit_rows
+from kpreason.predict.guesses import Guesses
 from kpreason.predict.model import Model
-from kpreason.predict.posing import NO_CLASS
 from kpreason.runs.run import Run
-from kpreason.runs.traits import Holders, Tally, Trait, phrases
+from kpreason.runs.tallies import Holders, Tally
+from kpreason.runs.traits import Trait, phrases
 
 ALIKE = 0.5
 """The least cosine with a group's leader: from here on, two individuals have more in common than apart."""
@@ -77,7 +78,7 @@ def shared(run: Run, crowds: Sequence[tuple[Ints, int, int]]) -> list[list[str]]
     for model in {id(tally.model): tally.model for tally in tallies.values()}.values():
         places = [n for n, tally in tallies.items() if tally.model is model]
         everyone = distinct(concat([crowds[n][0] for n in places]))
-        holders = Holders(run, model, everyone)
+        holders = Holders(run.knowledge[crowds[places[0]][1]], model, everyone)
         for n in places:
             found[n] = holders.shared(tallies[n], everyone.searchsorted(crowds[n][0]), _MOST_TRAITS)
     texts = iter(phrases(run, [trait for own in found for trait in own]))
@@ -96,7 +97,12 @@ def rivals(run: Run, p: int, individuals: Ints, cls: int, most: int = 3) -> tupl
     rows = (rows := model.rows_of(individuals))[rows >= 0]
     settled = (run.closure.facts[p] | run.dataset.rejected[p]).objects(individuals[: len(individuals) == 1])
     sums = model.confidences[rows].maximum(model.held_out[rows]).sum(axis=0)
-    sums[np.isin(model.classes, (cls, NO_CLASS, *settled))] = 0
+    sums[np.isin(model.classes, (cls, *settled))] = 0
+    if model.is_exclusive:  # an audit, or the classes below it, may have raised the class itself
+        together = model.companions + model.companions.T
+        sums[: together.shape[0]] *= together @ (model.classes[: together.shape[0]] == cls) < 0.5
+        left = len(individuals) - run.published.get(p, Guesses()).value_of(individuals, cls).sum()
+        sums *= min(left / max(sums.sum(), 1e-9), 1)
     best = np.argsort(-sums, kind="stable")[:most]
     best = best[(sums[best] > 0) & ((np.arange(len(best)) == 0) | (sums[best] >= _LEAST_RIVAL * len(individuals)))]
     classes = model.classes[best]

@@ -11,9 +11,8 @@ from kpreason.model.constants import LEAST, MOST_EXAMPLES
 from kpreason.model.matrices import Matrix, column_counts, entries, row_sums, values_at
 from kpreason.model.threads import in_threads
 from kpreason.model.vocabulary import RDF
-from kpreason.predict.advising import features_of
+from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.model import Model
-from kpreason.predict.posing import NO_CLASS, Knowledge
 from kpreason.runs.run import Run
 
 _MOST_BLOCKS = 16
@@ -45,7 +44,7 @@ def find_suspects(run: Run, min_confidence: float) -> list[Suspect]:
 
 def _scored(knowledge: Knowledge, model: Model) -> Iterator[tuple[Ints, Matrix]]:
     """Members, with probabilities that owe nothing to their labels: the examples, and then those that were none."""
-    if NO_CLASS in model.classes or len(model.shares) < 2:
+    if model.scorer.is_label.sum() < 2:
         return
     examples = np.flatnonzero(model.is_example)
     yield model.individuals[examples], model.held_out[examples]
@@ -54,8 +53,7 @@ def _scored(knowledge: Knowledge, model: Model) -> Iterator[tuple[Ints, Matrix]]
     others = np.flatnonzero(is_member & ~mask(model.individuals[examples]))
 
     def scored(ids: Ints) -> tuple[Ints, Matrix]:
-        scores = model.adviser.scores(features_of(knowledge, ids, model), taxonomy.described(ids))
-        ranking = model.adviser.pool.rank(scores)
+        ranking = model.newcomers.pool.rank(model.reader.read(knowledge, model.newcomers, ids)[1])
         return ids, ranking.as_matrix(ranking.shares(), len(model.classes))
 
     size = max(MOST_EXAMPLES, len(others) // _MOST_BLOCKS + 1)

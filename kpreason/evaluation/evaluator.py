@@ -20,9 +20,8 @@ from kpreason.model.errors import InputError
 from kpreason.model.progress import progress
 from kpreason.model.settings import Predicting, require
 from kpreason.model.terms import abbreviate
-from kpreason.predict.posing import Knowledge
-from kpreason.predict.predictor import Prediction
-from kpreason.runs.requests import requests
+from kpreason.predict.knowledge import Knowledge
+from kpreason.runs.requests import Prediction, requests
 from kpreason.runs.run import Run
 
 _MEANINGS = {

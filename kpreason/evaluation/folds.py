@@ -20,7 +20,7 @@ from kpreason.model.individuals import step_of
 from kpreason.model.matrices import Matrix, column_counts, rarest, row_blocks
 from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
-from kpreason.predict.posing import Knowledge
+from kpreason.predict.knowledge import Knowledge
 
 
 @dataclass(frozen=True)

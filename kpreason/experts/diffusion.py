@@ -21,8 +21,7 @@ def diffusion(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | Non
     if training.classes > RANK or training.size > MOST_NODES or not problem.surroundings.content.nnz:
         return None
     coordinates = main_directions(problem.surroundings, training.size)
-    found = problem.opinion(linear_ridge(coordinates, problem.labels_of(training.examples), training.turns))
-    return Opinion(found.scores, coordinates=coordinates)
+    return problem.opinion(linear_ridge(coordinates, problem.labels_of(training.examples), training.turns))
 
 
 def main_directions(around: Surroundings, size: int) -> Floats:

@@ -10,15 +10,21 @@ from kpreason.experts.problem import Opinion, Problem
 from kpreason.features.texts import definitions, labels_of, spaced
 from kpreason.features.views import View, dense_view, spelling
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Ints, concat, numbered, pack, reduced, unpack
+from kpreason.model.arrays import Ints, concat, numbered
 from kpreason.model.individuals import step_of
-from kpreason.model.matrices import Matrix, entries, highest, matrix, pattern, scale_rows, tf_idf, unit_rows
+from kpreason.model.matrices import Matrix, entries, greatest, highest, matrix, pattern, scale_rows, tf_idf, unit_rows
 from kpreason.model.naming import matching, names
 
 
 def by_name(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     """The class's labels and synonyms, in any language, against the individual's."""
     return _matched(problem, "name letters", *labels_of(problem.taxonomy.closure, problem.classes))
+
+
+def by_coverage(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
+    """How much of the class's name the individual's words cover."""
+    scores = scale_rows(problem.coverage[1], problem.is_described * 1.0)
+    return Opinion(scores) if scores.nnz else None
 
 
 def by_mention(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
@@ -72,8 +78,7 @@ def _matched(problem: Problem, kind: str, owners: Ints, texts: pl.Series) -> Opi
     vocabulary, view = problem.vocabulary, spelling(kind, texts)
     weights = vocabulary.counts(replace(view, counts=tf_idf(view.counts)), problem.taxonomy.terms)
     rows, columns = entries(weights)
-    cells, values = reduced(pack(owners[rows], columns), weights.data, np.maximum)
-    return _opinion(problem, matrix(*unpack(cells), (len(problem.classes), len(vocabulary)), values))
+    return _opinion(problem, greatest(owners[rows], columns, (len(problem.classes), len(vocabulary)), weights.data))
 
 
 def _opinion(problem: Problem, weights: Matrix) -> Opinion | None:

@@ -10,10 +10,12 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from kpreason.experts.relations import Relator
+from kpreason.features.coverage import ClassNames
 from kpreason.features.embeddings import Embedder
 from kpreason.features.network import Evidence
 from kpreason.features.surroundings import Surroundings
 from kpreason.features.table import Vocabulary
+from kpreason.features.texts import labels_of
 from kpreason.features.views import Views
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.training import TrainingSet
@@ -21,7 +23,7 @@ from kpreason.learn.workers import Workers
 from kpreason.model.arrays import Floats, Ints, Mask
 from kpreason.model.constants import MOST_NODES, SAMPLE, SHORTLIST
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Matrix, highest, highest_products
+from kpreason.model.matrices import Matrix, entry_rows, highest, highest_products, keep_entries
 from kpreason.model.settings import Predicting
 
 Shared = TypeVar("Shared")
@@ -33,8 +35,6 @@ class Opinion:
     """rows × classes, with each row's best; what is left out counts as 0. An example's owe nothing to its labels."""
     weights: Matrix | None = None
     """features × classes, where the scores are linear in the features. Such an expert can score a newcomer."""
-    coordinates: Floats | None = None
-    """rows × dimensions, where the expert has its own idea of who is like whom."""
     relations: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """By the name that `--weight` takes: the weight, and the share of the examples' similarity."""
 
@@ -53,7 +53,11 @@ class Problem:
     workers: Workers
     individuals: Ints
     classes: Ints
+    is_exclusive: bool
     training: TrainingSet
+    known: Matrix
+    """rows × classes: what each row has, whether it is an example or not."""
+    is_candidate: Mask
     memberships: Relation
     """(term, column) of all members, also those that are no rows."""
     views: Views
@@ -92,6 +96,24 @@ class Problem:
     def is_described(self) -> Mask:
         """Whether a row has a fact of its own, stated or deduced, and is not merely linked to."""
         return self.taxonomy.described(self.individuals)
+
+    @cached_property
+    def class_names(self) -> tuple[ClassNames, Matrix]:
+        """With the stems that each row has."""
+        closure, others = self.taxonomy.closure, np.setdiff1d(self.taxonomy.classes, self.classes)
+        return ClassNames.of(*labels_of(closure, self.classes), len(self.classes), self.views, labels_of(closure, others)[1])
+
+    @cached_property
+    def coverage(self) -> tuple[Matrix, Matrix]:
+        return self.class_names[0].coverage(self.class_names[1], self.training.shortlist)
+
+    @property
+    def is_example(self) -> Mask:
+        return np.arange(self.training.size) < self.training.examples
+
+    @cached_property
+    def known_of_examples(self) -> Matrix:
+        return keep_entries(self.known, self.is_example[entry_rows(self.known)])
 
     def opinion(self, scores: Floats) -> Opinion:
         return Opinion(highest(scores, self.training.shortlist))

@@ -90,12 +90,13 @@ class Relator:
 
     def relations(self) -> tuple[Relations, list[str]]:
         """Sharing a value, sharing a word, and being linked, by each property; with the names that `--weight` takes."""
-        network, shared = self.views.network, [self.views.value.shared(), self.views.word.shared()]
+        views, network = self.views, self.views.network
+        shared = [view.shared() for view in (views.value, views.content, views.word)]
         properties = network.terms.decode(network.step_ids[::2] >> 1).to_list()
         names = [f"{way}{name}" for name in properties for way in ("", "^")]
         order = np.argsort(network.step_ids)
-        values, texts = (order[network.step_ids.searchsorted(view.steps, sorter=order)] for view in shared)
-        share_relation = concat([values, len(names) + texts // 2])
+        values, contents, texts = (order[network.step_ids.searchsorted(view.steps, sorter=order)] for view in shared)
+        share_relation = concat([values, contents, len(names) + texts // 2])
         names += [f"words:{name}" for name in properties]
         ends = network.row_of(network.things)[network.targets]
         links = [(network.rows[ends >= 0], ends[ends >= 0], len(names) + network.steps[ends >= 0] // 2)]

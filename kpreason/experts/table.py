@@ -16,6 +16,7 @@ Stage = Mapping[str, Expert]
 
 BY_NAME: Stage = {
     "names": names.by_name,
+    "coverage": names.by_coverage,
     "mentions": names.by_mention,
     "definitions": names.by_definition,
     "domains": names.by_domain,

@@ -18,7 +18,8 @@ from kpreason.model.matrices import row_sums, unit_rows
 from kpreason.model.naming import with_article
 from kpreason.model.terms import Kind, factorize
 from kpreason.runs.run import Run
-from kpreason.runs.traits import LEAST_EFFECT, LEAST_SURPRISE, Holders, Reason, Tally, names_of, phrases, surprise
+from kpreason.runs.tallies import LEAST_EFFECT, LEAST_SURPRISE, Holders, Reason, Tally, surprise
+from kpreason.runs.traits import names_of, phrases
 
 _SAME_WORD = 0.4
 """The cosine of letter runs from which two words match."""
@@ -33,7 +34,7 @@ def main_evidence(run: Run, triples: Sequence[tuple[str, str, str]]) -> list[str
             at = of_property[of_class]
             for tally in Tally.all_of(run, p, cls)[:1]:
                 if (key := id(tally.model)) not in holders:
-                    holders[key] = Holders(run, tally.model, own)
+                    holders[key] = Holders(run.knowledge[p], tally.model, own)
                 found |= zip(at.tolist(), holders[key].reasons(tally, rows[at], 1, 2), strict=True)
     traits = list({reason.trait for best in found.values() for reason in best})
     said = dict(zip(traits, phrases(run, traits), strict=True))
@@ -48,7 +49,8 @@ class Clues:
 
     def __init__(self, run: Run, tally: Tally, triple: tuple[int, int, int]) -> None:
         self._run, self._tally, self._model, (self._x, self._p, self._cls) = run, tally, tally.model, triple
-        self._holders, self._row = Holders(run, tally.model, ints([self._x])), tally.model.rows_of(ints([self._x]))
+        self._holders = Holders(run.knowledge[self._p], tally.model, ints([self._x]))
+        self._row = tally.model.rows_of(ints([self._x]))
         property, cls = names_of(run, [run.terms[self._p], run.terms[self._cls]])
         self._views, self._what = self._holders.views, f"{'type' if self._p == v.TYPE else property} {cls}"
 
@@ -60,8 +62,8 @@ class Clues:
         return f"{some} of the {holders:,} examples {who} {'have' if members > 1 else 'has'} {self._what}"
 
     def baseline(self) -> str:
-        members, compared = self._tally.is_member & self._tally.compared, self._tally.compared
-        return f"By comparison, {self._of(int(members.sum()), int(compared.sum()), 'of its kind')}."
+        members, typed = (int((own != self._x).sum()) for own in (self._tally.members, self._tally.typed))
+        return f"By comparison, {self._of(members, typed, 'in all')}."
 
     def facts(self) -> list[Clue]:
         """From the strongest for to the strongest against."""
@@ -73,12 +75,11 @@ class Clues:
         found = [own for side in ((1, 6), (-1, 3)) for own in self._holders.reasons(tally, ints([0]), *side)[0]]
         traits = [reason.trait for reason in found]
         texts = zip(found, phrases(run, traits), names_of(run, [trait.thing for trait in traits]), strict=True)
-        for (trait, members, holders), text, name in texts:
+        for (trait, members, holders, effect), text, name in texts:
             link = (run.terms.value(trait.step >> 1), bool(trait.step & 1)) if trait.step >= 0 else ("", False)
             value = trait.thing.removeprefix("<").removesuffix(">")
-            effect = round(float(tally.effects(members, holders)), 3)
             text = f"{text}: {self._of(members, holders, 'with this')}"
-            yield (members, holders), Clue(text, effect, trait.kind, *link, value, name)
+            yield (members, holders), Clue(text, round(effect, 3), trait.kind, *link, value, name)
 
     def _neighbours(self) -> Iterator[tuple[tuple[int, int], Clue]]:
         """By each property: the classes of those that it links to, and of those that share a value with it."""
@@ -100,6 +101,8 @@ class Clues:
                 is_telling = abs(surprise(*counts, self._tally.share)) >= LEAST_SURPRISE and abs(effect) >= LEAST_EFFECT
                 if is_telling and self._tally.effects(*usual) >= LEAST_EFFECT:  # the property joins like to like
                     link = run.terms.value(step >> 1), bool(step & 1)
+                    typed = np.intersect1d(theirs[theirs != self._x], self._tally.typed)
+                    counts = len(np.intersect1d(typed, self._tally.members)), len(typed)
                     yield counts, Clue(self._of(*counts, who), round(effect, 3), "neighbours", *link)
 
     def _are_members(self, ids: Ints) -> Mask:
@@ -111,15 +114,12 @@ class Clues:
         return int(self._are_members(ids[is_compared]).sum()), int(is_compared.sum())
 
     def _names(self) -> Iterator[Clue]:
-        model, adviser = self._model, self._model.adviser
-        if self._cls not in model.classes or not self._run.knowledge[self._p].taxonomy.described(ints([self._x]))[0]:
+        model, scorer, knowledge = self._model, self._model.scorer, self._run.knowledge[self._p]
+        if self._cls not in model.classes:
             return
-        column = int(np.flatnonzero(model.classes == self._cls)[0])
-        weights = adviser.by_names.weights if adviser.by_names and column >= len(model.shares) else model.weights
-        named = [name for name in BY_NAME if name in weights]
-        effect = sum(
-            weights[name] * (model.features[self._row] @ adviser.weights[name][:, [column]]).sum() for name in named
-        )
+        column, scores = int(np.argmax(model.classes == self._cls)), model.reader.read(knowledge, scorer, ints([self._x]))[1]
+        pool = scorer.by_names if scorer.by_names and column >= len(model.shares) else scorer.pool
+        effect = sum(weight * scores[name][0, column] for name, weight in pool.weights.items() if name in BY_NAME)
         labels = labels_of(self._run.closure, ints([self._cls]))[1]
         owners, theirs = words(labels)
         own = pl.concat([self._views.name.values.alias(""), self._views.word.values.alias("")]).unique(

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
+from kpreason.explain.account import Account, figure
 from kpreason.explain.clues import Clues
 from kpreason.explain.findings import Explanation
 from kpreason.explain.logic import Logic
@@ -17,9 +20,10 @@ from kpreason.predict.guesses import Guesses
 from kpreason.reasoning.shapes.vetoes import broken_shapes
 from kpreason.runs.entailment import exclusions, is_known, is_ruled_out, with_broader
 from kpreason.runs.run import Run
-from kpreason.runs.traits import Tally, names_of
+from kpreason.runs.tallies import Tally
+from kpreason.runs.traits import names_of
 
-_NOTABLE = 0.25
+_NOTABLE, _ROUNDING = 0.25, 0.01
 _FAR = {
     "nearby": "what is said of an individual's neighbours, and of theirs",
     "diffusion": "the facts of an individual's wider neighbourhood",
@@ -101,26 +105,48 @@ class Explainer:
         learned = Tally.all_of(run, p, c)
         if not (found := [own for own in learned if own.model.rows_of(ints([x]))[0] >= 0]):
             return replace(explanation, summary=f"{explanation.summary} {self._why_no_evidence(c, bool(learned))}")
-        model, columns, notes = found[0].model, found[0].columns, [explanation.summary]
-        row = model.rows_of(ints([x]))
-        confidences = model.confidences[row].toarray()[0]
-        if explanation.confidence is None and model.known[row].nnz and not confidences[columns].any():
-            notes.append(f"It has {run.show(model.classes[model.known[row].indices[0]])}, and nothing points to both.")
-        elif explanation.confidence is None:
-            score = float(confidences[columns].max())
-            notes.append(f"It scores {min(score, 0.999):.3f}." if score >= 0.001 else "Its score is below 0.001.")
-        elif (best := int(model.classes[(confidences * columns).argmax()])) != c and (confidences * columns).any():
-            notes.append(f"That is mostly for its subclass {names_of(run, [run.terms[best]])[0]}.")
-        other = 1 - float(confidences[: len(model.shares)].sum())
-        if model.is_exclusive and model.is_candidate[row[0]] and other >= _NOTABLE and model.known[:, columns].nnz:
-            notes.append(f"The chance that it is none of the kinds that have examples is {min(other, 0.99):.0%}.")
-        if (view := _FAR.get(max(model.says, key=model.says.__getitem__))) is not None:
+        tally = self._most_telling(found, x, c)
+        model, notes = tally.model, [explanation.summary]
+        (row,) = model.rows_of(ints([x]))
+        confidences = model.confidences[[row]].toarray()[0]
+        weights = tally.columns * 1.0
+        weights[: len(model.shares)] += model.companions @ weights[: len(model.shares)]
+        column = int(np.argmax((confidences + 1e-9 * (1 + (model.classes == c))) * weights))
+        if explanation.confidence is None and model.known[[row]].nnz and not confidences[column]:
+            notes.append(f"It has {run.show(model.classes[model.known[[row]].indices[0]])}, and nothing points to both.")
+        else:
+            account = Account(run, p, model, row, column)
+            notes += self._accounted(explanation, account, tally, column, float(confidences @ weights))
+            explanation = replace(explanation, share=round(account.share, 3), kind=round(account.kind, 3), doubts=account.doubts())
+        other = 1 - max(float(confidences[: len(model.shares)].sum()), explanation.confidence or 0)
+        if model.is_exclusive and not model.known[[row]].nnz and other >= _NOTABLE and tally.is_member.any():
+            notes.append(f"The chance that it is none of the kinds that have examples is {min(int(other * 100), 99)}%.")
+        says = model.scorer.pool.says
+        if (view := _FAR.get(max(says, key=says.__getitem__))) is not None:
             notes.append(f"In this graph the model goes mostly by {view}.")
         if not run.current("predicting"):
             notes.append("The store has changed since the last run.")
-        clues = Clues(run, found[0], (x, p, c))
+        clues = Clues(run, tally, (x, p, c))
         notes.append(clues.baseline() if (facts := clues.facts()) else "No single fact of its own stands out.")
         return replace(explanation, summary=" ".join(notes), clues=facts, examples=clues.examples())
+
+    @staticmethod
+    def _most_telling(found: list[Tally], x: int, c: int) -> Tally:
+        """That of the first question about the class, or of an earlier one in which the classes below it get more."""
+        earlier = [own for own in found if own is found[0] or c not in own.model.classes]
+        return max(earlier, key=lambda own: (own.model.confidences[own.model.rows_of(ints([x]))] @ own.columns)[0])
+
+    def _accounted(self, explanation: Explanation, account: Account, tally: Tally, column: int, total: float) -> list[str]:
+        notes = [] if explanation.confidence else [f"Its confidence is {figure(total)}."]
+        if (best := int(tally.model.classes[column])) != tally.cls:
+            name, own = names_of(self._run, [self._run.terms[best]])[0], figure(account.confidence)
+            other = f"its subclass {name}" if tally.columns[column] else f"{name}, which it goes with"
+            notes.append(f"That is mostly for {other}, at {own}.")
+        notes.append(account.summary())
+        if explanation.confidence and abs(explanation.confidence - min(total, 1)) >= _ROUNDING:
+            is_audited = len(self._run.audits[tally.taxonomy.target.predicate].classes)
+            notes.append(f"{'The audit of this store' if is_audited else 'Logic'} has moved it from {figure(total)}.")
+        return notes
 
     def _why_no_evidence(self, cls: int, is_learned: bool) -> str:
         record, name = self._run.meta.records.get("predicting"), self._run.show(cls)

@@ -49,6 +49,11 @@ class Explanation(Shown):
     examples: Sequence[Clue] = ()
     """The most similar typed individuals, in the same order."""
     property: str = RDF + "type"
+    share: float | None = None
+    kind: float | None = None
+    """With `share`: the two factors of a guess's confidence."""
+    doubts: Sequence[Clue] = ()
+    """What lowers `kind`. Each effect is in log-odds, and they add up."""
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines()))
@@ -57,6 +62,7 @@ class Explanation(Shown):
         yield self.summary
         yield from (f"  {step}" for step in self.proof)
         sections = {
+            "Doubts that it is of that kind": self.doubts,
             "Evidence for": [clue for clue in self.clues if clue.effect > 0],
             "Evidence against": [clue for clue in reversed(self.clues) if clue.effect < 0],
             "The most similar typed individuals": self.examples,

@@ -49,7 +49,7 @@ class Surroundings:
             is_reached[frontier] = True
             reached.append(frontier)
         if len(others := concat(reached)):
-            views = Views(evidence.around(concat([individuals, evidence.terms.ordered(others)])))
+            views = Views(evidence.around(concat([individuals, evidence.terms.ordered(others)])), reads_iris=views.reads_iris)
         network = views.network
         ends = network.row_of(network.things)[network.targets]
         return Surroundings(views, pattern(matrix(network.rows[ends >= 0], ends[ends >= 0], (len(network),) * 2)))
@@ -63,7 +63,7 @@ class Surroundings:
         """nodes × the values and words that several have."""
         views = self.views
         words = together([views.word.shared(), views.name.shared()])
-        return unit_rows(beside([tf_idf(views.value.shared().counts), tf_idf(words)]))
+        return unit_rows(beside([tf_idf(together([views.value.shared(), views.content.shared()])), tf_idf(words)]))
 
     @cached_property
     def mean(self) -> Matrix:

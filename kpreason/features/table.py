@@ -29,7 +29,7 @@ from kpreason.model.threads import in_threads, side_by_side
 
 GROUPS = (
     ("has", "count", "type"),
-    ("value", "link"),
+    ("value", "content", "link"),
     ("linked type",),
     ("word",),
     ("letters",),

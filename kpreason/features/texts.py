@@ -4,20 +4,25 @@ import numpy as np
 import polars as pl
 
 from kpreason.features.network import Network
+from kpreason.features.words import sampled
 from kpreason.model.arrays import Ints, concat
-from kpreason.model.constants import MOST_CHARACTERS
 from kpreason.model.naming import all_labels, local_names, matching
 from kpreason.model.terms import Kind, Terms
 from kpreason.reasoning.closure import Closure
 
+_READ_BY_A_MODEL = 600
+"""About the characters that a sentence model takes in."""
+
 
 def labels_of(closure: Closure, classes: Ints) -> tuple[Ints, pl.Series]:
-    """Each label, with the position of its class. The end of an IRI is one more, and a literal is its own."""
+    """Each label, with the position of its class. A literal is its own; an IRI's end is one, unless it is a code."""
     terms = closure.terms
     owners, literals = all_labels(closure.stated, terms, classes)
     own = np.flatnonzero(terms.kinds[classes] == Kind.LITERAL)
+    ends = local_names(terms.decode(classes))[1].fill_null("")
+    is_code = ends.str.contains(r"\d{3}") & pl.Series(np.isin(np.arange(len(classes)), owners))
     texts = [
-        local_names(terms.decode(classes))[1].fill_null(""),
+        ends.set(is_code, ""),
         terms.literals(concat([literals, classes[own]]))["form"],
     ]
     return concat([np.arange(len(classes)), owners, own]), pl.concat([text.alias("") for text in texts])
@@ -38,7 +43,7 @@ def descriptions(network: Network) -> pl.Series:
     is_text = (terms.kinds[network.things] == Kind.LITERAL)[network.targets]
     owners, texts = _joined(terms, network.rows[is_text], network.things[network.targets[is_text]])
     names = spaced(local_names(terms.decode(network.individuals))[1].fill_null(""))
-    return names.scatter(owners, texts).str.slice(0, MOST_CHARACTERS)
+    return sampled(names.scatter(owners, texts), _READ_BY_A_MODEL)
 
 
 def spaced(texts: pl.Series) -> pl.Series:

@@ -9,25 +9,24 @@ from zlib import crc32
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy import sparse
 
 from kpreason.features.network import Network
+from kpreason.features.numbers import AXES, QUANTILES, Numbers, Scales, coordinates
 from kpreason.features.words import letter_runs, word_counts, words
 from kpreason.model.arrays import (
     NONE,
     Floats,
     Ints,
+    Mask,
     concat,
     distinct,
     groups,
-    locate,
     mix,
     numbered,
     run_ends,
     run_starts,
 )
-from kpreason.model.constants import QUANTILES
 from kpreason.model.literals import literal_values
 from kpreason.model.matrices import Matrix, beside, column_counts, matrix, row_entries
 from kpreason.model.naming import local_names, naming_properties
@@ -64,16 +63,6 @@ def step_keys(steps: Ints, terms: Terms) -> Ints:
     return mix(terms.hashes[np.maximum(steps, 0) >> 1], steps & 1).view(np.int64)
 
 
-@dataclass(frozen=True)
-class Scales:
-    """Where the numbers of each step are cut."""
-
-    keys: Ints
-    cuts: Floats
-    texts: NDArray[np.str_]
-    """Both are steps × (QUANTILES − 1): the values, and how they were written."""
-
-
 def dense_view(kind: str, values: Floats | Matrix) -> View:
     """Of coordinates that have no meaning each by itself."""
     width = values.shape[1]
@@ -87,8 +76,8 @@ def together(views: Sequence[View]) -> Matrix:
 class Views:
     """Each property is one view of a network. Newcomers to a model are given its `scales`."""
 
-    def __init__(self, network: Network, scales: Scales | None = None) -> None:
-        self.network, self._scales, self._terms = network, scales, network.terms
+    def __init__(self, network: Network, scales: Scales | None = None, *, reads_iris: bool = True) -> None:
+        self.network, self.reads_iris, self._scales, self._terms = network, reads_iris, scales, network.terms
 
     def _view(
         self, kind: str, rows: Ints, steps: Ints | None, codes: Ints, table: pl.Series, counts: Floats | None = None
@@ -125,10 +114,32 @@ class Views:
         table = pl.Series(["1", *(f"{2**i} to {2 ** (i + 1) - 1}" for i in range(1, 32))])
         return self._view("count", rows, steps, np.log2(counts).astype(np.int64), table)
 
+    def _values(self, kind: str, links: Mask) -> View:
+        network = self.network
+        return self._view(kind, network.rows[links], network.steps[links], network.targets[links], self._things)
+
+    @cached_property
+    def _things(self) -> pl.Series:
+        return self._terms.decode(self.network.things)
+
     @cached_property
     def value(self) -> View:
-        network = self.network
-        return self._view("value", network.rows, network.steps, network.targets, self._terms.decode(network.things))
+        return self._values("value", ~self.network.is_inner)
+
+    @cached_property
+    def content(self) -> View:
+        """The values inside its lists and blank nodes."""
+        return self._values("content", self.network.is_inner)
+
+    @cached_property
+    def origin(self) -> View:
+        """Each property that links to it, with the host of its own IRI. A fragment sets a thing apart from a page."""
+        rows, steps, _ = self.network.uses
+        iris = self._terms.decode(self.network.individuals)
+        hosts = iris.str.extract(r"^<(?:\w+://|)([^/#>]*?)(?:[/#]|:[^:]*>|>)").fill_null("no host")
+        table, codes = factorize(hosts + iris.str.extract("(#)").fill_null("").str.replace("#", ", with a #,"))
+        is_backward = steps & 1 == 1
+        return self._view("origin", rows[is_backward], steps[is_backward], codes[rows[is_backward]], table)
 
     @cached_property
     def type(self) -> View:
@@ -141,17 +152,15 @@ class Views:
 
     @cached_property
     def _literals(self) -> tuple[Ints, pl.Series, Floats]:
+        """Their positions among the things, their forms, and their coordinates."""
         places = np.flatnonzero(self._terms.kinds[self.network.things] == Kind.LITERAL)
         values = literal_values(self._terms, self.network.things[places])
-        # Many graphs keep their numbers in plain strings.
-        written = values["form"].str.strip_chars().cast(pl.Float64, strict=False)
-        numbers = values["number"].fill_null(values["moment"]).fill_null(written).to_numpy()
-        return places, values["form"], np.where(np.isfinite(numbers), numbers, np.nan)
+        return places, values["form"], coordinates(values)
 
     @cached_property
     def word(self) -> View:
         places, forms, numbers = self._literals
-        is_text = np.isnan(numbers)
+        is_text = np.isnan(numbers).all(axis=1)
         texts, found = words(forms.filter(is_text))
         table, codes = factorize(found)
         return self._of_things("word", places[is_text][texts], codes, table)
@@ -164,53 +173,48 @@ class Views:
         return max(zip(totals.tolist(), self._terms.decode(steps >> 1), strict=True), default=(0, ""))[1]
 
     @cached_property
-    def _numbers(self) -> list[tuple[int, Ints, Floats]]:
-        """For each step that leads to numbers or dates: its key, its links, and their values."""
+    def _numbers(self) -> list[Numbers]:
         network, (places, _, numbers) = self.network, self._literals
-        values = np.full(len(network.things), np.nan)
+        values, keys = np.full((len(network.things), len(AXES)), np.nan), step_keys(network.step_ids, self._terms)
         values[places] = numbers
-        links = np.flatnonzero(~np.isnan(values[network.targets]))
-        keys = step_keys(network.step_ids, self._terms)[network.steps[links]]
-        return [(key, links[at], values[network.targets[links[at]]]) for key, at in numbered_groups(keys)]
+        found = []
+        for axis, own in enumerate(values.T):
+            links = np.flatnonzero(~np.isnan(own)[network.targets])
+            for step, at in groups(network.steps[links]):
+                found.append(Numbers(int(keys[step]) ^ axis, axis, links[at], own[network.targets[links[at]]]))
+        return sorted(found, key=lambda own: own.key)
 
     @cached_property
     def scales(self) -> Scales:
         if self._scales is not None:
             return self._scales
-        (places, forms, numbers), shape = self._literals, (-1, QUANTILES - 1)
-        links = [at[np.argsort(x)[np.arange(1, QUANTILES) * len(x) // QUANTILES]] for _, at, x in self._numbers]
-        literals = places.searchsorted(self.network.targets[concat(links)])
-        texts = np.array(forms.gather(literals).str.slice(0, 32).to_list(), np.str_).reshape(shape)
-        return Scales(np.array([key for key, _, _ in self._numbers], np.int64), numbers[literals].reshape(shape), texts)
+        places, forms, _ = self._literals
+        return Scales.of(self._numbers, lambda links: forms.gather(places.searchsorted(self.network.targets[links])))
 
     @cached_property
-    def quantiles(self) -> tuple[Ints, Ints]:
-        """The links to numbers and dates, and in which part of its property's values each lies."""
-        places, known = locate(self.scales.keys, np.array([key for key, _, _ in self._numbers], np.int64))
-        found = [(self._numbers[i][1], self.scales.cuts[places[i]], self._numbers[i][2]) for i in np.flatnonzero(known)]
-        return concat([at for at, _, _ in found]), concat([cuts.searchsorted(x, "right") for _, cuts, x in found])
+    def _quantiles(self) -> tuple[Ints, Ints, Ints]:
+        return self.scales.quantiles(self._numbers)
 
     @cached_property
     def number(self) -> View:
         """Which half, quarter, eighth and so on. The value "3/8" is the fourth eighth."""
-        links, parts = self.quantiles
+        links, axes, parts = self._quantiles
         depths = np.arange(QUANTILES.bit_length() - 1)
-        at, codes = np.tile(links, len(depths)), ((parts + QUANTILES) >> depths[:, None]).ravel()
-        table = [f"{code - size}/{size}" for code in range(2 * QUANTILES) for size in [1 << code.bit_length() >> 1]]
-        return self._view("number", self.network.rows[at], self.network.steps[at], codes, pl.Series(table))
+        at, codes = np.tile(links, len(depths)), ((parts + QUANTILES) >> depths[:, None]) + 2 * QUANTILES * axes
+        ranges = [f"{code - size}/{size}" for code in range(2 * QUANTILES) for size in [1 << code.bit_length() >> 1]]
+        table = pl.Series([axis + own for axis in AXES for own in ranges])
+        return self._view("number", self.network.rows[at], self.network.steps[at], codes.ravel(), table)
 
     @cached_property
     def level(self) -> View:
         """How high it lies among them, for a class that grows likelier with the value."""
-        at, parts = self.quantiles
-        network = self.network
-        return self._view(
-            "level", network.rows[at], network.steps[at], 0 * at, pl.Series([""]), (parts + 1) / QUANTILES
-        )
+        (at, axes, parts), network = self._quantiles, self.network
+        return self._view("level", network.rows[at], network.steps[at], axes, pl.Series(AXES), (parts + 1) / QUANTILES)
 
     @cached_property
     def _name_words(self) -> tuple[pl.Series, pl.Series, Ints, pl.Series, Ints]:
-        namespaces, names = local_names(self._terms.decode(self.network.individuals))
+        iris = self._terms.decode(self.network.individuals)
+        namespaces, names = local_names(iris if self.reads_iris else iris.str.head(0))
         rows, found = words(names.str.replace_all(r"\d+", " "))  # a serial number says nothing
         return namespaces, names, rows, *factorize(found)
 
@@ -244,13 +248,12 @@ class Views:
     @cached_property
     def name_letters(self) -> View:
         """Of its IRI's end and its labels."""
-        is_label = np.isin(self.word.steps >> 1, naming_properties(self._terms))
-        return _spelt("name letters", [self.name, self.word.only(np.flatnonzero(is_label))])
+        return _spelt("name letters", [self.name, self.word.only(np.flatnonzero(self.is_label))])
 
-
-def numbered_groups(keys: Ints) -> list[tuple[int, Ints]]:
-    table, codes = numbered(keys)
-    return [(int(table[code]), at) for code, at in groups(codes)]
+    @property
+    def is_label(self) -> Mask:
+        """For each column of `word`."""
+        return np.isin(self.word.steps >> 1, naming_properties(self._terms))
 
 
 def _spelt(kind: str, views: list[View]) -> View:

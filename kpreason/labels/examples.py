@@ -16,10 +16,11 @@ from kpreason.model.terms import Terms, checksums
 
 
 def shuffled(ids: Ints, terms: Terms) -> Ints:
-    """Positions, in an order that is as good as random and follows from the names alone."""
+    """Positions, in an order that is as good as random and follows from the names alone, whatever their namespace."""
     texts = terms.decode(ids)
     by_text = texts.arg_sort().to_numpy()
-    return np.asarray(by_text[np.argsort(mix(checksums(texts))[by_text], kind="stable")], np.int64)
+    hashes = checksums(texts.str.replace(r"^<.*[/#:]([^/#:]+/?>)$", "$1"))[by_text]
+    return np.asarray(by_text[np.argsort(mix(hashes, rank_within(hashes, 0 * hashes)), kind="stable")], np.int64)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Examples:
         classes = question.classes[strata]
         is_stated = row_sums(taxonomy.as_matrix(taxonomy.stated_types, ids) @ taxonomy.above[:, question.classes]) > 0
         is_fair = is_stated & ~_given_away(ids, taxonomy.classes[classes], taxonomy, giveaways)
-        fairness = (question.labels[rows].T @ is_fair) / column_counts(question.labels)
+        fairness = (question.held[rows].T @ is_fair) / column_counts(question.held)
         ranks = rank_within(strata, 1 * ~is_fair - np.isin(ids, decided))
         kept = is_fair | (ranks < FEW) | (np.bincount(strata, is_fair) == 0)[strata]
         rows, strata, ranks = rows[kept], strata[kept], ranks[kept]

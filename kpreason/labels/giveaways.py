@@ -8,7 +8,7 @@ from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, distinct
 from kpreason.model.facts import Facts, Relation
-from kpreason.model.individuals import step_of
+from kpreason.model.individuals import implied_steps, step_of
 from kpreason.model.paths import transitive_closure
 from kpreason.model.terms import Kind
 
@@ -36,7 +36,7 @@ class Giveaways:
         anonymous = taxonomy.terms.kinds[parts] == Kind.BLANK
         possible |= possible.then(transitive_closure(Relation.of(parts[anonymous], wholes[anonymous])))
 
-        implied = _implied_steps(facts)
+        implied = implied_steps(facts)
         certain |= transitive_closure(implied).then(certain)
         possible |= certain | transitive_closure(implied | _chain_ends(facts)).then(possible | certain)
         return Giveaways(certain | certain.then(supers), possible | possible.then(supers))
@@ -48,19 +48,6 @@ class Giveaways:
 def _by_step(by_property: Relation, *, backward: bool) -> Relation:
     properties, classes = by_property.columns
     return Relation.of(step_of(properties, backward=backward), classes)
-
-
-def _implied_steps(facts: Facts) -> Relation:
-    """(a, b) where whoever has step a has step b."""
-    implied = Relation(NONE)
-    symmetric = facts[v.TYPE].subjects(v.SYMMETRIC_PROPERTY)
-    same = facts[v.SUBPROPERTY_OF] | facts[v.EQUIVALENT_PROPERTY] | facts[v.EQUIVALENT_PROPERTY].flipped()
-    opposite = facts[v.INVERSE_OF] | facts[v.INVERSE_OF].flipped() | Relation.of(symmetric, symmetric)
-    for relation, turns in ((same, False), (opposite, True)):
-        first, second = relation.columns
-        for backward in (False, True):
-            implied |= Relation.of(step_of(first, backward=backward), step_of(second, backward=backward != turns))
-    return implied
 
 
 def _chain_ends(facts: Facts) -> Relation:

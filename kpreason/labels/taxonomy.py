@@ -10,7 +10,7 @@ import numpy as np
 from kpreason.labels import hierarchies, wikidata
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, Mask, components, concat, distinct, ints, mix, numbered, run_starts
-from kpreason.model.facts import Relation
+from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import describes, find_individuals
 from kpreason.model.matrices import Matrix, entries, matrix, pattern
 from kpreason.model.membership import Target
@@ -52,6 +52,7 @@ class Taxonomy:
             vocabulary = concat([declared, values])
             subjects = NONE if target.is_typing else stated.columns[0]  # a value that has values is an individual too
             is_individual = find_individuals(closure.stated, terms, np.setdiff1d(vocabulary, subjects))
+            is_individual |= _classes_as_individuals(closure, stated)
         is_structure = shape_and_rule_terms(closure.stated, terms)
         is_individual &= ~is_structure
         named = np.flatnonzero(~is_structure & terms.mask(concat([types.columns[1], declared, also])))
@@ -82,9 +83,9 @@ class Taxonomy:
         """Without those in contradictions, whose classes would make any two seem to overlap."""
         return np.setdiff1d(np.flatnonzero(self.is_individual), self.closure.suspects, assume_unique=True)
 
-    def described(self, ids: Ints) -> Mask:
-        """Whether each has a fact of its own, stated or deduced, other than the classes being learned."""
-        facts, terms = self.closure.facts, self.terms
+    def described(self, ids: Ints, facts: Facts | None = None) -> Mask:
+        """Whether each has a fact of its own, other than the classes being learned. By default, deduced ones count."""
+        facts, terms = facts or self.closure.facts, self.terms
         own = [p for p in facts.predicates if describes(p, terms) and p != self.target.predicate]
         if len(ids) < len(terms) // 100:
             return np.isin(np.arange(len(ids)), concat([facts[p].follow(ids)[0] for p in own]))
@@ -147,10 +148,22 @@ class Taxonomy:
         return np.asarray(subjects[self.terms.decode(values).str.contains('(?i)^"(true|1)"').to_numpy()])
 
 
+def _classes_as_individuals(closure: Closure, stated: Relation) -> Mask:
+    """The declared classes, if most of them have a class themselves, as the terms of many vocabularies do."""
+    terms, (members, values), classes = closure.terms, stated.columns, distinct(declared_classes(closure))
+    classes = classes[terms.kinds[classes] == Kind.IRI]
+    has_one = terms.mask(members[np.isin(terms.kinds[values], (Kind.IRI, Kind.LITERAL))])[classes]
+    return terms.mask(classes if 2 * has_one.sum() > len(classes) else NONE)
+
+
+def declared_classes(closure: Closure) -> Ints:
+    return closure.stated[v.TYPE].subjects(closure.terms.named("owl:Class rdfs:Class"))
+
+
 def _declared(closure: Closure, target: Target, values: Ints, parents: Relation) -> Ints:
     """The classes, with members or not. For a subject: the terms that a hierarchy or a type puts beside its values."""
     terms, types, (narrow, broad) = closure.terms, closure.stated[v.TYPE], parents.columns
-    owl_classes = types.subjects(terms.named("owl:Class rdfs:Class"))
+    owl_classes = declared_classes(closure)
     if target.is_typing:
         return concat([narrow, broad, owl_classes if target.predicate == v.TYPE else NONE])
     is_named = (terms.kinds[narrow] == Kind.IRI) & (terms.kinds[broad] == Kind.IRI)

@@ -59,13 +59,15 @@ class Ranking:
         found = from_lists(self.classes.clip(0), values, width)
         return keep_entries(found, found.data > 0)
 
-    def shares(self, is_open: Mask | None = None, offsets: Floats | None = None) -> Floats:
-        """The softmax: among the open places alone, and with an offset for each class, if those are given."""
+    def score_of(self, rows: Ints, classes: Ints) -> Floats:
+        """0 for a class that is off the row's shortlist."""
+        return np.asarray((self.scores[rows] * (self.classes[rows] == classes[:, None])).sum(axis=1))
+
+    def shares(self, weights: Floats | Mask | None = None) -> Floats:
+        """The softmax. The `weights` are of each place, and of one more; at 0 a place is closed."""
         logits = np.array(self.logits, order="F")  # sums over a few places are then vectorised over the rows
-        if offsets is not None:
-            logits[:, :-1] += offsets[self.classes]
-        if is_open is not None:
-            logits[:, :-1][~is_open] = _OFF
+        if weights is not None:
+            logits += np.log(weights, out=np.full(weights.shape, _OFF, np.float32), where=weights > 0)
         return np.asarray(softmax(logits, axis=1)[:, :-1] * (logits[:, :-1] > _OFF / 2))
 
 
@@ -80,6 +82,8 @@ class Pool:
     length: int
     noise: float = 0.0
     """The rate of wrong labels."""
+    evidence: float = 0.0
+    """The nats by which it explains the examples' labels better than the classes' shares do."""
     line: Floats | None = None
 
     @property
@@ -88,18 +92,10 @@ class Pool:
 
     def rank(self, scores: Scores) -> Ranking:
         width = len(self.terms)
-        weighed = [scores[name] * np.float32(weight) for name, weight in self.weights.items()]
+        weighed = [scores[name][:, :width] * np.float32(weight) for name, weight in self.weights.items()]
         classes, values = _shortlists(total(weighed, width), self.length)
         logits = np.where(classes >= 0, values + self.terms[classes], _OFF).astype(np.float32)
         return Ranking(classes, values, np.pad(logits, ((0, 0), (0, 1)), constant_values=self.rest))
-
-    def evenly(self, ranking: Ranking, scores: Scores) -> Ranking:
-        """The same shortlists, by weights that no label has touched. With few examples they may be the better ones."""
-        total = (
-            sum(ranking.looked_up(scores[name]) * unit for name, unit in self.units.items()) * SPREAD / len(self.units)
-        )
-        logits = np.pad(np.where(ranking.classes >= 0, total, _OFF), ((0, 0), (0, 1)), constant_values=_OFF)
-        return Ranking(ranking.classes, ranking.scores, logits)
 
     def odds(self, ranking: Ranking, shares: Floats) -> Floats:
         """The log-odds of each pair."""
@@ -128,7 +124,7 @@ def fit_pool(
 ) -> Pool:
     """`width` counts the classes without examples too. `barred` is rows × classes: pairs that are no options."""
     size = min(training.examples, 2 * SAMPLE)
-    scores, labels = {name: own[:size] for name, own in scores.items()}, training.labels[:size]
+    scores, labels = {name: own[:size, :width] for name, own in scores.items()}, training.labels[:size]
     counts = training.counts[:size] / max(training.counts[:size].mean(), 1)
     units = {name: _unit(own) for name, own in scores.items()}
     sizes = np.pad(training.sizes, (0, width - training.classes)) if by_size else np.full(width, training.examples + 1)
@@ -150,7 +146,7 @@ def fit_pool(
     chosen = np.column_stack([truth, missed]) * counts[:, None]
     is_open = np.column_stack([is_listed, np.full(size, width > training.shortlist)])
     shares = np.pad(training.shares, (0, width - training.classes))[rough.classes] * is_listed
-    found, noise = _fit_choice(design, is_open, chosen * is_open, np.column_stack([shares, 1 - shares.sum(axis=1)]))
+    found, noise, evidence = _fit_choice(design, is_open, chosen * is_open, np.column_stack([shares, 1 - shares.sum(axis=1)]))
     pool = Pool(
         {name: float(weight * units[name]) for name, weight in zip(scores, found, strict=False)},
         units,
@@ -158,12 +154,13 @@ def fit_pool(
         float(found[-1]) if width > training.shortlist else _OFF,
         training.shortlist,
         noise,
+        evidence,
     )
     if is_exclusive:
         return pool
     ranking = pool.rank(scores)
     is_open = (ranking.classes >= 0) & (ranking.looked_up(barred[:size]) == 0)
-    inputs = [log_odds(ranking.shares(is_open))[is_open], ranking.scores[is_open]]
+    inputs = [log_odds(ranking.shares(np.pad(is_open, ((0, 0), (0, 1)), constant_values=1)))[is_open], ranking.scores[is_open]]
     return replace(pool, line=fit_line(inputs, ranking.looked_up(labels)[is_open]))
 
 
@@ -173,8 +170,8 @@ def _unit(scores: Matrix) -> float:
     return float(1 / np.sqrt(max((scores.data**2).sum() / scores.shape[0] - mean @ mean, 0) + LEAST))
 
 
-def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -> tuple[Floats, float]:
-    """`design` is rows × options × inputs, of which the last three are no experts. Returns weights, and the noise."""
+def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -> tuple[Floats, float, float]:
+    """`design` is rows × options × inputs, of which the last three are no experts. Returns weights, noise and evidence."""
     design, is_open, chosen, shares = design.T.copy(), is_open.T.copy(), chosen.T.copy(), shares.T.copy()  # for speed
     flat, count = design.reshape(len(design), -1), len(design) - 3
     cells, offsets = np.nonzero(chosen), np.where(is_open, 0, _OFF).astype(np.float32)
@@ -194,7 +191,9 @@ def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -
 
     lowest, highest = np.array([*[0] * count, 0, -1, -30, -30]), np.array([*[30] * count, 30, 1, 30, logit(OVERLAP)])
     found = minimise(loss, centre, STEPS**2, lowest, highest=highest, tolerance=1e-9)
-    return found[:-1], float(expit(found[-1]))
+    blind = -chosen[cells] @ np.log(shares[cells].clip(1e-9))
+    misfit = loss(found)[0] - (((found - centre) / spread) ** 2).sum() / 2
+    return found[:-1], float(expit(found[-1])), max(float(blind - misfit), 0)
 
 
 def without_noise(shares: Floats, is_own: Mask, usual: Floats) -> tuple[Floats, float]:
@@ -224,24 +223,15 @@ def fit_line(inputs: Sequence[Floats], truth: Floats | Mask) -> Floats:
     return minimise(loss, point, 4 * STEPS).astype(np.float32)
 
 
-def class_shift(
-    ranking: Ranking, is_open: Mask, examples: Floats, candidates: Floats, width: int
-) -> tuple[Floats, float]:
-    """By what log factor each class is commoner among the candidates than among the examples. Both weigh the rows.
+def class_shift(examples: Matrix, counts: Floats, candidates: Matrix) -> Floats:
+    """By what log factor each class is commoner among the candidates than among the examples, from their shares.
 
-    This is the EM estimate of Saerens, Latinne and Decaestecker (2002), with one more member in every class. Also
-    returns the nats by which it explains the candidates better.
+    This is the EM estimate of Saerens, Latinne and Decaestecker (2002), with one more member in every class.
     """
-
-    def sample(weights: Floats) -> tuple[Matrix, Floats]:
-        rows = np.flatnonzero(weights)[: 2 * SAMPLE]
-        return ranking[rows].as_matrix(ranking[rows].shares(is_open[rows]), width), weights[rows]
-
-    shares, weights = sample(examples)
-    before = shares.T @ weights + 1 / width
+    before = examples.T @ counts + 1 / examples.shape[1]
     before /= before.sum()
-    (shares, weights), factors = sample(candidates), np.ones(width)
+    shares, factors = candidates[: 2 * SAMPLE], np.ones(len(before))
     for _ in range(2 * STEPS):
-        after = factors * (shares.T @ (weights / (1 + shares @ (factors - 1))))
+        after = factors * (shares.T @ (1 / (1 + shares @ (factors - 1))))
         factors = (after + 1) / (before * after.sum() + 1)
-    return np.log(factors).astype(np.float32), float(np.log((1 + shares @ (factors - 1)).clip(LEAST)) @ weights)
+    return np.log(factors).astype(np.float32)

@@ -11,6 +11,9 @@ from kpreason.model.arrays import Floats, Ints, Mask, concat, rank_within
 from kpreason.model.constants import CROWD, FOLDS, SAMPLE, SHORTLIST
 from kpreason.model.matrices import Matrix, column_counts, entry_rows, keep_entries, rarest, under
 
+_TURNS = 25
+"""Into which the examples are dealt. Where leaving rows out costs nothing, each turn is left out by itself."""
+
 
 @dataclass(frozen=True)
 class TrainingSet:
@@ -20,11 +23,16 @@ class TrainingSet:
     """rows × classes, 1 for an example of the class."""
     counts: Floats
     """For each example: how many individuals it stands for."""
+    originals: Ints | None = None
+    """For each example: the first of those that it is a copy of, or itself."""
 
     @cached_property
     def turns(self) -> Ints:
         """For each example. A turn takes one of every class: left out alone, an example would find its class short."""
-        return rank_within(rarest(self.labels[: self.examples]), np.arange(self.examples)) % FOLDS**2
+        rows = np.arange(self.examples)
+        originals = rows if self.originals is None else self.originals
+        strata = np.where(originals == rows, rarest(self.labels[: self.examples]), -1)
+        return np.asarray(rank_within(strata, rows)[originals] % _TURNS)
 
     @property
     def fold_count(self) -> int:

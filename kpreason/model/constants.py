@@ -14,10 +14,6 @@ SAMPLE = 2500
 FOLDS = 5
 
 # Features
-MOST_CHARACTERS = 2000
-"""Of one literal. An abstract fits; the rest of a longer text adds cost and no new topic."""
-LETTERS = 5
-"""Words match by runs of so many letters, which outlast endings and compounds."""
 QUANTILES = 32
 """Numbers are cut into so many parts, and into halves, quarters and so on."""
 BORROWED = 256

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask
-from kpreason.model.facts import Facts
+from kpreason.model.arrays import NONE, Ints, Mask
+from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Kind, Terms
 
 _LOGICAL = (
@@ -30,6 +30,19 @@ def describes(predicate: int, terms: Terms) -> bool:
 def step_of(predicate: Ints | int, *, backward: bool) -> Ints:
     """A step is a property in one direction. Its lowest bit says backward, and the rest is the property's id."""
     return 2 * np.asarray(predicate, np.int64) + backward
+
+
+def implied_steps(facts: Facts) -> Relation:
+    """(a, b) where whoever has step a has step b."""
+    implied = Relation(NONE)
+    symmetric = facts[v.TYPE].subjects(v.SYMMETRIC_PROPERTY)
+    same = facts[v.SUBPROPERTY_OF] | facts[v.EQUIVALENT_PROPERTY] | facts[v.EQUIVALENT_PROPERTY].flipped()
+    opposite = facts[v.INVERSE_OF] | facts[v.INVERSE_OF].flipped() | Relation.of(symmetric, symmetric)
+    for relation, turns in ((same, False), (opposite, True)):
+        first, second = relation.columns
+        for backward in (False, True):
+            implied |= Relation.of(step_of(first, backward=backward), step_of(second, backward=backward != turns))
+    return implied
 
 
 def find_individuals(facts: Facts, terms: Terms, classes: Ints) -> Mask:

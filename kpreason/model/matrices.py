@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from kpreason.model.arrays import NONE, Floats, Ints, Mask, spans
+from kpreason.model.arrays import NONE, Floats, Ints, Mask, ints, pack, reduced, spans, unpack
 
 Matrix: TypeAlias = "sparse.csr_array[Any]"
 Indices: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -20,6 +20,12 @@ def matrix(rows: Indices, columns: Indices, shape: tuple[int, int], values: Floa
     """Repeated entries add up."""
     data = np.ones(len(rows), np.float32) if values is None else values.astype(np.float32, copy=False)
     return sparse.csr_array((data, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
+
+
+def greatest(rows: Indices, columns: Indices, shape: tuple[int, int], values: Floats) -> Matrix:
+    """Of repeated entries, the greatest counts."""
+    cells, values = reduced(pack(ints(rows), ints(columns)), values, np.maximum)
+    return matrix(*unpack(cells), shape, values)
 
 
 def entry_rows(m: Matrix) -> Ints:

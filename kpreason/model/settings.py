@@ -157,6 +157,14 @@ _OUTDATES = {
 """The earlier settings that an option overrules, or that belonged to what it replaces."""
 
 
+_PUBLISHING = ("min_confidence", "target_precision", "top", "among", "exclude_classes", "label_properties")
+
+
+def for_fitting(settings: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """The fields of `Predicting` that a model depends on. The others only choose among its guesses."""
+    return sorted((name, value) for name, value in settings.items() if name not in _PUBLISHING)
+
+
 class ReasonOptions(TypedDict, total=False):
     """The fields of `Reasoning`, as keyword arguments."""
 

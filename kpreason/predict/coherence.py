@@ -7,6 +7,7 @@ import numpy as np
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model.arrays import Floats, Ints, Mask, among, distinct, numbered, pack, rank_within
+from kpreason.model.facts import Relation
 from kpreason.model.matrices import row_entries
 from kpreason.predict.guesses import Guesses
 
@@ -22,12 +23,22 @@ def _supers(guesses: Guesses, taxonomy: Taxonomy) -> tuple[Ints, Ints]:
     return owners, taxonomy.classes[taxonomy.above.indices[places]]
 
 
-def lifted(guesses: Guesses, taxonomy: Taxonomy, *, is_exclusive: bool = False) -> Guesses:
-    """With every superclass and equivalent class, at the probability that one of the guesses under it is true."""
+def lifted(guesses: Guesses, taxonomy: Taxonomy, companions: Guesses | None = None, *, is_exclusive: bool = False) -> Guesses:
+    """With every superclass and equivalent class, at the probability that one of the guesses under it is true.
+
+    `companions` are (class, class) with the share of the first's members that have the second too.
+    """
     owners, supers = _supers(guesses, taxonomy)
+    implied = Guesses(pack(owners, supers), guesses.values[owners])
+    if companions:
+        at, others = Relation(companions.pairs).follow(guesses.classes)
+        along = Guesses(pack(at, others), guesses.values[at] * companions.value_of(guesses.classes[at], others))
+        owners, supers = _supers(along, taxonomy)
+        implied = Guesses.best_of([implied, Guesses(pack(at[owners], supers), along.values[owners])])
+    individuals = guesses.individuals[implied.individuals]
     if is_exclusive:
-        return Guesses.of(guesses.individuals[owners], supers, guesses.values[owners], np.add)
-    none = Guesses.of(guesses.individuals[owners], supers, 1 - guesses.values[owners], np.multiply)
+        return Guesses.of(individuals, implied.classes, implied.values, np.add)
+    none = Guesses.of(individuals, implied.classes, 1 - implied.values, np.multiply)
     return Guesses(none.pairs, 1 - none.values)
 
 

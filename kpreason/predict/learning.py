@@ -1,205 +1,192 @@
-"""Answering one question: experts, pool, signs, calibrator."""
+"""Answering one question: experts, pool, and an account of each guess."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
+from kpreason.experts.other_classes import other_classes
+from kpreason.experts.problem import Problem
 from kpreason.labels.questions import Question
-from kpreason.learn.pool import without_noise
-from kpreason.model.arrays import NONE, Floats, Ints, Mask, rank_within
-from kpreason.model.constants import CROWD, SAMPLE, SHORTLIST
-from kpreason.model.matrices import (
-    Matrix,
-    column_counts,
-    highest_entries,
-    matrix,
-    pattern,
-    rarest,
-    reciprocal,
-    row_sums,
-    scale_rows,
-    total,
-)
+from kpreason.learn.pool import Ranking, Scores, class_shift, without_noise
+from kpreason.model.arrays import NONE, Floats, Ints
+from kpreason.model.facts import Relation
+from kpreason.model.matrices import Matrix, entries, highest_entries, pattern, values_at
 from kpreason.model.threads import in_threads, side_by_side
-from kpreason.predict.consulting import Panel
-from kpreason.predict.further import further_signs, in_their_order
-from kpreason.predict.homes import Homes
-from kpreason.predict.likeness import Reference
-from kpreason.predict.model import Adviser, Calibrate, Model, calibrated
-from kpreason.predict.posing import NO_CLASS, Knowledge, Posed
-from kpreason.predict.rejections import rejection_signs
-from kpreason.predict.signs import Hearing, Norms, Signs
+from kpreason.predict.candidates import Candidates
+from kpreason.predict.census import Census, PlainFacts
+from kpreason.predict.confidence import Accounts, Basis, shipped
+from kpreason.predict.doubts import Usual
+from kpreason.predict.ensemble import Ensemble
+from kpreason.predict.knowledge import Knowledge
+from kpreason.predict.model import Model
+from kpreason.predict.newcomers import Reader
+from kpreason.predict.parents import Parents
+from kpreason.predict.scoring import LEAST, Scorer
+from kpreason.predict.verdicts import Rejections
 
-_BLOCK = 10_000  # rows
+_BLOCK = 5000
+"""Rows that are scored together. Their facts are gone through for each class, which takes kilobytes a row."""
+_RIVALS_KEPT = 3
+_MOST_SHIFT, _ENOUGH_FOR_A_SHIFT = 3.0, 300
+"""A factor of twenty; and the examples with which the estimate of a shift is followed half way."""
 
 
-def learn(
-    knowledge: Knowledge, question: Question, posed: Posed, calibrate: Calibrate, without: Collection[str]
-) -> tuple[Model, Floats]:
-    """With the probabilities that the guesses had which were ruled out from the start."""
-    problem, known, rows = posed.problem, posed.known, _Rows(knowledge, question, posed)
-    ids, classes, features, heard = problem.individuals, problem.classes, problem.features, rows.heard
-    reference = Reference.of(features, problem.vocabulary, rows.is_example, posed.is_candidate)
-    panel, measures = side_by_side(
-        lambda: Panel.of(problem, without, is_exclusive=question.is_exclusive),
-        lambda: reference.measure(features[heard], heard, rows.is_example[heard]),
-    )
-    ranking, linked = side_by_side(panel.ranking, lambda: reference.with_links(measures, heard, panel.coordinates))
-    by_names, linear = panel.names_pool(), panel.for_newcomers()
+def learn(knowledge: Knowledge, question: Question, problem: Problem, without: Collection[str]) -> Model:
+    parents = Parents.of(problem.taxonomy, question, problem.classes)
+    ensemble, (rows, census) = side_by_side(lambda: Ensemble.of(problem, without), lambda: _counted(knowledge, problem, parents))
+    ranking, exclusions = ensemble.pool.rank(ensemble.scores), knowledge.exclusions
+    scorer = _scorer(knowledge, ensemble, ranking, rows, parents, census)
 
-    def hear(panel: Panel, measures: Floats) -> tuple[Hearing, Norms]:
-        scores = {name: own[heard] for name, own in panel.scores.items()}
-        hearing = Hearing.of(scores, panel.pool, by_names, measures, lambda at, own: rows.is_open(heard[at], own))
-        return hearing, rows.norms(hearing)
+    def accounts(at: Ints) -> Accounts:
+        found = scorer.accounts(rows[at], _of_rows(ensemble.scores, at), exclusions)
+        return replace(found, rows=at[found.rows])
 
-    def of_candidates() -> tuple[Hearing, Norms, Matrix]:
-        hearing, norms = hear(panel, linked)
+    parts = in_threads(accounts, _blocks(np.flatnonzero(problem.is_candidate)))
+    if question.may_lack_some and problem.settings.method == "auto" and "other classes" not in without:
+        parts += _of_members(knowledge, problem, scorer, rows, ranking)
+    found = Accounts.joined(parts)
 
-        def block(at: Ints) -> Matrix:
-            signs = rows.completed(norms.signs(hearing[at], np.ones(len(at), np.bool_)), heard[at])
-            return calibrated(signs, calibrate, ids, classes, is_exclusive=question.is_exclusive)
+    decided = _undecided(knowledge, scorer, rows, ensemble.scores)
+    pairs = rows.ids[decided.rows], problem.classes[decided.columns]
+    is_true, has_verdict = knowledge.accepted.holds(*pairs), (knowledge.accepted | exclusions.denied).holds(*pairs)
+    believed, likely = decided.confidences(shipped()), found[found.shares(shipped()) >= 0.5]
+    rejections = Rejections.of(census, rows.facts, likely, decided[has_verdict], believed[has_verdict], is_true[has_verdict])
 
-        asked = np.flatnonzero(rows.is_asked[heard])  # a row's signs take kilobytes, so only some are held at once
-        blocks = np.array_split(asked, len(asked) // _BLOCK + 1) if len(asked) else []
-        return hearing, norms, total([matrix(NONE, NONE, known.shape), *in_threads(block, blocks)], len(classes))
-
-    def of_others() -> tuple[Signs | None, Norms | None]:
-        """Members who may lack a class, and newcomers."""
-        may_lack = question.may_lack_some and problem.settings.method == "auto" and "other classes" not in without
-        lacking = further_signs(posed, ranking, rows.about) if may_lack else None
-        return lacking, None if linear is panel else hear(linear, measures)[1]
-
-    (hearing, norms, confidences), (lacking, linear_norms) = side_by_side(of_candidates, of_others)
-    if question.is_exclusive and (is_covered := rows.homes.cover(knowledge.taxonomy, classes)).any():
-        # What was left to "none of these" goes to the classes, as the pool would share it out.
-        pooled = ranking.as_matrix(ranking.shares(), len(classes)).multiply(pattern(confidences)).tocsr()
-        left = is_covered * (1 - row_sums(confidences)) * reciprocal(row_sums(pooled))
-        confidences = (confidences + scale_rows(pooled, left)).tocsr()
-    if lacking is not None:
-        further = calibrated(lacking, in_their_order(calibrate), ids, classes, is_exclusive=False)
-        confidences = confidences.maximum(further).tocsr()
-
-    weights = {name: own.weights for name, own in linear.opinions.items() if own.weights is not None}
-    adviser = Adviser(weights, linear.pool, by_names, linear_norms or norms, reference)
-    held_out, noise = ranking.shares() * rows.is_example[:, None], panel.pool.noise
-    if question.is_exclusive:
-        at, training = np.flatnonzero(rows.is_example), problem.training
-        usual = training.labels[at] @ training.shares
-        held_out[at], noise = without_noise(held_out[at], ranking.looked_up(known)[at] > 0, usual)
-    shares = ranking.as_matrix(held_out, len(classes))
-    model = Model(
-        individuals=ids,
-        classes=classes,
-        containers=rows.homes.containers,
-        under=rows.homes.under,
-        is_exclusive=question.is_exclusive,
-        known=known,
-        is_candidate=posed.is_candidate,
-        confidences=confidences,
-        held_out=highest_entries(shares, CROWD).maximum(shares.multiply(known)).tocsr(),
+    linear, (held_out, noise) = ensemble.for_newcomers(), _held_out(ensemble, ranking)
+    usual = _usual(problem, rows, linear.pool.rank(_of_rows(linear.scores, np.flatnonzero(problem.is_example))))
+    usual = replace(usual, candidates=scorer.usual.candidates, excused=scorer.usual.excused)
+    return Model(
+        individuals=problem.individuals,
+        known=problem.known,
+        is_candidate=problem.is_candidate,
+        features=problem.features,
+        scorer=scorer,
+        rejections=rejections,
+        accounts=replace(found, verdicts=rejections.moves(rows.facts, found.rows, found.columns)),
+        decided=replace(decided, verdicts=rejections.moves(rows.facts, decided.rows, decided.columns)),
+        vetoed=_vetoed(knowledge, problem, ranking),
+        companions=question.companions,
+        reader=_reader(knowledge, question, linear),
+        newcomers=replace(scorer, pool=linear.pool, usual=usual),
+        held_out=held_out,
         shares=problem.training.shares,
         noise=noise,
-        features=features,
+        relations={name: x for own in ensemble.opinions.values() for name, x in own.relations.items()},
+    )
+
+
+def _blocks(rows: Ints) -> list[Ints]:
+    return list(np.array_split(rows, len(rows) // _BLOCK + 1))
+
+
+def _of_rows(scores: Scores, rows: Ints) -> Scores:
+    return {name: own[rows] for name, own in scores.items()}
+
+
+def _counted(knowledge: Knowledge, problem: Problem, parents: Parents) -> tuple[Candidates, Census]:
+    facts, labels = PlainFacts.of(problem.views, problem.is_example), problem.known_of_examples
+    rows = Candidates.of(knowledge, problem.views, problem.classes, parents, facts.held(problem.views), problem.coverage[0])
+    has_only_child = parents.under[: problem.training.classes].T @ (problem.training.sizes > 0).astype(np.float32) == 1
+    return replace(rows, labels=labels), Census.of(problem, facts, rows.facts, rows.parents, has_only_child)
+
+
+def _usual(problem: Problem, rows: Candidates, ranking: Ranking) -> Usual:
+    examples, classes = entries(problem.training.labels)
+    covered = np.bincount(classes, values_at(rows.coverage, examples, classes), len(problem.classes))
+    covered /= np.bincount(classes, minlength=len(covered)) + 1
+    return Usual.of(classes, ranking.score_of(examples, classes), covered)
+
+
+def _scorer(knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Candidates, parents: Parents, census: Census) -> Scorer:
+    problem, width = ensemble.problem, len(ensemble.problem.classes)
+    is_for_classes = rows.labels.T @ rows.is_class > 0
+    scorer = Scorer(
+        classes=problem.classes,
+        is_exclusive=problem.is_exclusive,
+        parents=parents,
+        census=census,
+        is_label=np.pad(problem.training.sizes > 0, (0, width - problem.training.classes)),
+        is_for_classes=is_for_classes | ((census.sizes == 0) & is_for_classes.any()) | problem.taxonomy.target.is_placing,
+        is_for_bare=2 * (rows.labels.T @ rows.is_bare.astype(np.float32)) >= census.sizes.clip(1),
+        pool=ensemble.pool,
+        by_names=ensemble.names_pool(),
+        usual=_usual(problem, rows, ranking),
+        shift=np.zeros(width, np.float32),
+    )
+    asked = np.flatnonzero(problem.is_candidate & (np.diff(problem.known.indptr) == 0))
+    own, (is_open, shares) = ranking[asked], scorer.choice(rows[asked], ranking[asked], knowledge.exclusions)
+    is_likeliest = is_open & (shares >= shares.max(axis=1, keepdims=True))
+    if not problem.is_exclusive:
+        is_likeliest |= is_open & (scorer.pool.odds(own, own.shares()) > 0)
+    is_likeliest &= ~rows.is_bare[asked, None] | scorer.is_for_bare[own.classes]
+    likeliest = own.classes[is_likeliest], own.scores[is_likeliest]
+
+    examples, size = ranking[np.flatnonzero(problem.is_example)], problem.training.examples
+    candidates = own.as_matrix(shares, width)[np.flatnonzero(is_likeliest.any(axis=1))]
+    shift = class_shift(examples.as_matrix(examples.shares(), width), problem.training.counts, candidates)
+    # The estimate takes each class's candidates to be like its examples, and needs many of those.
+    lowness = scorer.usual.lowness(*likeliest).sum() / max(is_likeliest.sum(), 1)
+    shift = shift.clip(-_MOST_SHIFT, _MOST_SHIFT) * np.exp(-2 * lowness) * size / (size + _ENOUGH_FOR_A_SHIFT)
+    return replace(scorer, usual=scorer.usual.with_candidates(*likeliest), shift=shift.astype(np.float32))
+
+
+def _of_members(knowledge: Knowledge, problem: Problem, scorer: Scorer, rows: Candidates, ranking: Ranking) -> list[Accounts]:
+    """The classes that members may lack."""
+    members, columns, odds = other_classes(problem, ranking)
+    is_stated = values_at(problem.known, members, columns) > 0
+    usual = Usual.of(columns[is_stated], odds[is_stated], scorer.usual.coverage)
+    scorer, kept = replace(scorer, usual=usual), np.flatnonzero(~is_stated & ~problem.is_candidate[members] & (odds >= np.log(LEAST)))
+    rows = replace(rows, parents=pattern(0 * rows.parents))  # those follow from the classes that it has
+
+    def accounts(at: Ints) -> Accounts:
+        at = at[scorer.allows(rows, members[at], columns[at], knowledge.exclusions)]
+        used, places = np.unique(members[at], return_inverse=True)
+        found = scorer.weighed(rows[used], places, columns[at], np.full(len(at), Basis.OTHER_CLASSES), odds[at], odds[at])
+        return replace(found, rows=members[at])
+
+    return in_threads(accounts, _blocks(kept))
+
+
+def _undecided(knowledge: Knowledge, scorer: Scorer, rows: Candidates, scores: Scores) -> Accounts:
+    """For the rows with a verdict, as if they had none."""
+    at = np.flatnonzero(np.isin(rows.ids, knowledge.decided))
+    taxonomy = replace(knowledge.taxonomy, types=Relation(NONE))
+    open_ = replace(knowledge.exclusions, taxonomy=taxonomy, apart=Relation(NONE), denied=Relation(NONE))
+    found = scorer.accounts(rows[at].undecided(), _of_rows(scores, at), open_)
+    return replace(found, rows=at[found.rows])
+
+
+def _vetoed(knowledge: Knowledge, problem: Problem, ranking: Ranking) -> Floats:
+    shares = ranking.shares() * (problem.is_candidate & (np.diff(problem.known.indptr) == 0))[:, None]
+    rows, places = np.nonzero(shares >= LEAST)
+    pairs = problem.individuals[rows], problem.classes[ranking.classes[rows, places]]
+    return np.asarray(shares[rows, places][knowledge.exclusions.ruled_out(*pairs)])
+
+
+def _held_out(ensemble: Ensemble, ranking: Ranking) -> tuple[Matrix, float]:
+    """With the rate of wrong labels."""
+    problem, training = ensemble.problem, ensemble.problem.training
+    shares, noise, at = ranking.shares() * problem.is_example[:, None], ensemble.pool.noise, slice(training.examples)
+    if problem.is_exclusive:
+        is_own = ranking.looked_up(training.labels)[at] > 0
+        shares[at], noise = without_noise(shares[at], is_own, training.labels[at] @ training.shares)
+    found = ranking.as_matrix(shares, len(problem.classes))
+    return highest_entries(found, _RIVALS_KEPT).maximum(found.multiply(problem.known)).tocsr(), noise
+
+
+def _reader(knowledge: Knowledge, question: Question, linear: Ensemble) -> Reader:
+    problem, hidden = linear.problem, linear.problem.evidence.hidden
+    return Reader(
         vocabulary=problem.vocabulary,
         scales=problem.views.scales,
+        reads_iris=problem.views.reads_iris,
+        hidden_forward=hidden[hidden & 1 == 0] >> 1,
+        hidden_backward=hidden[hidden & 1 == 1] >> 1,
+        usual_types=knowledge.usual_types(question.members),
         text_property=problem.views.text_property,
-        adviser=adviser,
-        weights=panel.pool.weights,
-        says=panel.pool.says,
-        relations={name: x for own in panel.opinions.values() for name, x in own.relations.items()},
+        class_names=problem.class_names[0],
+        weights={name: own.weights for name, own in linear.opinions.items() if own.weights is not None},
     )
-    at, places = np.nonzero(~hearing.is_open & (hearing.ranking.classes >= 0) & posed.is_candidate[heard, None])
-    is_vetoed = knowledge.exclusions.ruled_out(ids[heard[at]], classes[hearing.ranking.classes[at, places]])
-    return model, hearing.ranking.shares()[at, places][is_vetoed]
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """Who is what among a problem's rows."""
-
-    knowledge: Knowledge
-    question: Question
-    posed: Posed
-
-    @cached_property
-    def homes(self) -> Homes:
-        problem = self.posed.problem
-        return Homes.of(problem.taxonomy, self.question, problem.individuals, problem.classes)
-
-    @cached_property
-    def is_member(self) -> Mask:
-        return np.asarray(row_sums(self.posed.known) > 0)
-
-    @cached_property
-    def is_example(self) -> Mask:
-        return self.is_member & (np.arange(len(self.is_member)) < self.posed.problem.training.examples)
-
-    @cached_property
-    def is_audited(self) -> Mask:
-        """An audit needs the confidence that a member would have had without its verdict."""
-        return self.is_member & np.isin(self.posed.problem.individuals, self.knowledge.audited.columns[0])
-
-    @cached_property
-    def is_broad(self) -> Mask:
-        """The members with a subject that has narrower ones."""
-        taxonomy = self.knowledge.taxonomy
-        if taxonomy.target.is_typing or taxonomy.target.is_placing:
-            return np.zeros(len(self.is_member), np.bool_)
-        is_container = np.isin(self.posed.problem.classes, self.homes.containers)
-        return np.asarray((self.posed.known @ is_container > 0) & ~self.is_audited)
-
-    @cached_property
-    def is_asked(self) -> Mask:
-        return np.asarray(self.posed.is_candidate | self.is_audited | self.is_broad)
-
-    @cached_property
-    def stands_for(self) -> Floats:
-        """How many members each row stands for, in a sample of the examples that shows what is usual for each class."""
-        training, strata = self.posed.problem.training, np.where(self.is_example, rarest(self.posed.known) + 1, 0)
-        quota = max(2 * SHORTLIST, SAMPLE // training.classes)
-        is_drawn = self.is_example & (rank_within(strata, np.arange(len(strata))) < quota)
-        counts = np.pad(training.counts, (0, len(strata) - training.examples))
-        return np.asarray(counts * is_drawn * np.maximum(np.bincount(strata) / quota, 1)[strata])
-
-    @cached_property
-    def heard(self) -> Ints:
-        return np.flatnonzero((self.stands_for > 0) | self.is_asked)
-
-    @property
-    def about(self) -> dict[str, float]:
-        question, problem = self.question, self.posed.problem
-        return {
-            "graph: examples": float(np.log(self.is_example.sum())),
-            "graph: classes each": question.labels.nnz / len(question.members),
-            "graph: all experts": float(problem.settings.method == "auto"),
-        }
-
-    def is_open(self, rows: Ints, columns: Ints) -> Mask:
-        """A member is weighed as if nothing were known of it, since what is known follows from its label."""
-        problem, is_member = self.posed.problem, self.is_member[rows]
-        pairs = problem.individuals[rows], problem.classes[columns]
-        is_out = self.knowledge.exclusions.ruled_out(*pairs) & ~self.knowledge.audited.holds(*pairs)
-        is_out &= ~is_member | problem.taxonomy.target.is_placing
-        return np.asarray((pairs[1] != NO_CLASS) & ~is_out & (is_member | self.homes.allow(rows, columns)))
-
-    def norms(self, hearing: Hearing) -> Norms:
-        counts, sizes = self.stands_for[self.heard], column_counts(self.question.labels)
-        labels: Matrix = pattern(scale_rows(self.posed.known[self.heard], counts))
-        sizes = np.pad(sizes, (0, labels.shape[1] - len(sizes)))
-        norms = Norms.of(hearing, labels, counts, self.posed.is_candidate[self.heard], sizes, self.about)
-        return replace(norms, by_class={**norms.by_class, "class: stated": self.posed.fairness})
-
-    def completed(self, signs: Signs, heard: Ints) -> Signs:
-        """From the rows that were heard to all rows, with the signs that are about the store's knowledge of them."""
-        rows, columns = heard[signs.rows], signs.columns
-        signs = Signs(rows, columns, signs.values) | {
-            "described": self.posed.problem.is_described[rows] * 1.0,
-            "in a container": (self.homes.has_one & ~self.is_member)[rows] * 1.0,
-            "narrower subject": self.is_broad[rows] * 1.0,
-            **rejection_signs(self.knowledge.exclusions.denied, self.posed, rows, columns),
-        }
-        return signs[~self.is_broad[rows] | self.homes.is_narrower(rows, columns)]

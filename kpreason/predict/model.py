@@ -2,57 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from kpreason.experts.svm import shortlists
-from kpreason.features.table import Vocabulary
-from kpreason.features.views import Scales
-from kpreason.learn.linear import linear_scores
-from kpreason.learn.pool import Pool, Scores
+from kpreason.labels.questions import OVERLAP
 from kpreason.model.arrays import Floats, Ints, Mask, locate
-from kpreason.model.constants import OVERLAP, SETTLED
-from kpreason.model.matrices import Matrix, entries, highest_products, matrix, scale_rows
+from kpreason.model.matrices import Matrix, matrix
+from kpreason.predict.confidence import Accounts, shipped
+from kpreason.predict.ensemble import SETTLED
 from kpreason.predict.guesses import Guesses
-from kpreason.predict.likeness import Reference
-from kpreason.predict.signs import Hearing, IsOpen, Norms, Signs
-
-Calibrate = Callable[[Signs, Ints, Ints], Floats]
-"""From signs, and the terms of their rows and columns, to probabilities."""
-
-
-@dataclass(frozen=True)
-class Adviser:
-    """The part of a model that scores an individual by its own facts, without being fitted again."""
-
-    weights: Mapping[str, Matrix]
-    """By expert: features × classes."""
-    pool: Pool
-    by_names: Pool | None
-    norms: Norms
-    reference: Reference
-
-    def scores(self, features: Matrix, is_described: Mask) -> Scores:
-        length = self.pool.length
-        scores = {name: highest_products(features, own, length) for name, own in self.weights.items() if name != "svm"}
-        scores = {
-            name: own if name == "profiles" else scale_rows(own, is_described * 1.0) for name, own in scores.items()
-        }
-        if "svm" in self.weights:
-            lists = shortlists(list(scores.values()), self._by_class.shape[0], length)
-            scores["svm"] = linear_scores(features, lists, self._by_class)
-        return scores
-
-    def hear(self, features: Matrix, is_described: Mask, is_open: IsOpen) -> Hearing:
-        measures = self.reference.measure(features, np.full(len(is_described), -1), np.zeros_like(is_described))
-        return Hearing.of(self.scores(features, is_described), self.pool, self.by_names, measures, is_open)
-
-    @cached_property
-    def _by_class(self) -> Matrix:
-        return self.weights["svm"].T.tocsr()
+from kpreason.predict.newcomers import Reader
+from kpreason.predict.scoring import Scorer
+from kpreason.predict.verdicts import Rejections
 
 
 @dataclass(frozen=True)
@@ -60,31 +24,35 @@ class Model:
     """Matrices are `individuals` × `classes`, or × the vocabulary."""
 
     individuals: Ints
-    classes: Ints
-    containers: Ints
-    """With `individuals` and `classes`, term ids: the broader classes that these lie in."""
-    under: Matrix
-    """classes × containers."""
-    is_exclusive: bool
     known: Matrix
     is_candidate: Mask
-    confidences: Matrix
-    """Before this store's audit and logic have had their say."""
+    features: Matrix
+    scorer: Scorer
+    rejections: Rejections
+    accounts: Accounts
+    decided: Accounts
+    """For those with a verdict: the accounts that they would have had without it."""
+    vetoed: Floats
+    """The pool's shares of the guesses that were ruled out from the start."""
+    companions: Matrix
+    """classes × classes: the share of the first's members that the second comes along with."""
+    reader: Reader
+    newcomers: Scorer
+    """With the pool of the experts that the `reader` has."""
     held_out: Matrix
     """For the examples: the pool's probability of their own classes and of the likeliest others."""
     shares: Floats
     noise: float
     """With the classes' `shares`: the rate of wrong labels."""
-    features: Matrix
-    vocabulary: Vocabulary
-    scales: Scales
-    text_property: str
-    """That which holds most of the individuals' words, in N-Triples syntax; or ""."""
-    adviser: Adviser
-    weights: Mapping[str, float]
-    says: Mapping[str, float]
-    """With `weights`, by expert: the same in units that can be compared."""
     relations: Mapping[str, tuple[float, float]]
+
+    @property
+    def classes(self) -> Ints:
+        return self.scorer.classes
+
+    @property
+    def is_exclusive(self) -> bool:
+        return self.scorer.is_exclusive
 
     @cached_property
     def _order(self) -> Ints:
@@ -98,6 +66,8 @@ class Model:
     @property
     def has_skill(self) -> bool:
         """Whether held-out examples get their own classes more often than the classes' shares would have it."""
+        if self.scorer.is_label.sum() == 1:
+            return bool(self.confidences.data.max(initial=0) >= 0.5)
         own = self.held_out.multiply(self.known).tocsr()
         return bool(own.data.sum() > (1 + OVERLAP) * self.shares[own.indices].sum() or own.data.mean() > SETTLED)
 
@@ -105,12 +75,14 @@ class Model:
     def is_example(self) -> Mask:
         return np.asarray(np.diff(self.held_out.indptr) > 0)
 
+    @cached_property
+    def confidences(self) -> Matrix:
+        """Before this store's audit and logic have had their say."""
+        return matrix(self.accounts.rows, self.accounts.columns, self.known.shape, self.accounts.confidences(shipped()))
+
     @property
     def guesses(self) -> Guesses:
-        rows, columns = entries(self.confidences)
-        return Guesses.of(self.individuals[rows], self.classes[columns], self.confidences.data)
+        return self.guesses_of(self.accounts, self.individuals)
 
-
-def calibrated(signs: Signs, calibrate: Calibrate, individuals: Ints, classes: Ints, *, is_exclusive: bool) -> Matrix:
-    found = calibrate(signs | {"exclusive": float(is_exclusive)}, individuals, classes)
-    return matrix(signs.rows, signs.columns, (len(individuals), len(classes)), found)
+    def guesses_of(self, accounts: Accounts, ids: Ints) -> Guesses:
+        return Guesses.of(ids[accounts.rows], self.classes[accounts.columns], accounts.confidences(shipped()))

@@ -1,9 +1,9 @@
-"""Predicting for one target: its questions, then this store's verdicts, then logic."""
+"""Predicting for one target: a model for each of its questions, and what they believe together."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,74 +11,71 @@ from kpreason.experts.table import SLOW
 from kpreason.labels.questions import find_questions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.workers import Workers
-from kpreason.model.arrays import NONE, concat
-from kpreason.model.constants import LEAST
+from kpreason.model.arrays import NONE, Ints, among, concat
+from kpreason.model.matrices import entries, row_sums
 from kpreason.model.progress import progress
-from kpreason.predict.auditing import after_audit
-from kpreason.predict.calibrator import shipped
-from kpreason.predict.coherence import coherent, lifted, under_their_supers, without_loops
+from kpreason.predict.coherence import lifted
 from kpreason.predict.guesses import Guesses
+from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.learning import learn
-from kpreason.predict.model import Calibrate, Model
-from kpreason.predict.posing import Knowledge, pose
-from kpreason.predict.selection import confident, wanted
-from kpreason.predict.vetoes import refuted
-from kpreason.reasoning.reasoner import Reasoner
+from kpreason.predict.model import Model
+from kpreason.predict.posing import pose
+from kpreason.predict.scoring import LEAST
+from kpreason.predict.verdicts import Audit
 
 
-@dataclass(frozen=True)
-class Prediction:
-    models: Sequence[Model]
-    """The most specific question first."""
-    published: Guesses
-    vetoed: int
-    """Guesses that would have been published, had the ontology or a verdict not ruled them out."""
-
-
-def predict(
-    knowledge: Knowledge,
-    reasoner: Reasoner,
-    workers: Workers,
-    calibrate: Calibrate | None = None,
-    without: Collection[str] = (),
-) -> Prediction:
-    """Another calibrator, and experts to do `without`, are for the benchmarks."""
-    taxonomy, settings, models, vetoed = knowledge.taxonomy, knowledge.settings, list[Model](), 0
+def fit(knowledge: Knowledge, workers: Workers, without: Collection[str] = ()) -> list[Model]:
+    """The most specific question first. Experts to do `without` are for the benchmarks."""
+    taxonomy, models = knowledge.taxonomy, list[Model]()
     questions = find_questions(taxonomy, taxonomy.number[knowledge.named])
     with progress("Predicting", "questions", len(questions)) as advance:
         for question in questions:
             candidates = knowledge.candidates(question)
             if len(question.members) > 1 and (len(candidates) or not models):
-                posed = pose(knowledge, question, candidates, workers, is_first=not models)
-                model, lost = learn(
-                    knowledge, question, posed, calibrate or shipped(), [*without, *SLOW] if models else without
-                )
-                models.append(model)
-                vetoed += int((lost >= (settings.target_precision or settings.min_confidence)).sum())
+                problem = pose(knowledge, question, candidates, workers, is_first=not models)
+                models.append(learn(knowledge, question, problem, [*without, *SLOW] if models else without))
             advance(1)
-    belief = after_audit(
-        combined(models, [model.guesses for model in models], taxonomy), knowledge.audited, taxonomy.types
-    )
-    if knowledge.among is not None:
-        belief = belief[np.isin(belief.individuals, knowledge.among)]
-    published, count = publishable(belief, knowledge, reasoner)
-    return Prediction(models, published, vetoed + count)
+    return models
 
 
-def publishable(belief: Guesses, knowledge: Knowledge, reasoner: Reasoner) -> tuple[Guesses, int]:
-    """What logic allows and the settings ask for, and how many guesses were refuted."""
-    taxonomy, settings = knowledge.taxonomy, knowledge.settings
-    guesses = confident(coherent(belief, knowledge.exclusions), taxonomy, settings)
-    is_refuted = refuted(guesses, knowledge.exclusions, reasoner)
-    guesses = without_loops(under_their_supers(guesses[~is_refuted], taxonomy), taxonomy)
-    return wanted(guesses, taxonomy, knowledge.named, knowledge.excluded, settings.top), int(is_refuted.sum())
+def belief(knowledge: Knowledge, models: Sequence[Model]) -> Guesses:
+    """Of the models' own candidates, before logic."""
+    return audit(knowledge, models)(_combined(models, [model.guesses for model in models], knowledge.taxonomy))
 
 
-def combined(models: Sequence[Model], guesses: Sequence[Guesses], taxonomy: Taxonomy) -> Guesses:
+def belief_about(knowledge: Knowledge, models: Sequence[Model], ids: Ints, audited: Audit) -> Guesses:
+    """The same of newcomers."""
+    return audited(_combined(models, [_of_newcomers(knowledge, model, ids) for model in models], knowledge.taxonomy))
+
+
+def audit(knowledge: Knowledge, models: Sequence[Model]) -> Audit:
+    taxonomy, drawn = knowledge.taxonomy, knowledge.audited
+    if not len(drawn):
+        return Audit.of(Guesses(), Guesses(), drawn)
+    before = _combined(models, [model.guesses_of(model.decided, model.individuals) for model in models], taxonomy)
+    undecided = _combined(models, [model.guesses for model in models], taxonomy)
+    return Audit.of(before[among(before.pairs, drawn.pairs)], undecided, taxonomy.types)
+
+
+def _of_newcomers(knowledge: Knowledge, model: Model, ids: Ints) -> Guesses:
+    scorer, census = model.newcomers, model.scorer.census
+    own, scores = model.reader.read(knowledge, scorer, ids)
+    is_alike = own.facts @ (census.facts.are("has", "type") & (census.users > 0)) > 0
+    stated = knowledge.taxonomy.stated_types.about(np.sort(ids))
+    has_one = row_sums(knowledge.taxonomy.as_matrix(stated, ids) @ knowledge.taxonomy.above[:, knowledge.taxonomy.number[model.classes]]) > 0
+    is_asked = is_alike & ~knowledge.are_of_another_type(ids, model.reader.usual_types) & ~(has_one & model.is_exclusive)
+    found = scorer.accounts(own, scores, knowledge.exclusions)
+    found = found[is_asked[found.rows]]
+    return model.guesses_of(replace(found, verdicts=model.rejections.moves(own.facts, found.rows, found.columns)), ids)
+
+
+def _combined(models: Sequence[Model], guesses: Sequence[Guesses], taxonomy: Taxonomy) -> Guesses:
     """Each class's confidence is that of the first question about it, or what the classes under it add up to."""
     found, answered = [], NONE
     for model, own in zip(models, guesses, strict=True):
-        own = lifted(own[own.values >= LEAST], taxonomy, is_exclusive=model.is_exclusive)
+        first, second = entries(model.companions)
+        companions = Guesses.of(model.classes[first], model.classes[second], model.companions.data)
+        own = lifted(own[own.values >= LEAST], taxonomy, companions, is_exclusive=model.is_exclusive)
         found.append(own[~np.isin(own.classes, answered)])
         answered = concat([answered, model.classes])
     return Guesses.best_of(found)

@@ -14,15 +14,14 @@ from kpreason.model.matrices import entries
 from kpreason.model.settings import Predicting
 from kpreason.predict.coherence import most_specific
 from kpreason.predict.guesses import Guesses
+from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.model import Model
-from kpreason.predict.posing import NO_CLASS, Knowledge
-from kpreason.predict.predictor import Prediction
 from kpreason.predict.reification import under_every_name
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.runs.names import Names
 from kpreason.runs.reports import ClassCount, PredictReport, Skipped
-from kpreason.runs.requests import requests
+from kpreason.runs.requests import Prediction, requests
 from kpreason.runs.targets import like_typing
 from kpreason.store.snapshot import Snapshot
 
@@ -45,10 +44,12 @@ def predict(
     scheduler: str | None,
     *,
     lenient: bool,
+    fitted: Mapping[int, Sequence[Model]] | None = None,
 ) -> Outcome:
     """All of predicting. It is pure, so any thread may run it on a snapshot while the store changes."""
     found = [
-        own.predict(closure, reasoner, scheduler) for own in requests(snapshot, closure, settings, lenient=lenient)
+        own.predict(closure, reasoner, scheduler, models=(fitted or {}).get(own.target.predicate))
+        for own in requests(snapshot, closure, settings, lenient=lenient)
     ]
     by_predicate = {knowledge.taxonomy.target.predicate: own for knowledge, own in found}
     return Outcome(
@@ -105,7 +106,7 @@ def _skipped(snapshot: Snapshot, knowledge: Knowledge, prediction: Prediction) -
     }
     for reason, classes in reasons.items():
         left = np.setdiff1d(np.intersect1d(classes, named) if len(named) else classes, prediction.published.classes)
-        if len(left := left[left != NO_CLASS]):
+        if len(left):
             yield Skipped(sorted(map(snapshot.show, left.tolist())), reason)
 
 

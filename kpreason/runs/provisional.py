@@ -11,13 +11,11 @@ from kpreason.model.dataset import Change, Dataset
 from kpreason.model.facts import Facts
 from kpreason.model.individuals import find_individuals
 from kpreason.model.terms import Kind
-from kpreason.predict.advising import advise
 from kpreason.predict.guesses import Guesses
-from kpreason.predict.predictor import publishable
 from kpreason.predict.reification import under_every_name
 from kpreason.runs.entailment import is_known, is_ruled_out
 from kpreason.runs.run import Run
-from kpreason.runs.suggesting import about
+from kpreason.runs.suggesting import of_newcomers
 
 MOST_CHANGED = 10_000
 """Triples. A larger change waits for the model."""
@@ -47,11 +45,11 @@ def _answers(run: Run, basis: Run, p: int, added: Facts, removed: Facts) -> Gues
     else:
         is_wanted = find_individuals(around, terms, knowledge.taxonomy.classes)
     ids = np.setdiff1d(closure.aliases.representative(ids[is_wanted[ids]]), closure.suspects)
-    if not len(ids):
-        return Guesses()
-    knowledge = about(knowledge, closure, ids := terms.ordered(ids))
-    belief = advise(about(knowledge, replace(closure, asserted=around), ids), basis.models(p), ids)  # all that it reads
-    found = publishable(belief, knowledge, run.reasoner)[0]
+    settings = knowledge.settings
+    if settings.target_precision is not None:  # from the threshold on that the run has found for it
+        least = basis.published.get(p, Guesses()).values.min(initial=settings.target_precision)
+        settings = replace(settings, min_confidence=float(least), target_precision=None)
+    found = of_newcomers(basis, p, closure, terms.ordered(ids), settings)
     pairs = found.individuals, found.classes
     found = under_every_name(found[~is_known(run, p, *pairs) & ~is_ruled_out(run, p, *pairs)], closure.aliases)
     return found[run.writable(found.facts(p))[p].holds(found.individuals, found.classes)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -19,8 +19,11 @@ from kpreason.model.errors import InputError
 from kpreason.model.facts import Relation
 from kpreason.model.membership import Target
 from kpreason.model.settings import Predicting
-from kpreason.predict.posing import Knowledge
-from kpreason.predict.predictor import Prediction, predict
+from kpreason.predict.guesses import Guesses
+from kpreason.predict.knowledge import Knowledge
+from kpreason.predict.model import Model
+from kpreason.predict.predictor import belief, fit
+from kpreason.predict.publishing import publishable
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.runs.names import Names
@@ -31,6 +34,15 @@ from kpreason.store.snapshot import Snapshot
 from kpreason.store.sparql.guards import refuse_network
 from kpreason.store.sparql.queries import Query
 from kpreason.store.sparql.scope import Scope
+
+
+@dataclass(frozen=True)
+class Prediction:
+    models: Sequence[Model]
+    """The most specific question first."""
+    published: Guesses
+    vetoed: int
+    """Guesses that would have been published, had the ontology or a verdict not ruled them out."""
 
 
 @dataclass(frozen=True)
@@ -50,16 +62,27 @@ class Request:
     def knowledge(self, closure: Closure) -> Knowledge:
         snapshot, same = self.snapshot, closure.aliases.representative
         exclusions = Exclusions.of(Taxonomy.of(closure, self.target, self.named), snapshot.dataset.rejected)
-        drawn = Relation.of(*map(same, snapshot.meta.drawn_facts(snapshot.terms)[self.target.predicate].columns))
+        verdicts = snapshot.meta.drawn_facts(snapshot.terms), snapshot.dataset.accepted
+        drawn, accepted = (Relation.of(*map(same, own[self.target.predicate].columns)) for own in verdicts)
         terms = self.named, self.excluded, self.ignored, self.among
-        return Knowledge(exclusions, self.settings, *terms, drawn, self.pairs, self.embedder)
+        return Knowledge(exclusions, self.settings, *terms, drawn, accepted, self.pairs, self.embedder)
 
     def predict(
-        self, closure: Closure, reasoner: Reasoner, scheduler: str | None, sample: Ints | None = None
+        self,
+        closure: Closure,
+        reasoner: Reasoner,
+        scheduler: str | None,
+        sample: Ints | None = None,
+        models: Sequence[Model] | None = None,
     ) -> tuple[Knowledge, Prediction]:
-        knowledge = replace(self.knowledge(closure), sample=sample)
-        with workers(scheduler) as pool, _kept(self.embedder, self.snapshot):
-            return knowledge, predict(knowledge, reasoner, pool)
+        """With the `models` of the same data and the same fitting settings, nothing is fitted."""
+        knowledge, settings = replace(self.knowledge(closure), sample=sample), self.settings
+        if models is None:
+            with workers(scheduler) as pool, _kept(self.embedder, self.snapshot):
+                models = fit(knowledge, pool)
+        published, refuted = publishable(belief(knowledge, models), knowledge, reasoner)
+        least = settings.target_precision or settings.min_confidence
+        return knowledge, Prediction(models, published, refuted + sum(int((own.vetoed >= least).sum()) for own in models))
 
 
 def requests(

@@ -17,7 +17,7 @@ from kpreason.model.dataset import checksum
 from kpreason.model.errors import InputError, StoreError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import Target
-from kpreason.model.settings import Predicting, Reasoning
+from kpreason.model.settings import Predicting, Reasoning, for_fitting
 from kpreason.model.terms import Terms
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.reification import published_by_predicate
@@ -30,8 +30,9 @@ from kpreason.store.meta import FORMAT_VERSION, Record, short_hash
 from kpreason.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from kpreason.predict.knowledge import Knowledge
     from kpreason.predict.model import Model
-    from kpreason.predict.posing import Knowledge
+    from kpreason.predict.verdicts import Audit
 
 Models: TypeAlias = "Mapping[int, Sequence[Model]]"
 """By predicate, the most specific question first."""
@@ -137,7 +138,7 @@ class Run(Snapshot):
     @property
     def model_key(self) -> str:
         record = self.meta.records.get("predicting")
-        inputs = record and (__version__, pl.__version__, FORMAT_VERSION, record.input, sorted(record.settings.items()))
+        inputs = record and (__version__, pl.__version__, FORMAT_VERSION, record.input, for_fitting(record.settings))
         return short_hash(repr(inputs))
 
     @cached_property
@@ -170,6 +171,13 @@ class Run(Snapshot):
 
         found = requests(self, self.closure, self.predicting, lenient=True, for_fitting=False)
         return {request.target.predicate: request.knowledge(self.closure) for request in found}
+
+    @cached_property
+    def audits(self) -> Mapping[int, Audit]:
+        """By predicate: how the verdicts on a sample move the model's confidences."""
+        from kpreason.predict.predictor import audit
+
+        return {p: audit(knowledge, self.models(p)) for p, knowledge in self.knowledge.items()}
 
     def require_model(self) -> None:
         if self.model is None:

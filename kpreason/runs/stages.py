@@ -14,7 +14,7 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, among, distinct
 from kpreason.model.errors import LimitError, ReasonerError
 from kpreason.model.facts import Facts, Relation
-from kpreason.model.settings import Predicting
+from kpreason.model.settings import Predicting, for_fitting
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.reification import reified, under_every_name
 from kpreason.runs.entailment import is_denied, is_known, is_ruled_out
@@ -106,7 +106,8 @@ def predicted(run: Run, settings: Predicting, *, lenient: bool) -> tuple[Run, Pr
         return run, replace(PredictReport.from_json(record.report), changes=Changes())
     from kpreason.runs.predicting import predict
 
-    found = predict(run, run.closure, run.reasoner, settings, run.scheduler, lenient=lenient)
+    fitted = run.model if record and for_fitting(record.settings) == for_fitting(as_json(asdict(settings))) else None
+    found = predict(run, run.closure, run.reasoner, settings, run.scheduler, lenient=lenient, fitted=fitted)
     published = {p: under_every_name(guesses, run.closure.aliases) for p, guesses in found.published.items()}
     after = _noted(_publishing(run, published), "predicting", asdict(settings), asdict(found.report))
     changes = _changes(run.published, published) if "predicting" in run.meta.records else None

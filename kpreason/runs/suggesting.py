@@ -14,13 +14,12 @@ from kpreason.model.arrays import NONE, Ints, distinct
 from kpreason.model.errors import InputError, LimitError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import find_individuals
-from kpreason.model.settings import require
+from kpreason.model.settings import Predicting, require
 from kpreason.model.terms import Kind
-from kpreason.predict.advising import advise
 from kpreason.predict.guesses import Guesses
-from kpreason.predict.posing import Knowledge
-from kpreason.predict.predictor import publishable
-from kpreason.predict.selection import best
+from kpreason.predict.knowledge import Knowledge
+from kpreason.predict.predictor import belief_about
+from kpreason.predict.publishing import best, publishable
 from kpreason.reasoning.closure import Closure
 from kpreason.runs.run import Run
 from kpreason.store.formats.parsing import Document
@@ -52,29 +51,35 @@ def suggest(run: Run, given: Document | str, top: int) -> list[Suggestion]:
 
 
 def _suggestions(run: Run, p: int, closure: Closure, subjects: Ints, top: int) -> Iterator[Suggestion]:
-    terms, knowledge, models = run.terms, run.knowledge[p], run.models(p)
+    terms, knowledge = run.terms, run.knowledge[p]
     without = Denials.of(closure.stated, terms, p).items
     ids = terms.ordered(np.setdiff1d(closure.aliases.representative(subjects), without))
     if len(ids) > _MOST_INDIVIDUALS:
         raise LimitError(f"Suggestions are for {_MOST_INDIVIDUALS:,} individuals at most. Load more, and predict.")
     settings = replace(knowledge.settings, min_confidence=_LEAST, target_precision=None, top=None)
-    knowledge = replace(about(knowledge, closure, ids), settings=settings)
-    guesses = publishable(advise(knowledge, models, ids), knowledge, run.reasoner)[0] if len(ids) else Guesses()
-    guesses = best(guesses, knowledge.taxonomy, top)
+    guesses = best(of_newcomers(run, p, closure, ids, settings), knowledge.taxonomy, top)
     triples = terms.values(guesses.individuals), [terms.value(p)] * len(guesses), terms.values(guesses.classes)
     return map(Suggestion, *triples, guesses.values.tolist(), run.names.labels(guesses.classes))
 
 
-def about(knowledge: Knowledge, closure: Closure, ids: Ints) -> Knowledge:
+def of_newcomers(run: Run, p: int, closure: Closure, ids: Ints, settings: Predicting) -> Guesses:
+    """What the run's model would publish of these individuals, as a later closure has them."""
+    if not len(ids):
+        return Guesses()
+    knowledge = replace(_about(run.knowledge[p], closure, ids), settings=settings)
+    return publishable(belief_about(knowledge, run.models(p), ids, run.audits[p]), knowledge, run.reasoner)[0]
+
+
+def _about(knowledge: Knowledge, closure: Closure, ids: Ints) -> Knowledge:
     """With the classes that these individuals have in a later closure. The vocabulary stays as it was."""
     taxonomy, p = knowledge.taxonomy, knowledge.taxonomy.target.predicate
     stated = pairs_of(closure.stated, closure.terms, p, closure.facts)
-    if taxonomy.target.is_placing:  # a new term may have children, and none of those can be its parent
-        taxonomy = replace(taxonomy, stated_types=stated)
     types = closure.facts[p].about(np.sort(ids)) | stated.about(np.sort(ids))
     types |= types.then(taxonomy.supers)
     types = Relation(types.pairs[np.isin(types.columns[1], taxonomy.classes)])
-    taxonomy = replace(taxonomy, closure=closure, types=types)
+    # A new term may have children, and none of those can be its parent.
+    stated = stated if taxonomy.target.is_placing else types - (types - stated)
+    taxonomy = replace(taxonomy, closure=closure, types=types, stated_types=stated)
     denied = knowledge.exclusions.denied | Denials.of(closure.stated, closure.terms, p).values
     return replace(knowledge, exclusions=replace(knowledge.exclusions, taxonomy=taxonomy, denied=denied))
 
@@ -88,7 +93,7 @@ def _of_document(run: Run, document: Document) -> Facts:
 def _of_text(run: Run, text: str) -> Facts:
     """One record, for all targets: it has the text where the examples of the first target have most of theirs."""
     require(bool(text.strip()), "The text is empty.")
-    for model in (model for p in run.knowledge for model in run.models(p) if model.text_property):
-        triple = run.terms.encode(["_:text", model.text_property, str(ox.Literal(text))])
+    for model in (model for p in run.knowledge for model in run.models(p) if model.reader.text_property):
+        triple = run.terms.encode(["_:text", model.reader.text_property, str(ox.Literal(text))])
         return Facts.from_triples([tuple(triple.tolist())])
     raise InputError("The last run learned from no text. Give the record as RDF.")

@@ -139,5 +139,5 @@ def _last_run(run: Run) -> object:
 
 
 def _ready(run: Run) -> Run:
-    _ = run.model, run.knowledge
+    _ = run.model, run.audits
     return run

@@ -68,6 +68,7 @@ def _prediction(run: Run, triple: Triple) -> Content:
     pair = run, p, ints([x]), ints([c])
     is_open = explanation.confidence or not (is_known(*pair)[0] or is_ruled_out(*pair)[0])  # as an audit counts
     words = {"summary" if is_open else "closed": explanation.summary, "clues": list(map(asdict, explanation.clues))}
+    words["doubts"] = [doubt.text for doubt in explanation.doubts]
     return _single(run, triple, explanation.confidence or 0) | words
 
 

@@ -70,12 +70,12 @@ class Cases:
 
     def of(self, run: Run, view: str, *, renew: bool = True) -> list[Case]:
         """Less those that have had a verdict since. With `renew`, they are found again for a new model."""
-        decided = run.dataset.verdicts.triples
+        decided, key = run.dataset.verdicts.triples, f"{run.model_key} {run.predicting}"
         if renew or view not in self._kept or self._kept[view][0] is not run.terms:
             with self._working[view]:
                 kept = self._kept.get(view)
-                if kept is None or kept[:2] != (run.terms, run.model_key) or kept[2] - decided:
-                    self._kept[view] = run.terms, run.model_key, decided, _WORK[view](run)
+                if kept is None or kept[:2] != (run.terms, key) or kept[2] - decided:
+                    self._kept[view] = run.terms, key, decided, _WORK[view](run)
         _, _, then, found = self._kept[view]
         run.terms.catch_up()
         return _undecided(found, decided - then)

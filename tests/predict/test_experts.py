@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kpreason.experts import table
-from kpreason.predict.consulting import Panel
+from kpreason.predict.ensemble import Ensemble
 from tests.support.graphs import run, scores
 
 
@@ -24,15 +24,15 @@ def sparse(names, rng):
 
 @pytest.mark.parametrize("facts", [dense, sparse])
 def test_on_shuffled_labels_no_expert_shows_skill(facts, monkeypatch):
-    rng, panels, ask = random.Random(0), [], Panel.of
+    rng, ensembles, ask = random.Random(0), [], Ensemble.of
     names = [f":n{number}" for number in rng.sample(range(10_000, 99_999), 700)]
     types = [f"{x} a :C{i % 3} ." for i, x in enumerate(rng.sample(names, 600))]
-    monkeypatch.setattr(Panel, "of", lambda *given, **named: panels.append(ask(*given, **named)) or panels[-1])
+    monkeypatch.setattr(Ensemble, "of", lambda *given, **named: ensembles.append(ask(*given, **named)) or ensembles[-1])
     assert max(scores(run("\n".join([*facts(names, rng), *types]))).values(), default=0) < 0.5
 
-    labels = panels[0].problem.labels_of(600)
-    assert set(table.BY_LINKS) | {"svm", "kernel"} <= set(panels[0].scores)
-    for expert, said in panels[0].scores.items():
+    labels = ensembles[0].problem.labels_of(600)
+    assert set(table.BY_LINKS) | {"svm", "kernel"} <= set(ensembles[0].scores)
+    for expert, said in ensembles[0].scores.items():
         said = said[:600, :3].toarray()
         said -= said.mean(axis=1, keepdims=True)
         if said.std() > 1e-6:

@@ -54,6 +54,7 @@ export function Card({ state }) {
       <${Section} title="What they share" shown=${card?.shared?.length}><ul class="points">${card?.shared?.map((text) => html`<li>${text}</li>`)}</ul><//>
       ${all.length > 0 && !isRecord && html`<${Members} all=${all} showsAll=${state.showsAll} />`}
       ${isNewer && html`<p id="newer">${latest.gone ?? html`<button id="renew" onClick=${sends({ type: "renew" })}>The model has changed its view. Show the new one</button>`}</p>`}
+      <${Section} title="Doubts" shown=${card?.doubts?.length}><ul class="points">${card?.doubts?.map((text) => html`<li>${text}</li>`)}</ul><//>
       <${Clues} clues=${card?.clues ?? []} />
       ${card?.facts && html`<${Facts} facts=${card.facts} total=${card.total} more=${address("individual", { iri: card.members[0].iri })} />`}
       <${Examples} examples=${card?.examples} />

@@ -10,36 +10,40 @@ import numpy as np
 
 from kpreason.experts import table
 from kpreason.experts.problem import Opinion, Problem
-from kpreason.learn.pool import Pool, Ranking, Scores, fit_pool
-from kpreason.model.arrays import NONE, Floats, concat
-from kpreason.model.constants import SETTLED
+from kpreason.learn.pool import Pool, Scores, fit_pool
+from kpreason.model.arrays import NONE, concat
 from kpreason.model.matrices import Matrix, matrix
 from kpreason.model.threads import in_threads
 
+SETTLED = 0.99
+"""If the quick experts are right for this share of the examples, the others would only cost time."""
+
 
 @dataclass(frozen=True)
-class Panel:
+class Ensemble:
     problem: Problem
-    is_exclusive: bool
     opinions: Mapping[str, Opinion]
 
     @staticmethod
-    def of(problem: Problem, without: Collection[str], *, is_exclusive: bool) -> Panel:
-        panel, method = Panel(problem, is_exclusive, {}), problem.settings.method
-        if method != "auto":  # the profiles give shortlists and signs, and have no vote
-            return panel._with({"profiles": table.PROPOSING["profiles"]}, ())._with({method: table.ALONE[method]}, ())
-        panel = panel._with(table.PROPOSING, without)._with(table.QUICK, without)
-        return panel if panel._accuracy >= SETTLED else panel._with({**table.SLOW, **table.BY_LINKS}, without)
+    def of(problem: Problem, without: Collection[str]) -> Ensemble:
+        found, method = Ensemble(problem, {}), problem.settings.method
+        if method != "auto":  # the profiles give shortlists and likeness, and have no vote
+            return found._with({"profiles": table.PROPOSING["profiles"]}, ())._with({method: table.ALONE[method]}, ())
+        found = found._with(table.PROPOSING, without)
+        if np.count_nonzero(problem.training.sizes) == 1:  # the others tell classes apart
+            return found
+        found = found._with(table.QUICK, without)
+        return found if found._accuracy >= SETTLED else found._with({**table.SLOW, **table.BY_LINKS}, without)
 
-    def _with(self, stage: table.Stage, without: Collection[str]) -> Panel:
+    def _with(self, stage: table.Stage, without: Collection[str]) -> Ensemble:
         names = [name for name in stage if name not in without]
         found = zip(names, in_threads(lambda name: stage[name](self.problem, self.opinions), names), strict=True)
         return replace(self, opinions={**self.opinions, **{name: own for name, own in found if own is not None}})
 
-    def for_newcomers(self) -> Panel:
+    def for_newcomers(self) -> Ensemble:
         """The experts that can score an individual which they have not seen."""
-        linear = {name: own for name, own in self.opinions.items() if own.weights is not None}
-        return self if len(linear) == len(self.opinions) else replace(self, opinions=linear)
+        able = {name: own for name, own in self.opinions.items() if own.weights is not None or name in table.BY_NAME}
+        return self if len(able) == len(self.opinions) else replace(self, opinions=able)
 
     @property
     def scores(self) -> Scores:
@@ -49,14 +53,7 @@ class Panel:
     def pool(self) -> Pool:
         problem, scores, method = self.problem, self.scores, self.problem.settings.method
         voting = {method: scores[method]} if method in scores else scores
-        return fit_pool(voting, problem.training, len(problem.classes), self._barred, is_exclusive=self.is_exclusive)
-
-    def ranking(self) -> Ranking:
-        return self.pool.rank(self.scores)
-
-    @property
-    def coordinates(self) -> Floats | None:
-        return next((own.coordinates for own in self.opinions.values() if own.coordinates is not None), None)
+        return fit_pool(voting, problem.training, problem.training.classes, self._barred, is_exclusive=problem.is_exclusive)
 
     def names_pool(self) -> Pool | None:
         """Of names alone. The members of a class are named alike, so each class is one witness, whatever its size."""

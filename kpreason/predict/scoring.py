@@ -1,0 +1,164 @@
+"""From the experts' scores to accounts. A run, `suggest` and first answers all come this way."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kpreason.labels.exclusions import Exclusions
+from kpreason.learn.pool import Pool, Ranking, Scores
+from kpreason.model.arrays import Floats, Ints, Mask
+from kpreason.model.matrices import Matrix, entries, keep_entries, pattern, row_sums, values_at
+from kpreason.predict.candidates import Candidates
+from kpreason.predict.census import Census
+from kpreason.predict.confidence import Accounts, Basis
+from kpreason.predict.doubts import Doubts, Strongest, Usual
+from kpreason.predict.parents import Parents
+
+LEAST = 0.004
+"""Lower shares and confidences are not carried along."""
+_RELATED = 0.5
+"""The chance that a class which a candidate has already is a rival of the others."""
+_LEADING = 3
+"""So many of an individual's classes are kept however unlikely they are, to be offered as corrections."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Arrays are by class."""
+
+    classes: Ints
+    is_exclusive: bool
+    parents: Parents
+    census: Census
+    is_label: Mask
+    """Whether the experts have learned it. Any other has no member, or only comes along with another."""
+    is_for_classes: Mask
+    """Whether an example is a class itself. Otherwise no class can be a member."""
+    is_for_bare: Mask
+    """Whether most examples are only linked to, so that the experts know what to make of that."""
+    pool: Pool
+    by_names: Pool | None
+    usual: Usual
+    shift: Floats
+
+    @cached_property
+    def children(self) -> Floats:
+        """For each parent: the classes with examples that lie under it."""
+        return np.asarray(self.parents.under.T @ self.is_label.astype(np.float32))
+
+    def accounts(self, own: Candidates, scores: Scores, exclusions: Exclusions) -> Accounts:
+        ranking = self.pool.rank(scores)
+        is_open, shares = self.choice(own, ranking, exclusions)
+        odds = np.log(shares.clip(LEAST**3)) if self.is_exclusive else self.pool.odds(ranking, ranking.shares())
+        rows, places = np.nonzero(is_open & (_leading(shares) | (odds >= np.log(LEAST))))
+        basis = np.where(row_sums(own.known)[rows] * own.is_stated[rows], Basis.OTHER_CLASSES, Basis.ITSELF)
+        found = self.weighed(
+            own, rows, ranking.classes[rows, places], Basis.RIVALS * basis if self.is_exclusive else basis,
+            odds[rows, places], ranking.scores[rows, places],
+        )  # fmt: skip
+        rest = 1 - np.bincount(rows, shares[rows, places])[rows]
+        found = replace(found, rest=(rest * (rest > LEAST)).astype(np.float32))
+        return Accounts.joined([found, *self._by_names(own, scores, exclusions)])
+
+    def choice(self, own: Candidates, ranking: Ranking, exclusions: Exclusions) -> tuple[Mask, Floats]:
+        """rows × places: the classes with examples that are open to each, and its shares among those."""
+        is_open = self._are_open(own, ranking, exclusions) & self.is_label[ranking.classes]
+        options = np.where(own.has_parent, own.parents @ self.children, self.is_label.sum())
+        if own.is_bare.any():
+            vouched = (own.facts @ self.census.origins.T).tocsr()
+            is_open &= ~own.is_bare[:, None] | self.is_for_bare[ranking.classes] | (ranking.looked_up(vouched) > 0)
+            options = np.where(own.is_bare, np.minimum(options, np.diff(vouched.indptr) + self.is_for_bare.sum()), options)
+        unlisted = self.is_label.sum() - (ranking.classes >= 0).sum(axis=1)
+        weights = np.column_stack([is_open, ((options - is_open.sum(axis=1)) / unlisted.clip(1)).clip(0, 1)])
+        members = np.flatnonzero(row_sums(own.known) * self.is_exclusive)
+        weights[members] = self._beside_its_own(own.known[members], ranking[members], is_open[members])
+        return is_open, ranking.shares(weights) * is_open
+
+    def _beside_its_own(self, known: Matrix, ranking: Ranking, is_open: Mask) -> Floats:
+        """For a member, every class stays a rival. Its own, which may be unrelated, counts as a small one would."""
+        sizes = self.census.sizes[ranking.classes]
+        best = np.take_along_axis(sizes, np.where(is_open, ranking.logits[:, :-1], -np.inf).argmax(axis=1)[:, None], 1)
+        own = _RELATED * np.minimum(best / sizes.clip(1), 1)
+        return np.pad(np.where(ranking.looked_up(known) > 0, own, 1), ((0, 0), (0, 1)), constant_values=1)
+
+    def _are_open(self, own: Candidates, ranking: Ranking, exclusions: Exclusions) -> Mask:
+        rows, places = np.nonzero(is_open := ranking.classes >= 0)
+        is_open[rows, places] = self.allows(own, rows, ranking.classes[rows, places], exclusions)
+        return np.asarray(is_open)
+
+    def allows(self, own: Candidates, rows: Ints, columns: Ints, exclusions: Exclusions) -> Mask:
+        is_inside, asked = ~own.has_parent[rows], np.flatnonzero(own.has_parent[rows])
+        is_inside[asked] = row_sums(self._shared_parents(own, rows[asked], columns[asked])) > 0
+        is_fit = ~own.is_class[rows] | self.is_for_classes[columns]
+        is_new = values_at(own.known, rows, columns) == 0
+        return np.asarray(is_inside & is_fit & is_new & ~exclusions.ruled_out(own.ids[rows], self.classes[columns]))
+
+    def _shared_parents(self, own: Candidates, rows: Ints, columns: Ints) -> Matrix:
+        return pattern(own.parents[rows].multiply(self.parents.under[columns]).tocsr())
+
+    def doubts(self, own: Candidates, rows: Ints, columns: Ints, scores: Floats) -> Doubts:
+        families = np.full(len(rows), len(self.children) if self.is_label.sum() == 1 else -1)
+        has_no_choice = own.has_parent & (own.parents @ (self.children > 1) == 0)
+        asked = np.flatnonzero(has_no_choice[rows] & self.is_exclusive)
+        pairs, parents = entries(self._shared_parents(own, rows[asked], columns[asked]))
+        families[asked[pairs]] = parents
+        return Doubts(self.census, self.usual, own, rows, columns, scores, families)
+
+    def weighed(self, own: Candidates, rows: Ints, columns: Ints, basis: Ints, odds: Floats, scores: Floats) -> Accounts:
+        """With the doubts of these pairs, which are sorted by row."""
+        doubts = self.doubts(own, rows, columns, scores)
+        table, ceiling = doubts.table(), doubts.ceiling
+        is_chosen = (doubts.families >= 0) & own.has_stated_parent[rows]
+        apart = np.where(is_chosen, 1 - 1 / doubts.contrast.values.clip(1), 1)
+        linked = np.flatnonzero(own.is_bare[rows] & ~self.is_for_bare[columns])
+        table[linked], apart[linked], ceiling[linked] = 0, 1, self.vouching(own, rows[linked], columns[linked]).values
+        is_covered = (own.parents @ self.parents.is_covered > 0)[rows]
+        table[is_covered], apart[is_covered], ceiling[is_covered] = 0, 1, 1
+        zeros = np.zeros(len(rows), np.float32)
+        return Accounts(
+            rows=rows,
+            columns=columns,
+            basis=basis,
+            odds=odds,
+            rest=zeros,
+            shift=self.shift[columns],
+            apart=apart,
+            scores=scores,
+            evidence=zeros + self.pool.evidence,
+            doubts=table,
+            has_stated_parent=own.has_stated_parent[rows],
+            ceiling=ceiling,
+            coverage=values_at(own.coverage, rows, columns),
+            verdicts=zeros,
+        )
+
+    def vouching(self, own: Candidates, rows: Ints, columns: Ints) -> Strongest:
+        """For one that is only linked to: the share of the typed ones of its origin that have the class or a rival."""
+        census = self.census
+        pairs, origins = entries(keep_entries(own.facts, census.typed[own.facts.indices] > 0)[rows])
+        members, typed = values_at(census.origins, columns[pairs], origins), census.typed[origins]
+        if self.is_exclusive and len(pairs):
+            cells = np.unique(rows[pairs] * len(census.facts) + origins, return_inverse=True)[1]
+            members = np.bincount(cells, members)[cells]
+        is_typed = (own.has_parent | (row_sums(own.known) > 0))[rows[pairs]]
+        rates = np.minimum(members / (typed + 1 - is_typed), typed / (typed + 1))
+        return Strongest.of(pairs, origins, rates, len(rows))
+
+    def _by_names(self, own: Candidates, scores: Scores, exclusions: Exclusions) -> list[Accounts]:
+        """For the classes without members."""
+        if self.by_names is None:
+            return []
+        ranking = self.by_names.rank(scores)
+        shares = ranking.shares(np.pad(self._are_open(own, ranking, exclusions), ((0, 0), (0, 1)), constant_values=1))
+        shares *= (ranking.classes >= len(self.pool.terms)) & (ranking.scores > 0) & own.is_described[:, None]
+        rows, places = np.nonzero(_leading(shares) & (shares >= LEAST))
+        columns, basis = ranking.classes[rows, places], np.full(len(rows), Basis.NAME)
+        found = self.weighed(own, rows, columns, basis, np.log(shares[rows, places]), ranking.scores[rows, places])
+        return [replace(found, doubts=0 * found.doubts)]
+
+
+def _leading(shares: Floats) -> Mask:
+    return np.asarray(shares >= np.sort(shares, axis=1)[:, [-min(_LEADING, shares.shape[1])]])
