@@ -43,7 +43,7 @@ class Account:
         if not self.is_weighed:  # its share was too small to be kept
             unlikely = self._scorer.weighed(self._own, _ROW, self._columns, ints([Basis.ITSELF]), np.full(1, -np.inf), np.full(1, 1e3))
             found = Accounts.joined([found, unlikely])
-        at = np.flatnonzero(found.columns == column)
+        self._row, at = found, np.flatnonzero(found.columns == column)
         self._found, self.share, self.kind = found[at], float(found.shares(shipped())[at[0]]), float(found.kinds(shipped())[at[0]])
         self.confidence = float(found.confidences(shipped())[at[0]])
         self._doubts = self._scorer.doubts(self._own, _ROW, self._columns, self._found.scores)
@@ -61,7 +61,8 @@ class Account:
             why = f"Its share is {share}, by how often that is stated beside the classes that it has."
         else:
             why = f"Its share is {share}{' among the classes with examples' * self._model.is_exclusive}."
-        return f"{why} That is multiplied by {figure(self.kind)}, the chance that it is of that kind at all."
+        why += f" That is multiplied by {figure(self.kind)}, the chance that it is of that kind at all."
+        return why + " It must have one of its parent's subclasses, so those are scaled to add up to 1." * bool(self._found.is_covered[0])
 
     def _only_child(self) -> str:
         family, fact = self._doubts.families[0], self._doubts.contrast.facts[0]
@@ -121,6 +122,11 @@ class Account:
             case "low score":
                 lower, examples = (int(own[0]) for own in usual.ranks(self._columns, self._found.scores))
                 return f"it scores clearly lower for {self._name} than {1 - lower / examples:.0%} of the examples"
+            case "namesake":
+                named = self._row[self._row.basis == Basis.NAME]
+                best = int(np.argmax(expit(named.odds) * named.coverage))
+                (other,) = names_of(self._run, [self._run.terms[self._model.classes[named.columns[best]]]])
+                return f"its words cover {named.coverage[best]:.0%} of the name {other}, which has no example"
             case "strange":
                 return self._strange()
             case "unnamed":

@@ -4,7 +4,7 @@ import numpy as np
 
 from kpreason.features.views import Views, together
 from kpreason.model.arrays import Ints, components, concat, mix
-from kpreason.model.matrices import Matrix, pattern, rarity, row_sums, scale_columns
+from kpreason.model.matrices import Matrix, holders_hash, pattern, rarity, row_sums, scale_columns
 
 _ALIKE = 0.8
 """The share of two records' information that they must have in common: an id or a date may differ."""
@@ -20,12 +20,12 @@ def originals(views: Views, examples: int) -> Ints:
     Where a later row is a copy too, examples may well vouch for each other, and each is its own original.
     """
     parts = [view.shared() for view in (views.value, views.content, views.word)]
-    facts, keys = pattern(together(parts)), concat([view.keys(views.network.terms) for view in parts])
+    facts = pattern(together(parts))
     size, information = facts.shape[0], scale_columns(facts, rarity(facts))
     totals = row_sums(information)
     by_chance = 2 * np.log(size)  # the nats that some two of so many rows share anyway
     rows = np.flatnonzero(totals > by_chance)
-    left, right = _neighbours(facts[rows], keys)
+    left, right = _neighbours(facts[rows], holders_hash(facts))
     left, right = rows[left], rows[right]
     shared = row_sums(information[left].multiply(facts[right]).tocsr())
     is_copy = (shared > by_chance) & (2 * shared >= _ALIKE * (totals[left] + totals[right]))

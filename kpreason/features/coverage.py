@@ -30,8 +30,8 @@ from kpreason.model.terms import factorize, positions
 
 _IN_TEXT = 0.6
 """What a word counts in running text, or in a property that links to the individual. In its name it counts 1."""
-_BEGINNING, _SKELETON = 0.8, 0.5
-"""What "temp" counts for "temperature", and what "tmp" does."""
+_SHORTENED, _SKELETON = 0.8, 0.5
+"""What "temp" counts for "temperature" and "rm" for "room"; and what "tmp" does, which lacks more than vowels."""
 _SHORTEST_BEGINNING, _LONGEST_SKELETON = 3, 5
 _RARE = 0.01
 """A word that fewer of the individuals have tells no more than this."""
@@ -102,18 +102,19 @@ def _meanings(tokens: pl.Series, may_be_short: NDArray[np.bool_], table: pl.Seri
     """tokens × stems. A token that is a stem stands for no other."""
     same = positions(stems(tokens), table)
     token, stem, lengths = pl.col("token"), pl.col("stem"), pl.col("token").str.len_chars()
-    short = tokens.to_frame("token").with_row_index("row").filter(may_be_short & (same < 0), lengths > 1)
+    short = pl.DataFrame({"token": tokens, "is_short": may_be_short}).with_row_index("row").filter(same < 0, lengths > 1)
     full = table.to_frame("stem").with_row_index("column")
 
     def sharing(letters: int, candidates: pl.DataFrame) -> pl.DataFrame:
         return candidates.join(full, left_on=token.str.head(letters), right_on=stem.str.head(letters))
 
-    beginnings = sharing(_SHORTEST_BEGINNING, short.filter(lengths >= _SHORTEST_BEGINNING)).filter(
-        stem.str.starts_with(token) | (token.str.starts_with(stem) & (stem.str.len_chars() > _SHORTEST_BEGINNING))
-    )
+    is_inflected = token.str.starts_with(stem) & (stem.str.len_chars() > _SHORTEST_BEGINNING)
+    beginnings = sharing(_SHORTEST_BEGINNING, short.filter(lengths >= _SHORTEST_BEGINNING))
+    beginnings = beginnings.filter((stem.str.starts_with(token) & pl.col("is_short")) | is_inflected)
     # People shorten a word by leaving out its vowels first.
-    skeletons = sharing(1, short.filter(lengths <= _LONGEST_SKELETON, ~token.str.contains(r"\B[aeiou]|[^a-z]")))
+    skeletons = sharing(1, short.filter("is_short", lengths <= _LONGEST_SKELETON, ~token.str.contains(r"\B[aeiou]|[^a-z]")))
     skeletons = skeletons.filter(stem.str.contains(token.str.replace_all(r"(.)", "$1.*")))
     rows, columns = (concat([own[name].to_numpy().astype(np.int64) for own in (beginnings, skeletons)]) for name in ("row", "column"))
-    values = np.repeat([_BEGINNING, _SKELETON, 1], [len(beginnings), len(skeletons), (same >= 0).sum()])
+    has_all = skeletons.select(stem.str.replace_all(r"\B[aeiou]", "") == token).to_series().to_numpy()
+    values = np.concatenate([np.full(len(beginnings), _SHORTENED), np.where(has_all, _SHORTENED, _SKELETON), np.ones((same >= 0).sum())])
     return greatest(concat([rows, np.flatnonzero(same >= 0)]), concat([columns, same[same >= 0]]), (len(tokens), len(table)), values)

@@ -15,6 +15,7 @@ from kpreason.model.constants import HOPS, MOST_NODES, RESTART
 from kpreason.model.matrices import (
     Matrix,
     beside,
+    holders_hash,
     matrix,
     pattern,
     reciprocal,
@@ -63,7 +64,10 @@ class Surroundings:
         """nodes × the values and words that several have."""
         views = self.views
         words = together([views.word.shared(), views.name.shared()])
-        return unit_rows(beside([tf_idf(together([views.value.shared(), views.content.shared()])), tf_idf(words)]))
+        values = together([views.value.shared(), views.content.shared()])
+        values = values[:, np.argsort(holders_hash(values), kind="stable")]  # in an order that no IRI changes
+        values.sort_indices()
+        return unit_rows(beside([tf_idf(values), tf_idf(words)]))
 
     @cached_property
     def mean(self) -> Matrix:

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from kpreason.features.embeddings import Embedder
 from kpreason.features.texts import descriptions
 from kpreason.features.views import View, Views, dense_view
-from kpreason.model.arrays import Floats, Ints, Mask, concat, locate, numbered
+from kpreason.model.arrays import Floats, Ints, Mask, concat, locate, mix
 from kpreason.model.matrices import (
     Matrix,
     beside,
     damped,
     entry_rows,
+    holders_hash,
     rarity,
     reciprocal,
     row_blocks,
@@ -24,7 +26,7 @@ from kpreason.model.matrices import (
     with_columns,
     with_values,
 )
-from kpreason.model.terms import Terms
+from kpreason.model.terms import Terms, factorize
 from kpreason.model.threads import in_threads, side_by_side
 
 GROUPS = (
@@ -63,7 +65,8 @@ class Vocabulary:
     """The columns of a model's features. A newcomer is described in the same."""
 
     keys: Ints
-    """Sorted."""
+    """Sorted; `places` has the column of each."""
+    places: Ints
     weights: Floats
     kinds: Ints
     """Positions in KINDS."""
@@ -72,12 +75,13 @@ class Vocabulary:
 
     @staticmethod
     def of(views: Sequence[View], terms: Terms, is_kept: Sequence[Mask]) -> Vocabulary:
-        weights = [_weights(view) for view in views]
-        keys, kept = concat([view.keys(terms) for view in views]), np.flatnonzero(np.concatenate(is_kept))
-        kept = kept[np.argsort(keys[kept])]
+        """The columns are in an order that follows from who has them, so that no IRI changes how a sum is rounded."""
+        weights, kept = [_weights(view) for view in views], np.flatnonzero(np.concatenate(is_kept))
         kinds = np.repeat([KINDS.index(view.kind) for view in views], [len(view.steps) for view in views])
-        parts = numbered(concat([view.parts(terms) for view in views])[kept])[1]
-        return Vocabulary(keys[kept], np.concatenate(weights)[kept].astype(np.float32), kinds[kept], parts)
+        kept = kept[np.argsort(mix(concat([holders_hash(view.counts) for view in views]), kinds)[kept], kind="stable")]
+        keys, parts = concat([view.keys(terms) for view in views])[kept], concat([view.parts(terms) for view in views])
+        places, parts = np.argsort(keys), factorize(pl.Series(parts[kept]))[1]
+        return Vocabulary(keys[places], places, np.concatenate(weights)[kept].astype(np.float32), kinds[kept], parts)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -92,7 +96,7 @@ class Vocabulary:
     def columns(self, view: View, terms: Terms) -> Ints:
         """For each of the view's own; -1 for one that is not here."""
         places, found = locate(self.keys, view.keys(terms))
-        return np.where(found, places, -1)
+        return np.where(found, self.places[places], -1) if len(self) else places - 1
 
     def counts(self, view: View, terms: Terms) -> Matrix:
         return with_columns(view.counts, self.columns(view, terms), len(self))
@@ -103,6 +107,7 @@ class Vocabulary:
 
         def block(rows: slice) -> Matrix:
             counts = with_columns(beside([view.counts[rows] for view in views]), columns, len(self))
+            counts.sort_indices()
             values = damped(counts).data * self.weights[counts.indices]
             cells = entry_rows(counts) * len(GROUPS) + groups[counts.indices]
             values *= reciprocal(np.sqrt(np.bincount(cells, values**2) + 1))[cells]

@@ -132,12 +132,17 @@ class Views:
         return self._values("content", self.network.is_inner)
 
     @cached_property
+    def _hosts(self) -> pl.Series:
+        """Of a URN, all but its last part."""
+        iris = self._terms.decode(self.network.individuals)
+        return iris.str.extract(r"^<(?:\w+://|)([^/#>]*?)(?:[/#]|:[^:]*>|>)").fill_null("no host")
+
+    @cached_property
     def origin(self) -> View:
         """Each property that links to it, with the host of its own IRI. A fragment sets a thing apart from a page."""
         rows, steps, _ = self.network.uses
-        iris = self._terms.decode(self.network.individuals)
-        hosts = iris.str.extract(r"^<(?:\w+://|)([^/#>]*?)(?:[/#]|:[^:]*>|>)").fill_null("no host")
-        table, codes = factorize(hosts + iris.str.extract("(#)").fill_null("").str.replace("#", ", with a #,"))
+        fragments = self._terms.decode(self.network.individuals).str.extract("(#)").fill_null("")
+        table, codes = factorize(self._hosts + fragments.str.replace("#", ", with a #,"))
         is_backward = steps & 1 == 1
         return self._view("origin", rows[is_backward], steps[is_backward], codes[rows[is_backward]], table)
 
@@ -163,7 +168,10 @@ class Views:
         is_text = np.isnan(numbers).all(axis=1)
         texts, found = words(forms.filter(is_text))
         table, codes = factorize(found)
-        return self._of_things("word", places[is_text][texts], codes, table)
+        if (is_host := table.str.contains("://", literal=True)).any():  # the graph's own is its namespace, and no word
+            is_host &= table.str.replace(r".*//", "").is_in(self._hosts.implode())
+        kept = ~is_host.to_numpy()[codes]
+        return self._of_things("word", places[is_text][texts[kept]], codes[kept], table)
 
     @property
     def text_property(self) -> str:

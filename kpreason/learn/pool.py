@@ -17,7 +17,7 @@ from scipy.special import expit, logit, softmax
 from kpreason.learn.minimise import minimise
 from kpreason.learn.training import TrainingSet
 from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.constants import FOLDS, LEAST, OVERLAP, SAMPLE, SPREAD, STEPS
+from kpreason.model.constants import FOLDS, LEAST, OVERLAP, SPREAD, STEPS
 from kpreason.model.matrices import (
     Matrix,
     entries,
@@ -34,6 +34,8 @@ Scores = Mapping[str, Matrix]
 """By expert: rows × classes."""
 _OFF = -1e4
 """The score of an empty place."""
+_MOST_ROWS = 5000
+"""Enough to fit a dozen weights, or the classes' shares."""
 
 
 @dataclass(frozen=True)
@@ -119,18 +121,13 @@ def _shortlists(total: Matrix, length: int) -> tuple[Ints, Floats]:
     return classes, values
 
 
-def fit_pool(
-    scores: Scores, training: TrainingSet, width: int, barred: Matrix, *, is_exclusive: bool, by_size: bool = True
-) -> Pool:
-    """`width` counts the classes without examples too. `barred` is rows × classes: pairs that are no options."""
-    size = min(training.examples, 2 * SAMPLE)
+def fit_pool(scores: Scores, training: TrainingSet, barred: Matrix, *, is_exclusive: bool) -> Pool:
+    """`barred` is rows × classes: pairs that are no options."""
+    size, width, sizes = min(training.examples, _MOST_ROWS), training.classes, training.sizes
     scores, labels = {name: own[:size, :width] for name, own in scores.items()}, training.labels[:size]
     counts = training.counts[:size] / max(training.counts[:size].mean(), 1)
     units = {name: _unit(own) for name, own in scores.items()}
-    sizes = np.pad(training.sizes, (0, width - training.classes)) if by_size else np.full(width, training.examples + 1)
-    rough = Pool(units, units, np.zeros(width), _OFF if width <= training.shortlist else 0, training.shortlist).rank(
-        scores
-    )
+    rough = Pool(units, units, np.zeros(width), _OFF, training.shortlist).rank(scores)
     rough = replace(rough, classes=np.where(rough.looked_up(barred[:size]) > 0, -1, rough.classes))
     truth, is_listed = rough.looked_up(labels), rough.classes >= 0
     # Whether the class had an example to teach this row: its only one, held out, cannot show what examples are worth.
@@ -145,7 +142,7 @@ def fit_pool(
     missed = np.diff(labels.indptr) - truth.sum(axis=1)
     chosen = np.column_stack([truth, missed]) * counts[:, None]
     is_open = np.column_stack([is_listed, np.full(size, width > training.shortlist)])
-    shares = np.pad(training.shares, (0, width - training.classes))[rough.classes] * is_listed
+    shares = training.shares[rough.classes] * is_listed
     found, noise, evidence = _fit_choice(design, is_open, chosen * is_open, np.column_stack([shares, 1 - shares.sum(axis=1)]))
     pool = Pool(
         {name: float(weight * units[name]) for name, weight in zip(scores, found, strict=False)},
@@ -230,7 +227,7 @@ def class_shift(examples: Matrix, counts: Floats, candidates: Matrix) -> Floats:
     """
     before = examples.T @ counts + 1 / examples.shape[1]
     before /= before.sum()
-    shares, factors = candidates[: 2 * SAMPLE], np.ones(len(before))
+    shares, factors = candidates[:_MOST_ROWS], np.ones(len(before))
     for _ in range(2 * STEPS):
         after = factors * (shares.T @ (1 / (1 + shares @ (factors - 1))))
         factors = (after + 1) / (before * after.sum() + 1)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from kpreason.model.arrays import NONE, Floats, Ints, Mask, ints, pack, reduced, spans, unpack
+from kpreason.model.arrays import NONE, Floats, Ints, Mask, ints, mix, pack, reduced, spans, unpack
 
 Matrix: TypeAlias = "sparse.csr_array[Any]"
 Indices: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -62,6 +62,11 @@ def row_sums(m: Matrix) -> Floats:
 
 def column_counts(m: Matrix) -> Ints:
     return np.bincount(m.indices, minlength=m.shape[1])
+
+
+def holders_hash(m: Matrix) -> Ints:
+    """For each column: a hash of which rows have it."""
+    return ints(with_values(m, np.ones(m.nnz)).T @ (mix(np.arange(m.shape[0])) >> 40).astype(np.float64))
 
 
 def reciprocal(values: Any) -> Floats:

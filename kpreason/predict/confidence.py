@@ -17,11 +17,11 @@ from kpreason.model.arrays import Floats, Ints, Mask
 FILE = Path(__file__).with_name("coefficients.json")
 Coefficients = Mapping[str, float]
 """By the names of docs/method.md. None is below 0: the formulas here give each its sign."""
-DOUBTS = ("differs", "lacks", "untypical", "low score", "strange", "unnamed", "outnumbers", "outnumbers alone")
+DOUBTS = ("differs", "lacks", "untypical", "low score", "strange", "unnamed", "outnumbers", "outnumbers alone", "namesake")
 _TINY = 1e-30
 SEEN = ("differs", "unnamed")
 COEFFICIENTS = (
-    *("trust", "luck", "shift", "member"),
+    *("trust", "luck", "member"),
     *("name", "trust in names", "coverage", "kind", *DOUBTS, "stated parent"),
 )
 
@@ -43,7 +43,7 @@ class Accounts:
     columns: Ints
     basis: Ints
     odds: Floats
-    """Log-odds. Among rivals, and by name, the logarithm of a share."""
+    """Log-odds. Among rivals, the logarithm of a share."""
     rest: Floats
     """Among rivals: the share of the row's classes that are not listed."""
     shift: Floats
@@ -57,6 +57,8 @@ class Accounts:
     doubts: Floats
     """pairs × DOUBTS, each 0 or more."""
     has_stated_parent: Mask
+    is_covered: Mask
+    """Whether a parent of the row is declared to be a union of these classes, so that it has one."""
     ceiling: Floats
     """n witnesses give no more than n / (n + 1)."""
     coverage: Floats
@@ -80,14 +82,14 @@ class Accounts:
     def shares(self, c: Coefficients) -> Floats:
         """The probability of the class, if the individual is of a kind that has examples."""
         is_rival, luck = self.basis == Basis.RIVALS, c["luck"] / (self.evidence + c["luck"] + _TINY)
-        odds = c["trust"] * self.odds - luck * self.scores + c["shift"] * self.shift
+        odds = c["trust"] * self.odds - luck * self.scores + self.shift
         weights = np.exp(odds, out=np.zeros(len(self)), where=is_rival)
         whole = self._totals(weights) + self.rest ** c["trust"]
         choices = [
             self.apart * weights / whole.clip(_TINY),
             expit(c["trust"] * self.odds),
             expit(self.odds - c["member"]),
-            expit(c["name"] + c["trust in names"] * self.odds + c["coverage"] * self.coverage),
+            expit(c["trust in names"] * self.odds + c["coverage"] * self.coverage - c["name"]),
         ]
         return np.asarray(np.choose(self.basis, choices))
 
@@ -106,8 +108,9 @@ class Accounts:
         """The classes without examples share out what the others leave."""
         shares, is_named = self.shares(c), self.basis == Basis.NAME
         found = shares * self.kinds(c)
+        found /= np.where(self.is_covered, self._totals(found * self.is_covered).clip(_TINY), 1)
         left = (1 - self._totals(found * (self.basis == Basis.RIVALS))).clip(0)
-        by_name = left * shares / self._totals(shares * is_named).clip(1)
+        by_name = left * self.ceiling * shares / self._totals(shares * is_named).clip(1)
         return np.where(is_named, expit(logit(by_name) + self.verdicts), found)
 
 

@@ -113,10 +113,11 @@ class Doubts:
             np.log1p(self.lacking.values) * untold,
             1 - self.typical.values,
             (self.usual.lowness(self.classes, self.scores) - self.usual.excused[self.classes]).clip(0),
-            (2 * unknown / properties.clip(1) - 1).clip(0),
+            np.sqrt((2 * unknown / properties.clip(1) - 1).clip(0)),
             (self.usual.coverage[self.classes] - coverage).clip(0),
             outnumbers,
             outnumbers * untold * is_only,
+            np.zeros(len(self.rows)),  # the namesakes are weighed later
         ]
         return np.column_stack(columns).astype(np.float32)
 

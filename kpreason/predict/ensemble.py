@@ -17,6 +17,8 @@ from kpreason.model.threads import in_threads
 
 SETTLED = 0.99
 """If the quick experts are right for this share of the examples, the others would only cost time."""
+_LEAD_OF_A_NAME = 6.0
+"""The log-odds by which the name that fits an individual best leads one that does not fit, on average."""
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,16 @@ class Ensemble:
     def pool(self) -> Pool:
         problem, scores, method = self.problem, self.scores, self.problem.settings.method
         voting = {method: scores[method]} if method in scores else scores
-        return fit_pool(voting, problem.training, problem.training.classes, self._barred, is_exclusive=problem.is_exclusive)
+        return fit_pool(voting, problem.training, self._barred, is_exclusive=problem.is_exclusive)
 
     def names_pool(self) -> Pool | None:
-        """Of names alone. The members of a class are named alike, so each class is one witness, whatever its size."""
-        training, named = self.problem.training, {k: own for k, own in self.scores.items() if k in table.BY_NAME}
-        if not named or len(self.problem.classes) == training.classes:
+        """Of names alone, with the same say for each expert. It owes nothing to any label."""
+        problem, named = self.problem, {name: own for name, own in self.scores.items() if name in table.BY_NAME}
+        if not named or len(problem.classes) == problem.training.classes:
             return None
-        witnesses = replace(training, counts=training.labels[: training.examples] @ (1 / training.sizes.clip(1)))
-        return fit_pool(named, witnesses, len(self.problem.classes), self._barred, is_exclusive=True, by_size=False)
+        best = {name: own.max(axis=1).data for name, own in named.items()}
+        weights = {name: _LEAD_OF_A_NAME / len(named) / float(own.mean()) for name, own in best.items() if own.any()}
+        return Pool(weights, weights, np.zeros(len(problem.classes), np.float32), 0, problem.training.shortlist) if weights else None
 
     @property
     def _accuracy(self) -> float:

@@ -113,6 +113,7 @@ def _scorer(knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Ca
         is_for_bare=2 * (rows.labels.T @ rows.is_bare.astype(np.float32)) >= census.sizes.clip(1),
         pool=ensemble.pool,
         by_names=ensemble.names_pool(),
+        record_of_names=_record(problem, rows),
         usual=_usual(problem, rows, ranking),
         shift=np.zeros(width, np.float32),
     )
@@ -131,6 +132,16 @@ def _scorer(knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Ca
     lowness = scorer.usual.lowness(*likeliest).sum() / max(is_likeliest.sum(), 1)
     shift = shift.clip(-_MOST_SHIFT, _MOST_SHIFT) * np.exp(-2 * lowness) * size / (size + _ENOUGH_FOR_A_SHIFT)
     return replace(scorer, usual=scorer.usual.with_candidates(*likeliest), shift=shift.astype(np.float32))
+
+
+def _record(problem: Problem, rows: Candidates) -> float:
+    """Of the examples that bear a class's whole name, the share whose own class fits too, with one more that does.
+
+    The members of a class are named alike, so each class is one witness, whatever its size.
+    """
+    best, own = (x.max(axis=1).toarray() for x in (rows.coverage, rows.coverage.multiply(problem.known)))
+    weights = problem.training.labels @ (1 / problem.training.sizes.clip(1)) * np.isclose(best, 1)
+    return float((weights @ (own > 0) + 1) / (weights.sum() + 1))
 
 
 def _of_members(knowledge: Knowledge, problem: Problem, scorer: Scorer, rows: Candidates, ranking: Ranking) -> list[Accounts]:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit
 
 from kpreason.labels.exclusions import Exclusions
-from kpreason.learn.pool import Pool, Ranking, Scores
+from kpreason.learn.pool import Pool, Ranking, Scores, log_odds
 from kpreason.model.arrays import Floats, Ints, Mask
 from kpreason.model.matrices import Matrix, entries, keep_entries, pattern, row_sums, values_at
 from kpreason.predict.candidates import Candidates
 from kpreason.predict.census import Census
-from kpreason.predict.confidence import Accounts, Basis
+from kpreason.predict.confidence import DOUBTS, Accounts, Basis
 from kpreason.predict.doubts import Doubts, Strongest, Usual
 from kpreason.predict.parents import Parents
 
@@ -21,7 +22,7 @@ LEAST = 0.004
 """Lower shares and confidences are not carried along."""
 _RELATED = 0.5
 """The chance that a class which a candidate has already is a rival of the others."""
-_LEADING = 3
+_LEADING, _LEADING_NAMES = 3, 5
 """So many of an individual's classes are kept however unlikely they are, to be offered as corrections."""
 
 
@@ -41,6 +42,8 @@ class Scorer:
     """Whether most examples are only linked to, so that the experts know what to make of that."""
     pool: Pool
     by_names: Pool | None
+    record_of_names: float
+    """How far the examples bear names out."""
     usual: Usual
     shift: Floats
 
@@ -53,7 +56,7 @@ class Scorer:
         ranking = self.pool.rank(scores)
         is_open, shares = self.choice(own, ranking, exclusions)
         odds = np.log(shares.clip(LEAST**3)) if self.is_exclusive else self.pool.odds(ranking, ranking.shares())
-        rows, places = np.nonzero(is_open & (_leading(shares) | (odds >= np.log(LEAST))))
+        rows, places = np.nonzero(is_open & (_leading(shares, _LEADING) | (odds >= np.log(LEAST))))
         basis = np.where(row_sums(own.known)[rows] * own.is_stated[rows], Basis.OTHER_CLASSES, Basis.ITSELF)
         found = self.weighed(
             own, rows, ranking.classes[rows, places], Basis.RIVALS * basis if self.is_exclusive else basis,
@@ -61,7 +64,12 @@ class Scorer:
         )  # fmt: skip
         rest = 1 - np.bincount(rows, shares[rows, places])[rows]
         found = replace(found, rest=(rest * (rest > LEAST)).astype(np.float32))
-        return Accounts.joined([found, *self._by_names(own, scores, exclusions)])
+        if self.by_names is None:
+            return found
+        named, namesakes = self._by_names(self.by_names, own, scores, exclusions), np.zeros(len(own))
+        np.maximum.at(namesakes, named.rows, expit(named.odds) * named.coverage * self.record_of_names)
+        found.doubts[:, DOUBTS.index("namesake")] = namesakes[rows] * ~found.is_covered
+        return Accounts.joined([found, named])
 
     def choice(self, own: Candidates, ranking: Ranking, exclusions: Exclusions) -> tuple[Mask, Floats]:
         """rows × places: the classes with examples that are open to each, and its shares among those."""
@@ -115,8 +123,8 @@ class Scorer:
         apart = np.where(is_chosen, 1 - 1 / doubts.contrast.values.clip(1), 1)
         linked = np.flatnonzero(own.is_bare[rows] & ~self.is_for_bare[columns])
         table[linked], apart[linked], ceiling[linked] = 0, 1, self.vouching(own, rows[linked], columns[linked]).values
-        is_covered = (own.parents @ self.parents.is_covered > 0)[rows]
-        table[is_covered], apart[is_covered], ceiling[is_covered] = 0, 1, 1
+        is_covered = (own.parents @ self.parents.is_covered > 0)[rows] & (basis == Basis.RIVALS)
+        apart[is_covered], ceiling[is_covered] = 1, 1
         zeros = np.zeros(len(rows), np.float32)
         return Accounts(
             rows=rows,
@@ -130,6 +138,7 @@ class Scorer:
             evidence=zeros + self.pool.evidence,
             doubts=table,
             has_stated_parent=own.has_stated_parent[rows],
+            is_covered=is_covered,
             ceiling=ceiling,
             coverage=values_at(own.coverage, rows, columns),
             verdicts=zeros,
@@ -147,18 +156,17 @@ class Scorer:
         rates = np.minimum(members / (typed + 1 - is_typed), typed / (typed + 1))
         return Strongest.of(pairs, origins, rates, len(rows))
 
-    def _by_names(self, own: Candidates, scores: Scores, exclusions: Exclusions) -> list[Accounts]:
+    def _by_names(self, pool: Pool, own: Candidates, scores: Scores, exclusions: Exclusions) -> Accounts:
         """For the classes without members."""
-        if self.by_names is None:
-            return []
-        ranking = self.by_names.rank(scores)
-        shares = ranking.shares(np.pad(self._are_open(own, ranking, exclusions), ((0, 0), (0, 1)), constant_values=1))
+        ranking = pool.rank(scores)
+        is_open = self._are_open(own, ranking, exclusions)
+        shares = ranking.shares(np.pad(is_open, ((0, 0), (0, 1)), constant_values=1))
         shares *= (ranking.classes >= len(self.pool.terms)) & (ranking.scores > 0) & own.is_described[:, None]
-        rows, places = np.nonzero(_leading(shares) & (shares >= LEAST))
+        rows, places = np.nonzero(_leading(shares, _LEADING_NAMES) & (shares >= LEAST))
         columns, basis = ranking.classes[rows, places], np.full(len(rows), Basis.NAME)
-        found = self.weighed(own, rows, columns, basis, np.log(shares[rows, places]), ranking.scores[rows, places])
-        return [replace(found, doubts=0 * found.doubts)]
+        found = self.weighed(own, rows, columns, basis, log_odds(shares[rows, places]), ranking.scores[rows, places])
+        return replace(found, doubts=0 * found.doubts, ceiling=np.full(len(rows), self.record_of_names))
 
 
-def _leading(shares: Floats) -> Mask:
-    return np.asarray(shares >= np.sort(shares, axis=1)[:, [-min(_LEADING, shares.shape[1])]])
+def _leading(shares: Floats, most: int) -> Mask:
+    return np.asarray(shares >= np.sort(shares, axis=1)[:, [-min(most, shares.shape[1])]])
