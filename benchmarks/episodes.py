@@ -39,7 +39,8 @@ def planned() -> list[tuple[str, str]]:
     found = [(name, "natural") for name in task_names("natural") if not name.endswith("-zero")]
     found += [(name, "given") for name in task_names() if name not in _SYNTHETIC]
     found += [(name, situation) for name in VARIED for situation in (*UNFAIR[1:], "broad", "only child", "single")]
-    return found + [(name, "names") for name in _NAMED] + [(name, "whole") for name in _WHOLE]
+    found += [(name, own) for name in _NAMED for own in ("names", "broad", "only child")] + [(name, "whole") for name in _WHOLE]
+    return list(dict.fromkeys(found))
 
 
 def _case(name: str, situation: str) -> Case:

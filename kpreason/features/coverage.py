@@ -33,6 +33,8 @@ _IN_TEXT = 0.6
 _SHORTENED, _SKELETON = 0.8, 0.5
 """What "temp" counts for "temperature" and "rm" for "room"; and what "tmp" does, which lacks more than vowels."""
 _SHORTEST_BEGINNING, _LONGEST_SKELETON = 3, 5
+_AS_A_COSINE = 0.05
+"""Brings the scores to the size of the other experts', with which they are added up for a shortlist."""
 _RARE = 0.01
 """A word that fewer of the individuals have tells no more than this."""
 
@@ -63,7 +65,7 @@ class ClassNames:
         names = scale_columns(names, np.log1p(1 / (column_counts(found) / max(found.shape[0], 1) + _RARE)))
         totals = row_sums(names)
         spelt = np.array(table.to_list(), np.str_)
-        return ClassNames(spelt, scale_rows(names, reciprocal(totals)), owners, np.sqrt(totals), width), found
+        return ClassNames(spelt, scale_rows(names, reciprocal(totals)), owners, _AS_A_COSINE * np.sqrt(totals), width), found
 
     def found(self, views: Views) -> Matrix:
         """individuals × stems: how surely each has the stem."""
@@ -113,7 +115,10 @@ def _meanings(tokens: pl.Series, may_be_short: NDArray[np.bool_], table: pl.Seri
     beginnings = beginnings.filter((stem.str.starts_with(token) & pl.col("is_short")) | is_inflected)
     # People shorten a word by leaving out its vowels first.
     skeletons = sharing(1, short.filter("is_short", lengths <= _LONGEST_SKELETON, ~token.str.contains(r"\B[aeiou]|[^a-z]")))
-    skeletons = skeletons.filter(stem.str.contains(token.str.replace_all(r"(.)", "$1.*")))
+    skeletons, rest = skeletons.with_columns(rest=stem), pl.col("rest")
+    for place in range(_LONGEST_SKELETON):  # each letter must come after the one before
+        after = rest.str.find(token.str.slice(place, 1), literal=True) + (lengths > place)
+        skeletons = skeletons.with_columns(after=after).drop_nulls("after").with_columns(rest.str.slice(pl.col("after")))
     rows, columns = (concat([own[name].to_numpy().astype(np.int64) for own in (beginnings, skeletons)]) for name in ("row", "column"))
     has_all = skeletons.select(stem.str.replace_all(r"\B[aeiou]", "") == token).to_series().to_numpy()
     values = np.concatenate([np.full(len(beginnings), _SHORTENED), np.where(has_all, _SHORTENED, _SKELETON), np.ones((same >= 0).sum())])

@@ -30,6 +30,8 @@ _LEAST_SHARED = 3
 """Members that two classes must share to go together. Two may be a mistake."""
 _CROSSING = 1 / 3
 """The share of a tag's members, at least, that have another class too."""
+_MOST_TAGS = 3
+"""Where more classes cut across the others, the classes simply overlap."""
 _LEAST_WITH_SEVERAL = 10
 """Members with several classes, from which on it can be learned what goes with what."""
 
@@ -131,6 +133,7 @@ def _without_companions(held: Matrix, counts: Floats, *, has_tags: bool) -> tupl
     partners = np.diff(pattern(_shared_members(held, counts)).indptr) - 1
     crossing = held.T @ (counts * (row_sums(held) > 1))
     is_tag = has_tags & (partners > 1) & (crossing >= np.maximum(_CROSSING * (held.T @ counts), _LEAST_SHARED))
+    is_tag &= is_tag.sum() <= _MOST_TAGS
     rows, classes = entries(held)
     return keep_entries(held, ~is_tag[classes] | (held @ ~is_tag == 0)[rows]), is_tag
 
