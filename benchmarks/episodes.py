@@ -20,6 +20,8 @@ WEIGHTS |= {"broad": 0.4, "only child": 0.4, "single": 0.3}
 _NAMED = ("aifb-publications", "banking77", "brick-campus", "brick-soda", "dbpedia", "museum", "products")
 """Graphs whose classes have names that mean something."""
 _WHOLE = ("aifb-publications", "brick-campus", "brick-soda", "mondial")
+_OF_TWO_CLASSES = ("mondial", "mutag")
+"""With a class hidden, nothing would be left to learn."""
 _SYNTHETIC = ("minesweeper",)
 _MOST_ROWS, _FEWEST_ROWS = 500, 30
 """Individuals that are taken from an episode; and under how many it counts for less."""
@@ -38,9 +40,10 @@ class Episode:
 def planned() -> list[tuple[str, str]]:
     found = [(name, "natural") for name in task_names("natural") if not name.endswith("-zero")]
     found += [(name, "given") for name in task_names() if name not in _SYNTHETIC]
-    found += [(name, situation) for name in VARIED for situation in (*UNFAIR[1:], "broad", "only child", "single")]
-    found += [(name, own) for name in _NAMED for own in ("names", "broad", "only child")] + [(name, "whole") for name in _WHOLE]
-    return list(dict.fromkeys(found))
+    for name in VARIED:
+        found += [(name, own) for own in ("few", "noisy", "popular", "skewed")]
+        found += [(name, own) for own in ("unseen", "broad", "only child", "single") if name not in _OF_TWO_CLASSES]
+    return found + [(name, "names") for name in _NAMED] + [(name, "whole") for name in _WHOLE]
 
 
 def _case(name: str, situation: str) -> Case:

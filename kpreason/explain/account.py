@@ -84,7 +84,7 @@ class Account:
         return found + list(self._limits(shipped()["kind"] - float(effects.sum())))
 
     def _despite(self, doubt: str) -> str:
-        if doubt not in SEEN or not self._found.has_stated_parent[0]:
+        if not (self._found.has_stated_parent[0] if doubt in SEEN else doubt == "lacks" and self._doubts.contradicts[0]):
             return ""
         parents = self._run.terms.decode(self._scorer.parents.ids[self._own.parents.indices]).to_list()
         return f"; and somebody typed it {some(names_of(self._run, parents))}"
@@ -95,7 +95,10 @@ class Account:
         if self._scorer.census.sizes[self._columns[0]] and (is_linked or ceiling < expit(odds)):
             effect = min(float(np.log(max(ceiling, 1e-3) / max(1 - ceiling, 1e-6))) - odds, 0)
             few = f"{self._name} has only {count(self._doubts.sizes[0], 'example')}"
-            few = few if ceiling else f"it shares no property or type with any example of {self._name}"
+            if not self._doubts.ceiling[0]:
+                few = f"it shares no property or type with any example of {self._name}"
+            elif ceiling < self._doubts.ceiling[0] and self._found.basis[0] == Basis.OTHER_CLASSES:
+                few = f"only {len(self._tally.stated_members):,} of the {len(self._tally.members):,} members are asserted ones"
             yield Clue(self._links() if is_linked else few, round(effect, 3), "few witnesses")
         if (place := rejections.places(self._own.facts, _ROW, self._columns)[0]) >= 0:
             text = f"{self._phrase(rejections.facts[place])}: {rejections.counts[place]:,} with this were rejected"
@@ -109,7 +112,7 @@ class Account:
     def _sentence(self, name: str) -> str:
         doubts, usual, column = self._doubts, self._scorer.usual, self._columns[0]
         match name:
-            case "differs":
+            case "lacks" if doubts.contradicts[0]:
                 return f"it has another value in place of: {self._of_members(doubts.differing.facts[0])}"
             case "lacks":
                 return f"it lacks: {self._of_members(doubts.lacking.facts[0])}"

@@ -17,6 +17,7 @@ from kpreason.model.membership import Target
 from kpreason.model.naming import with_article
 from kpreason.predict.definitions import against_definitions
 from kpreason.predict.guesses import Guesses
+from kpreason.predict.predictor import combined
 from kpreason.reasoning.shapes.vetoes import broken_shapes
 from kpreason.runs.entailment import exclusions, is_known, is_ruled_out, with_broader
 from kpreason.runs.run import Run
@@ -116,7 +117,9 @@ class Explainer:
             notes.append(f"It has {run.show(model.classes[model.known[[row]].indices[0]])}, and nothing points to both.")
         else:
             account = Account(run, p, model, row, column)
-            notes += self._accounted(explanation, account, tally, column, float(confidences @ weights))
+            own = model.guesses_of(model.accounts[model.accounts.rows == row], model.individuals)
+            total = float(combined([model], [own], tally.taxonomy).value_of(x, c)[0])
+            notes += self._accounted(explanation, account, tally, column, total or account.confidence)
             explanation = replace(explanation, share=round(account.share, 3), kind=round(account.kind, 3), doubts=account.doubts())
         other = 1 - max(float(confidences[: len(model.shares)].sum()), explanation.confidence or 0)
         if model.is_exclusive and not model.known[[row]].nnz and other >= _NOTABLE and tally.is_member.any():

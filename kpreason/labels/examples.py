@@ -11,7 +11,7 @@ from kpreason.labels.questions import Question
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model.arrays import Floats, Ints, Mask, distinct, mix, rank_within
 from kpreason.model.constants import FEW, SAMPLE
-from kpreason.model.matrices import column_counts, rarest, row_sums
+from kpreason.model.matrices import rarest, row_sums
 from kpreason.model.terms import Terms, checksums
 
 
@@ -29,8 +29,6 @@ class Examples:
     """Positions among the question's members, shuffled."""
     counts: Floats
     """How many members each stands for."""
-    fairness: Floats
-    """For each class: the share of its members that could have been candidates."""
 
     @staticmethod
     def of(question: Question, taxonomy: Taxonomy, giveaways: Giveaways, decided: Ints, most: int) -> Examples:
@@ -44,13 +42,12 @@ class Examples:
         classes = question.classes[strata]
         is_stated = row_sums(taxonomy.as_matrix(taxonomy.stated_types, ids) @ taxonomy.above[:, question.classes]) > 0
         is_fair = is_stated & ~_given_away(ids, taxonomy.classes[classes], taxonomy, giveaways)
-        fairness = (question.held[rows].T @ is_fair) / column_counts(question.held)
         ranks = rank_within(strata, 1 * ~is_fair - np.isin(ids, decided))
         kept = is_fair | (ranks < FEW) | (np.bincount(strata, is_fair) == 0)[strata]
         rows, strata, ranks = rows[kept], strata[kept], ranks[kept]
         quota = int(np.clip(np.cumsum(np.bincount(ranks)).searchsorted(most, "right"), FEW, SAMPLE))
         counts = np.maximum(np.bincount(strata) / quota, 1)[strata[ranks < quota]]
-        return Examples(rows[ranks < quota], counts, fairness)
+        return Examples(rows[ranks < quota], counts)
 
 
 def _given_away(members: Ints, classes: Ints, taxonomy: Taxonomy, giveaways: Giveaways) -> Mask:

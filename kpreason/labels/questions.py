@@ -61,9 +61,12 @@ class Question:
 
     @property
     def companions(self) -> Matrix:
-        """classes × classes: of the members with the first as a label, the share that the second comes along with."""
+        """classes × classes: of the members with the first as a label, the share that the second comes along with.
+
+        A few more are taken to lack it, so that a small class proves little.
+        """
         together = (self.labels.T @ (self.held - self.labels)).tocsr()
-        return scale_rows(together, 1 / (column_counts(self.labels) + 1))
+        return scale_rows(together, 1 / (column_counts(self.labels) + _LEAST_SHARED))
 
 
 def find_questions(taxonomy: Taxonomy, named: Ints = NONE) -> list[Question]:

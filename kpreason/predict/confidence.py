@@ -17,11 +17,12 @@ from kpreason.model.arrays import Floats, Ints, Mask
 FILE = Path(__file__).with_name("coefficients.json")
 Coefficients = Mapping[str, float]
 """By the names of docs/method.md. None is below 0: the formulas here give each its sign."""
-DOUBTS = ("differs", "lacks", "untypical", "low score", "strange", "unnamed", "outnumbers", "outnumbers alone", "namesake")
+DOUBTS = ("lacks", "untypical", "low score", "strange", "unnamed", "outnumbers", "outnumbers alone", "namesake")
+SEEN = ("untypical", "unnamed")
+"""The doubts that count more under a stated parent."""
 _TINY = 1e-30
-SEEN = ("differs", "unnamed")
 COEFFICIENTS = (
-    *("trust", "luck", "member"),
+    *("trust", "luck", "shift", "member"),
     *("name", "trust in names", "coverage", "kind", *DOUBTS, "stated parent"),
 )
 
@@ -47,7 +48,9 @@ class Accounts:
     rest: Floats
     """Among rivals: the share of the row's classes that are not listed."""
     shift: Floats
-    """The log factor by which the class is commoner among the candidates than among the examples, as far as that can be told."""
+    """The log factor by which the class is commoner among the candidates than among the examples."""
+    unlikeness: Floats
+    """How low the question's candidates score beside its examples, on average."""
     apart: Floats
     """For an only child: how well it is told from its parent's other members. Otherwise 1."""
     scores: Floats
@@ -82,7 +85,9 @@ class Accounts:
     def shares(self, c: Coefficients) -> Floats:
         """The probability of the class, if the individual is of a kind that has examples."""
         is_rival, luck = self.basis == Basis.RIVALS, c["luck"] / (self.evidence + c["luck"] + _TINY)
-        odds = c["trust"] * self.odds - luck * self.scores + self.shift
+        # The estimate of a shift takes each class's candidates to be like its examples.
+        shift = self.shift * (1 - luck) * np.exp(-c["shift"] * self.unlikeness)
+        odds = c["trust"] * self.odds - luck * self.scores + shift
         weights = np.exp(odds, out=np.zeros(len(self)), where=is_rival)
         whole = self._totals(weights) + self.rest ** c["trust"]
         choices = [
@@ -94,7 +99,7 @@ class Accounts:
         return np.asarray(np.choose(self.basis, choices))
 
     def effects(self, c: Coefficients) -> Floats:
-        """pairs × DOUBTS, in log-odds. Whoever chose the parent saw what sets the individual apart from the class."""
+        """pairs × DOUBTS, in log-odds. Whoever chose the parent saw its name and its facts, and chose no more."""
         found = self.doubts * np.array([c[name] for name in DOUBTS])
         found[:, np.isin(DOUBTS, SEEN)] *= 1 + c["stated parent"] * self.has_stated_parent[:, None]
         return np.asarray(found)

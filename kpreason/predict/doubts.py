@@ -36,6 +36,8 @@ class Usual:
     """Those whose likeliest class it is."""
     excused: Floats
     """How low the candidates of every other class score too. That comes from their source, and not from their kind."""
+    unlikeness: float = 0.0
+    """How low all candidates score, on average."""
 
     @staticmethod
     def of(classes: Ints, scores: Floats, coverage: Floats) -> Usual:
@@ -46,12 +48,13 @@ class Usual:
     def with_candidates(self, classes: Ints, scores: Floats) -> Usual:
         """From their likeliest classes, and their scores for those."""
         counts = np.bincount(classes, minlength=len(self.coverage))
-        means = np.bincount(classes, self.lowness(classes, scores), len(counts)) / counts.clip(1)
+        totals = np.bincount(classes, self.lowness(classes, scores), len(counts))
+        means, overall = totals / counts.clip(1), float(totals.sum() / max(len(classes), 1))
         crowded, excused = np.flatnonzero(counts >= _LEAST_CROWD), np.zeros(len(counts))
         if len(crowded) > 1:
             first, second = crowded[np.argsort(means[crowded], kind="stable")[:2]]
             excused[:], excused[first] = means[first], means[second]
-        return replace(self, candidates=counts.astype(np.float32), excused=excused)
+        return replace(self, candidates=counts.astype(np.float32), excused=excused, unlikeness=overall)
 
     def lowness(self, classes: Ints, scores: Floats) -> Floats:
         """In nats: how rare so low a score is among the examples. It is 0 from their median on."""
@@ -109,8 +112,7 @@ class Doubts:
         telling = np.where(is_only, np.log(self.contrast.values.clip(1)), self._telling)
         untold = 1 - np.minimum(telling / _TELLING, 1)
         columns = [
-            self.differing.values.clip(max=_MOST_SURPRISE),
-            np.log1p(self.lacking.values) * untold,
+            np.log1p(self.lacking.values) * np.maximum(untold, self.contradicts),
             1 - self.typical.values,
             (self.usual.lowness(self.classes, self.scores) - self.usual.excused[self.classes]).clip(0),
             np.sqrt((2 * unknown / properties.clip(1) - 1).clip(0)),
@@ -154,6 +156,12 @@ class Doubts:
         others, holders = census.examples - census.sizes[classes], census.users[facts] - values_at(census.members, classes, facts)
         surprise = np.log(((others - holders).clip(0) + 0.5) / (others + 1) / without)
         return Strongest.of(pairs, facts, surprise * has_property, len(self.rows))
+
+    @property
+    def contradicts(self) -> Floats:
+        """From 0 to 1: under a stated parent, how plainly it has another value where the class has a mark."""
+        plainly = (self.differing.values - _TELLING) / (_MOST_SURPRISE - _TELLING)
+        return np.asarray(plainly.clip(0, 1) * self.candidates.has_stated_parent[self.rows])
 
     @cached_property
     def _shared(self) -> tuple[Ints, Ints, Floats, Floats]:

@@ -19,6 +19,8 @@ SETTLED = 0.99
 """If the quick experts are right for this share of the examples, the others would only cost time."""
 _LEAD_OF_A_NAME = 6.0
 """The log-odds by which the name that fits an individual best leads one that does not fit, on average."""
+_LEAST_FIT = 0.1
+"""Where no name fits anybody, the best of the chance matches must not lead by as much."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Ensemble:
         if not named or len(problem.classes) == problem.training.classes:
             return None
         best = {name: own.max(axis=1).data for name, own in named.items()}
-        weights = {name: _LEAD_OF_A_NAME / len(named) / float(own.mean()) for name, own in best.items() if own.any()}
+        weights = {name: _LEAD_OF_A_NAME / len(named) / max(float(own.mean()), _LEAST_FIT) for name, own in best.items() if own.any()}
         return Pool(weights, weights, np.zeros(len(problem.classes), np.float32), 0, problem.training.shortlist) if weights else None
 
     @property

@@ -18,7 +18,7 @@ from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, Mask, concat, ints
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import column_counts, entries, row_sums
+from kpreason.model.matrices import column_counts, entries
 from kpreason.model.settings import Predicting
 from kpreason.model.terms import Kind
 from kpreason.reasoning.shapes.graph import shape_and_rule_terms
@@ -97,14 +97,14 @@ class Knowledge:
         return self._evidence.hiding(steps, related if taxonomy.target.is_typing else NONE)
 
     def candidates(self, question: Question) -> Ints:
-        """Those who share a property or a type with a member, and whom nobody has given a class of the question.
+        """Those who share a property or a type with a member, and have no class of the question.
 
-        A tag does not count as one, nor does a subject that has narrower ones.
+        A member is one too, if all that was stated of it is a tag or a broader class.
         """
         taxonomy, evidence, members = self.taxonomy, self.evidence(question), question.members
-        is_final = ~question.is_tag & (column_counts(question.below[question.classes])[question.classes] == 0)
-        stated = taxonomy.as_matrix(taxonomy.stated_types, members) @ taxonomy.above[:, question.classes[is_final]]
-        ids, mask = concat([question.others, members[row_sums(stated) == 0]]), taxonomy.terms.mask
+        is_final = (column_counts(question.below[question.classes]) == 0) & ~np.isin(np.arange(len(taxonomy.classes)), question.classes[question.is_tag])
+        is_open = taxonomy.as_matrix(taxonomy.stated_types, members) @ is_final == 0
+        ids, mask = concat([question.others, members[is_open]]), taxonomy.terms.mask
         ids = ids if self.sample is None else ids[mask(self.sample)[ids]]
         is_alike = evidence.sharing_a_step(ids, members) | _has_any(evidence.types, ids, mask(evidence.types.objects(members)))
         without = wikidata.Denials.of(taxonomy.closure.stated, taxonomy.terms, taxonomy.target.predicate).items

@@ -13,7 +13,7 @@ from kpreason.labels.questions import Question
 from kpreason.learn.pool import Ranking, Scores, class_shift, without_noise
 from kpreason.model.arrays import NONE, Floats, Ints
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Matrix, entries, highest_entries, pattern, values_at
+from kpreason.model.matrices import Matrix, column_counts, entries, highest_entries, pattern, values_at
 from kpreason.model.threads import in_threads, side_by_side
 from kpreason.predict.candidates import Candidates
 from kpreason.predict.census import Census, PlainFacts
@@ -29,9 +29,11 @@ from kpreason.predict.verdicts import Rejections
 
 _BLOCK = 5000
 """Rows that are scored together. Their facts are gone through for each class, which takes kilobytes a row."""
+_NAMES_UNTRIED = 0.85
+"""The most that a name gives until examples bear names out."""
 _RIVALS_KEPT = 3
-_MOST_SHIFT, _ENOUGH_FOR_A_SHIFT = 3.0, 300
-"""A factor of twenty; and the examples with which the estimate of a shift is followed half way."""
+_MOST_SHIFT = 3.0
+"""In log-odds: a factor of twenty."""
 
 
 def learn(knowledge: Knowledge, question: Question, problem: Problem, without: Collection[str]) -> Model:
@@ -57,7 +59,7 @@ def learn(knowledge: Knowledge, question: Question, problem: Problem, without: C
 
     linear, (held_out, noise) = ensemble.for_newcomers(), _held_out(ensemble, ranking)
     usual = _usual(problem, rows, linear.pool.rank(_of_rows(linear.scores, np.flatnonzero(problem.is_example))))
-    usual = replace(usual, candidates=scorer.usual.candidates, excused=scorer.usual.excused)
+    usual = replace(scorer.usual, scores=usual.scores, mean_scores=usual.mean_scores)
     return Model(
         individuals=problem.individuals,
         known=problem.known,
@@ -125,23 +127,20 @@ def _scorer(knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Ca
     is_likeliest &= ~rows.is_bare[asked, None] | scorer.is_for_bare[own.classes]
     likeliest = own.classes[is_likeliest], own.scores[is_likeliest]
 
-    examples, size = ranking[np.flatnonzero(problem.is_example)], problem.training.examples
+    examples = ranking[np.flatnonzero(problem.is_example)]
     candidates = own.as_matrix(shares, width)[np.flatnonzero(is_likeliest.any(axis=1))]
     shift = class_shift(examples.as_matrix(examples.shares(), width), problem.training.counts, candidates)
-    # The estimate takes each class's candidates to be like its examples, and needs many of those.
-    lowness = scorer.usual.lowness(*likeliest).sum() / max(is_likeliest.sum(), 1)
-    shift = shift.clip(-_MOST_SHIFT, _MOST_SHIFT) * np.exp(-2 * lowness) * size / (size + _ENOUGH_FOR_A_SHIFT)
-    return replace(scorer, usual=scorer.usual.with_candidates(*likeliest), shift=shift.astype(np.float32))
+    return replace(scorer, usual=scorer.usual.with_candidates(*likeliest), shift=shift.clip(-_MOST_SHIFT, _MOST_SHIFT))
 
 
 def _record(problem: Problem, rows: Candidates) -> float:
-    """Of the examples that bear a class's whole name, the share whose own class fits too, with one more that does.
+    """Of the examples that bear a class's whole name, the share whose own class fits too, with one more witness.
 
     The members of a class are named alike, so each class is one witness, whatever its size.
     """
     best, own = (x.max(axis=1).toarray() for x in (rows.coverage, rows.coverage.multiply(problem.known)))
     weights = problem.training.labels @ (1 / problem.training.sizes.clip(1)) * np.isclose(best, 1)
-    return float((weights @ (own > 0) + 1) / (weights.sum() + 1))
+    return float((weights @ (own > 0) + _NAMES_UNTRIED) / (weights.sum() + 1))
 
 
 def _of_members(knowledge: Knowledge, problem: Problem, scorer: Scorer, rows: Candidates, ranking: Ranking) -> list[Accounts]:
@@ -150,13 +149,17 @@ def _of_members(knowledge: Knowledge, problem: Problem, scorer: Scorer, rows: Ca
     is_stated = values_at(problem.known, members, columns) > 0
     usual = Usual.of(columns[is_stated], odds[is_stated], scorer.usual.coverage)
     scorer, kept = replace(scorer, usual=usual), np.flatnonzero(~is_stated & ~problem.is_candidate[members] & (odds >= np.log(LEAST)))
+    taxonomy, numbers = problem.taxonomy, problem.taxonomy.number[problem.classes]
+    # Only a statement can have been left out: what is deduced for others would have been deduced for this one too.
+    stated = column_counts(taxonomy.as_matrix(taxonomy.stated_types, rows.ids) @ taxonomy.above[:, numbers])
+    stated = stated / column_counts(problem.known).clip(1)
     rows = replace(rows, parents=pattern(0 * rows.parents))  # those follow from the classes that it has
 
     def accounts(at: Ints) -> Accounts:
         at = at[scorer.allows(rows, members[at], columns[at], knowledge.exclusions)]
         used, places = np.unique(members[at], return_inverse=True)
         found = scorer.weighed(rows[used], places, columns[at], np.full(len(at), Basis.OTHER_CLASSES), odds[at], odds[at])
-        return replace(found, rows=members[at])
+        return replace(found, rows=members[at], ceiling=np.minimum(found.ceiling, stated[columns[at]]))
 
     return in_threads(accounts, _blocks(kept))
 

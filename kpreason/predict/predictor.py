@@ -40,20 +40,20 @@ def fit(knowledge: Knowledge, workers: Workers, without: Collection[str] = ()) -
 
 def belief(knowledge: Knowledge, models: Sequence[Model]) -> Guesses:
     """Of the models' own candidates, before logic."""
-    return audit(knowledge, models)(_combined(models, [model.guesses for model in models], knowledge.taxonomy))
+    return audit(knowledge, models)(combined(models, [model.guesses for model in models], knowledge.taxonomy))
 
 
 def belief_about(knowledge: Knowledge, models: Sequence[Model], ids: Ints, audited: Audit) -> Guesses:
     """The same of newcomers."""
-    return audited(_combined(models, [_of_newcomers(knowledge, model, ids) for model in models], knowledge.taxonomy))
+    return audited(combined(models, [_of_newcomers(knowledge, model, ids) for model in models], knowledge.taxonomy))
 
 
 def audit(knowledge: Knowledge, models: Sequence[Model]) -> Audit:
     taxonomy, drawn = knowledge.taxonomy, knowledge.audited
     if not len(drawn):
         return Audit.of(Guesses(), Guesses(), drawn)
-    before = _combined(models, [model.guesses_of(model.decided, model.individuals) for model in models], taxonomy)
-    undecided = _combined(models, [model.guesses for model in models], taxonomy)
+    before = combined(models, [model.guesses_of(model.decided, model.individuals) for model in models], taxonomy)
+    undecided = combined(models, [model.guesses for model in models], taxonomy)
     return Audit.of(before[among(before.pairs, drawn.pairs)], undecided, taxonomy.types)
 
 
@@ -69,7 +69,7 @@ def _of_newcomers(knowledge: Knowledge, model: Model, ids: Ints) -> Guesses:
     return model.guesses_of(replace(found, verdicts=model.rejections.moves(own.facts, found.rows, found.columns)), ids)
 
 
-def _combined(models: Sequence[Model], guesses: Sequence[Guesses], taxonomy: Taxonomy) -> Guesses:
+def combined(models: Sequence[Model], guesses: Sequence[Guesses], taxonomy: Taxonomy) -> Guesses:
     """Each class's confidence is that of the first question about it, or what the classes under it add up to."""
     found, answered = [], NONE
     for model, own in zip(models, guesses, strict=True):

@@ -133,6 +133,7 @@ class Scorer:
             odds=odds,
             rest=zeros,
             shift=self.shift[columns],
+            unlikeness=zeros + self.usual.unlikeness,
             apart=apart,
             scores=scores,
             evidence=zeros + self.pool.evidence,
