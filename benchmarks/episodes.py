@@ -14,9 +14,9 @@ from kpreason.model.facts import Relation
 from kpreason.predict.confidence import Accounts
 from kpreason.predict.predictor import fit
 
-WEIGHTS = {"natural": 6.0, "given": 1.0, "whole": 1.0, "names": 0.7, **dict.fromkeys(UNFAIR[1:], 0.7)}
+WEIGHTS = {"natural": 8.0, "given": 1.0, "whole": 1.0, "names": 0.7, **dict.fromkeys(UNFAIR[1:], 0.7)}
 WEIGHTS |= {"broad": 0.4, "only child": 0.4, "single": 0.3}
-"""Of one episode in each situation. The natural tasks weigh as much as all their unfair imitations."""
+"""Of one episode in each situation. The natural tasks weigh more than all others together."""
 _NAMED = ("aifb-publications", "banking77", "brick-campus", "brick-soda", "dbpedia", "museum", "products")
 """Graphs whose classes have names that mean something."""
 _WHOLE = ("aifb-publications", "brick-campus", "brick-soda", "mondial")

@@ -11,7 +11,7 @@ from kpreason.predict.confidence import COEFFICIENTS, Accounts, Coefficients
 
 _LOG_LOSS = 0.25
 """Its weight beside the squared error, which alone would not mind being sure and wrong."""
-_PENALTY = 0.0025
+_PENALTY = 0.0002
 """On each squared coefficient. It only settles what the episodes leave open."""
 
 

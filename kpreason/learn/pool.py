@@ -35,7 +35,7 @@ Scores = Mapping[str, Matrix]
 _OFF = -1e4
 """The score of an empty place."""
 _MOST_ROWS = 5000
-"""Enough to fit a dozen weights, or the classes' shares."""
+"""Enough to fit a dozen weights."""
 
 
 @dataclass(frozen=True)
@@ -218,17 +218,3 @@ def fit_line(inputs: Sequence[Floats], truth: Floats | Mask) -> Floats:
         return float(standard @ standard / 2 - np.log(right).sum()), design @ (right - 1) + standard / SPREAD
 
     return minimise(loss, point, 4 * STEPS).astype(np.float32)
-
-
-def class_shift(examples: Matrix, counts: Floats, candidates: Matrix) -> Floats:
-    """By what log factor each class is commoner among the candidates than among the examples, from their shares.
-
-    This is the EM estimate of Saerens, Latinne and Decaestecker (2002), with one more member in every class.
-    """
-    before = examples.T @ counts + 1 / examples.shape[1]
-    before /= before.sum()
-    shares, factors = candidates[:_MOST_ROWS], np.ones(len(before))
-    for _ in range(2 * STEPS):
-        after = factors * (shares.T @ (1 / (1 + shares @ (factors - 1))))
-        factors = (after + 1) / (before * after.sum() + 1)
-    return np.log(factors).astype(np.float32)

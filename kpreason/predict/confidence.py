@@ -50,7 +50,7 @@ class Accounts:
     shift: Floats
     """The log factor by which the class is commoner among the candidates than among the examples."""
     unlikeness: Floats
-    """How low the question's candidates score beside its examples, on average."""
+    """How far that shift fails to explain the candidates."""
     apart: Floats
     """For an only child: how well it is told from its parent's other members. Otherwise 1."""
     scores: Floats
@@ -85,8 +85,7 @@ class Accounts:
     def shares(self, c: Coefficients) -> Floats:
         """The probability of the class, if the individual is of a kind that has examples."""
         is_rival, luck = self.basis == Basis.RIVALS, c["luck"] / (self.evidence + c["luck"] + _TINY)
-        # The estimate of a shift takes each class's candidates to be like its examples.
-        shift = self.shift * (1 - luck) * np.exp(-c["shift"] * self.unlikeness)
+        shift = self.shift * np.exp(-c["shift"] * self.unlikeness)
         odds = c["trust"] * self.odds - luck * self.scores + shift
         weights = np.exp(odds, out=np.zeros(len(self)), where=is_rival)
         whole = self._totals(weights) + self.rest ** c["trust"]

@@ -36,8 +36,6 @@ class Usual:
     """Those whose likeliest class it is."""
     excused: Floats
     """How low the candidates of every other class score too. That comes from their source, and not from their kind."""
-    unlikeness: float = 0.0
-    """How low all candidates score, on average."""
 
     @staticmethod
     def of(classes: Ints, scores: Floats, coverage: Floats) -> Usual:
@@ -48,13 +46,12 @@ class Usual:
     def with_candidates(self, classes: Ints, scores: Floats) -> Usual:
         """From their likeliest classes, and their scores for those."""
         counts = np.bincount(classes, minlength=len(self.coverage))
-        totals = np.bincount(classes, self.lowness(classes, scores), len(counts))
-        means, overall = totals / counts.clip(1), float(totals.sum() / max(len(classes), 1))
+        means = np.bincount(classes, self.lowness(classes, scores), len(counts)) / counts.clip(1)
         crowded, excused = np.flatnonzero(counts >= _LEAST_CROWD), np.zeros(len(counts))
         if len(crowded) > 1:
             first, second = crowded[np.argsort(means[crowded], kind="stable")[:2]]
             excused[:], excused[first] = means[first], means[second]
-        return replace(self, candidates=counts.astype(np.float32), excused=excused, unlikeness=overall)
+        return replace(self, candidates=counts.astype(np.float32), excused=excused)
 
     def lowness(self, classes: Ints, scores: Floats) -> Floats:
         """In nats: how rare so low a score is among the examples. It is 0 from their median on."""

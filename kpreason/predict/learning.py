@@ -10,10 +10,11 @@ import numpy as np
 from kpreason.experts.other_classes import other_classes
 from kpreason.experts.problem import Problem
 from kpreason.labels.questions import Question
-from kpreason.learn.pool import Ranking, Scores, class_shift, without_noise
+from kpreason.learn.pool import Ranking, Scores, without_noise
+from kpreason.learn.shift import Rows, class_shift
 from kpreason.model.arrays import NONE, Floats, Ints
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Matrix, column_counts, entries, highest_entries, pattern, values_at
+from kpreason.model.matrices import Matrix, column_counts, entries, highest_entries, pattern, values_at, widened
 from kpreason.model.threads import in_threads, side_by_side
 from kpreason.predict.candidates import Candidates
 from kpreason.predict.census import Census, PlainFacts
@@ -32,8 +33,8 @@ _BLOCK = 5000
 _NAMES_UNTRIED = 0.85
 """The most that a name gives until examples bear names out."""
 _RIVALS_KEPT = 3
-_MOST_SHIFT = 3.0
-"""In log-odds: a factor of twenty."""
+_EVIDENCE_FOR_A_SHIFT = 10
+"""In nats. A pool that is hardly better than chance finds a shift in any noise."""
 
 
 def learn(knowledge: Knowledge, question: Question, problem: Problem, without: Collection[str]) -> Model:
@@ -118,6 +119,7 @@ def _scorer(knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Ca
         record_of_names=_record(problem, rows),
         usual=_usual(problem, rows, ranking),
         shift=np.zeros(width, np.float32),
+        unlikeness=0.0,
     )
     asked = np.flatnonzero(problem.is_candidate & (np.diff(problem.known.indptr) == 0))
     own, (is_open, shares) = ranking[asked], scorer.choice(rows[asked], ranking[asked], knowledge.exclusions)
@@ -127,10 +129,12 @@ def _scorer(knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Ca
     is_likeliest &= ~rows.is_bare[asked, None] | scorer.is_for_bare[own.classes]
     likeliest = own.classes[is_likeliest], own.scores[is_likeliest]
 
-    examples = ranking[np.flatnonzero(problem.is_example)]
-    candidates = own.as_matrix(shares, width)[np.flatnonzero(is_likeliest.any(axis=1))]
-    shift = class_shift(examples.as_matrix(examples.shares(), width), problem.training.counts, candidates)
-    return replace(scorer, usual=scorer.usual.with_candidates(*likeliest), shift=shift.clip(-_MOST_SHIFT, _MOST_SHIFT))
+    taught, shown, facts = np.flatnonzero(problem.is_example), np.flatnonzero(is_likeliest.any(axis=1)), np.diff(rows.facts.indptr)
+    examples = Rows(ranking[taught].as_matrix(ranking[taught].shares(), width), facts[taught])
+    candidates = Rows(own.as_matrix(shares, width)[shown], facts[asked[shown]])
+    shift, unlikeness = class_shift(examples, widened(problem.training.labels[taught], width), problem.training.counts, candidates)
+    shift *= scorer.pool.evidence / (scorer.pool.evidence + _EVIDENCE_FOR_A_SHIFT)
+    return replace(scorer, usual=scorer.usual.with_candidates(*likeliest), shift=shift, unlikeness=unlikeness)
 
 
 def _record(problem: Problem, rows: Candidates) -> float:

@@ -46,6 +46,7 @@ class Scorer:
     """How far the examples bear names out."""
     usual: Usual
     shift: Floats
+    unlikeness: float
 
     @cached_property
     def children(self) -> Floats:
@@ -133,7 +134,7 @@ class Scorer:
             odds=odds,
             rest=zeros,
             shift=self.shift[columns],
-            unlikeness=zeros + self.usual.unlikeness,
+            unlikeness=zeros + self.unlikeness,
             apart=apart,
             scores=scores,
             evidence=zeros + self.pool.evidence,
