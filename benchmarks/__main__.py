@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.measuring import DATA, QUICK
 
 SECTIONS = (
-    *("accuracy", "confidence", "verdicts", "ablation", "paper", "conformance", "standards"),
+    *("natural", "accuracy", "confidence", "verdicts", "ablation", "paper", "conformance", "standards"),
     *("learning", "reasoning", "storing", "loading", "subjects", "cluster", "watching", "reviewing"),
     *("commands", "shapes", "scale"),
 )

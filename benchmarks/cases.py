@@ -129,7 +129,9 @@ def public(name: str, folder: Path | None = None) -> Case:
     hidden = terms.of_values((folder / "test.tsv").read_text(encoding="utf-8").split()).reshape(-1, 2)
     facts, truth = facts - Facts({target.predicate: known}), known | Relation.of(*hidden.T)
     if folder.parent.name == "natural":
-        nothing = (folder / "nothing.tsv").read_text(encoding="utf-8").split() if (folder / "nothing.tsv").exists() else []
+        nothing = (
+            (folder / "nothing.tsv").read_text(encoding="utf-8").split() if (folder / "nothing.tsv").exists() else []
+        )
         judged = concat([hidden[:, 0], terms.of_values(nothing)])
         unknown = np.flatnonzero(~terms.mask(judged))
     else:

@@ -39,6 +39,13 @@ class Figures:
     confidences: np.ndarray
     is_right: np.ndarray
     """With `confidences`: of each hidden individual's best class."""
+    found: float
+    right: float
+    """With `found`: the share of the hidden pairs that reach 0.5, and of those that reach it, the true ones."""
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.found * self.right / (self.found + self.right) if self.found else 0.0
 
     @property
     def calibration_error(self) -> float:
@@ -69,6 +76,8 @@ class Task:
         about = json.loads((folder / "task.json").read_text())
         for line in (folder / "test.tsv").read_text(encoding="utf-8").splitlines():
             truth[line.split("\t")[0]].add(line.split("\t")[1])
+        for file in folder.glob("nothing.tsv"):
+            truth |= {x: set() for x in file.read_text(encoding="utf-8").split()}
         named = about["classes"] * about["name_the_classes"]
         return Task(folder / "graph.nt.gz", dict(truth), about["classes"], named, about.get("property", TYPE))
 
@@ -126,11 +135,13 @@ class Task:
         return scores
 
     def judge(self, scores: Scores) -> Figures:
-        classes, outcomes, errors = set(self.classes), [], 0.0
+        classes, outcomes, errors, published = set(self.classes), [], 0.0, []
         for individual, true in self.truth.items():
             own = {c: p for c, p in scores.get(individual, {}).items() if c in classes}
+            published += [c in true for c, p in own.items() if p >= 0.5]
             wrong = max((p for c, p in own.items() if c not in true), default=0)
             outcomes += [(max(own.get(c, 0), wrong), own.get(c, 0) > wrong) for c in true]
             errors += sum((own.get(c, 0) - (c in true)) ** 2 for c in own.keys() | (true & classes))
         confidences, is_right = np.array(outcomes, float).T
-        return Figures(float(is_right.mean()), errors / len(outcomes), confidences, is_right)
+        found, right = sum(published) / len(outcomes), sum(published) / len(published) if published else np.nan
+        return Figures(float(is_right.mean()), errors / len(outcomes), confidences, is_right, found, right)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kpreason.plugin import Plugin
     from kpreason.server.main import serve
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "ForbiddenError",
     "InputError",

@@ -7,10 +7,9 @@ import numpy as np
 
 from kpreason.features.views import Views
 from kpreason.labels.examples import shuffled
-from kpreason.labels.questions import Question, find_questions
+from kpreason.labels.questions import OVERLAP, Question, find_questions
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, groups, rank_within
-from kpreason.model.constants import CROWD, OVERLAP, SAMPLE
 from kpreason.model.matrices import column_counts, entries, row_sums
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.knowledge import Knowledge
@@ -18,6 +17,8 @@ from kpreason.predict.model import Model
 from kpreason.runs.run import Run
 from kpreason.runs.traits import Traits, of_kinds, phrase
 
+_LEAST_CROWD, _MOST_COMPARED = 3, 2500
+"""Individuals that make a kind, since two may be alike by chance; and typed ones that are enough to compare with."""
 _KINDS = ("word", "type", "has", "linked type", "name", "value")
 _MOST_GAPS, _MOST_TRAITS = 50, 4
 """For one parent, and for one gap: as many as anybody reads."""
@@ -70,18 +71,18 @@ def _uncovered(knowledge: Knowledge, question: Question, model: Model, published
 
 def _gaps_of(run: Run, knowledge: Knowledge, question: Question, uncovered: Ints, parent: int) -> Iterator[Gap]:
     """Again and again, those who have the commonest trait that the typed individuals beside them hardly have."""
-    if len(uncovered) < CROWD:
+    if len(uncovered) < _LEAST_CROWD:
         return
     taxonomy, terms = knowledge.taxonomy, run.terms
     typed = question.members[taxonomy.types.holds(question.members, parent) | (parent == v.THING)]
-    typed = typed[shuffled(typed, terms)[:SAMPLE]]
+    typed = typed[shuffled(typed, terms)[:_MOST_COMPARED]]
     views = Views(knowledge.evidence(question).around(concat([uncovered, typed])))
     traits = Traits.of(views, of_kinds(views, _KINDS))
     has, left = traits.has, np.arange(len(uncovered))
     usual = column_counts(has[len(uncovered) :]) / max(len(typed), 1)
     for _ in range(_MOST_GAPS):
         counts = column_counts(has[left]) * (usual <= OVERLAP)
-        if counts.max(initial=0) < CROWD:
+        if counts.max(initial=0) < _LEAST_CROWD:
             return
         inside = has[left][:, [int(np.argmax(counts * (1 - usual / OVERLAP / 2)))]].toarray()[:, 0] > 0
         members, left = left[inside], left[~inside]

@@ -7,7 +7,6 @@ from itertools import repeat
 import numpy as np
 
 from kpreason.model.arrays import Ints
-from kpreason.model.constants import LEAST, MOST_EXAMPLES
 from kpreason.model.matrices import Matrix, column_counts, entries, row_sums, values_at
 from kpreason.model.threads import in_threads
 from kpreason.model.vocabulary import RDF
@@ -15,6 +14,10 @@ from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.model import Model
 from kpreason.runs.run import Run
 
+_BLOCK = 40_000
+"""Members that are scored together."""
+_RARELY = 0.004
+"""The rate of wrong values where there may be several: the examples cannot show it."""
 _MOST_BLOCKS = 16
 """Of members that are scored together. Each block looks through all triples."""
 
@@ -56,7 +59,7 @@ def _scored(knowledge: Knowledge, model: Model) -> Iterator[tuple[Ints, Matrix]]
         ranking = model.newcomers.pool.rank(model.reader.read(knowledge, model.newcomers, ids)[1])
         return ids, ranking.as_matrix(ranking.shares(), len(model.classes))
 
-    size = max(MOST_EXAMPLES, len(others) // _MOST_BLOCKS + 1)
+    size = max(_BLOCK, len(others) // _MOST_BLOCKS + 1)
     yield from in_threads(scored, [others[start : start + size] for start in range(0, len(others), size)])
 
 
@@ -70,9 +73,9 @@ def _disputed(run: Run, knowledge: Knowledge, model: Model, ids: Ints, shares: M
     # What the likeliest classes leave is spread over all the others, by their sizes.
     own = np.maximum(values_at(shares, rows, columns), (1 - row_sums(shares))[rows] * model.shares[columns])
     own = (own * (1 if model.is_exclusive else row_sums(known)[rows])).clip(0, 1)
-    rate = model.noise if model.is_exclusive else min(model.noise, LEAST)
+    rate = model.noise if model.is_exclusive else min(model.noise, _RARELY)
     if_wrong = rate * model.shares[columns] * (1 - own)
-    wrong = if_wrong / (if_wrong + (1 - rate) * own + LEAST**2 / len(model.shares))
+    wrong = if_wrong / (if_wrong + (1 - rate) * own + _RARELY**2 / len(model.shares))
     wrong *= 1 - 1 / (1 + (sizes[columns] - 1) ** 2)
     # The asserted type is the question's class or lies below it.
     cases, stated = taxonomy.stated_types.follow(ids[rows])

@@ -15,12 +15,12 @@ from kpreason.evaluation.metrics import HeldOut
 from kpreason.evaluation.results import Evaluation, Figures, Reliability, Weight
 from kpreason.model.allocator import give_memory_back
 from kpreason.model.arrays import Mask
-from kpreason.model.constants import LEAST
 from kpreason.model.errors import InputError
 from kpreason.model.progress import progress
 from kpreason.model.settings import Predicting, require
 from kpreason.model.terms import abbreviate
 from kpreason.predict.knowledge import Knowledge
+from kpreason.predict.scoring import LEAST
 from kpreason.runs.requests import Prediction, requests
 from kpreason.runs.run import Run
 

@@ -13,7 +13,6 @@ from kpreason.labels.hierarchies import spellings
 from kpreason.labels.questions import find_questions, most_specific
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, Mask, distinct, numbered
-from kpreason.model.constants import MOST_NODES
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import step_of
@@ -21,6 +20,9 @@ from kpreason.model.matrices import Matrix, column_counts, rarest, row_blocks
 from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.knowledge import Knowledge
+
+_MOST_HIDDEN = 100_000
+"""Where a run hides more, a sample of this size gives the same figures to three places."""
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,10 @@ class Folds:
     def sample(self, hidden: Mask) -> Ints | None:
         """Where very many are hidden: a share of all individuals, which holds enough of those for any measure."""
         taxonomy, count = self.knowledge.taxonomy, int((hidden & self.is_scored).sum())
-        if count <= MOST_NODES:
+        if count <= _MOST_HIDDEN:
             return None
         everyone = taxonomy.individuals[shuffled(taxonomy.individuals, taxonomy.terms)]
-        return everyone[: len(everyone) * MOST_NODES // count]
+        return everyone[: len(everyone) * _MOST_HIDDEN // count]
 
     def held_out(self, hidden: Mask, guesses: Guesses, run: Knowledge) -> HeldOut:
         taxonomy, still_known = self.knowledge.taxonomy, run.taxonomy

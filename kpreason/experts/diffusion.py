@@ -12,13 +12,15 @@ from kpreason.experts.problem import Opinion, Problem
 from kpreason.features.surroundings import Surroundings
 from kpreason.learn.gaussian import linear_ridge
 from kpreason.model.arrays import Floats
-from kpreason.model.constants import MOST_NODES, RANK
 from kpreason.model.matrices import reciprocal
+
+_RANK = 96
+"""Directions that are kept: more than a graph has communities, and few enough to shed noise."""
 
 
 def diffusion(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     training = problem.training
-    if training.classes > RANK or training.size > MOST_NODES or not problem.surroundings.content.nnz:
+    if training.classes > _RANK or problem.is_large or not problem.surroundings.content.nnz:
         return None
     coordinates = main_directions(problem.surroundings, training.size)
     return problem.opinion(linear_ridge(coordinates, problem.labels_of(training.examples), training.turns))
@@ -27,8 +29,8 @@ def diffusion(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | Non
 def main_directions(around: Surroundings, size: int) -> Floats:
     """Of the first `size` nodes, as rows of unit length. Broad directions count for more: few labels can learn them."""
     content = around.content
-    found = np.zeros((content.shape[0], RANK), np.float32)
-    found[:size] = np.random.default_rng(0).standard_normal((size, RANK), np.float32)
+    found = np.zeros((content.shape[0], _RANK), np.float32)
+    found[:size] = np.random.default_rng(0).standard_normal((size, _RANK), np.float32)
     lengths = np.ones((len(found), 1), np.float32)
     for turn in range(2):
         found[:size] -= found[:size].mean(axis=0)

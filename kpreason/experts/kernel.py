@@ -4,19 +4,23 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kpreason.experts.problem import Opinion, Problem
+from kpreason.experts.problem import KERNEL_ROWS, Opinion, Problem
 from kpreason.learn.gaussian import kernel_ridge, learn_kernel
 from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.constants import FEW, FOLDS, SAMPLE, WEIGHING_SAMPLE
 from kpreason.model.matrices import Matrix, column_counts, highest_entries, scale_columns, unit_rows
+
+_WEIGHED = 300
+"""Examples on which the weights of properties are learned, at a cost cubic in their number."""
+_FAIR_SHARE = 0.1
+"""A class matters if it has this much of its usual share among the other rows."""
 
 
 def kernel(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     """The weights that score an example were learned without it. Others get the mean over those sets of weights."""
     if not problem.suits_a_kernel:
         return None
-    labels, vocabulary = problem.labels_of(SAMPLE), problem.vocabulary
-    count = min(FOLDS, -(-len(labels) // max(len(labels) - WEIGHING_SAMPLE, 1)))
+    labels, vocabulary = problem.labels_of(KERNEL_ROWS), problem.vocabulary
+    count = min(problem.training.fold_count, -(-len(labels) // max(len(labels) - _WEIGHED, 1)))
     turns = problem.training.turns[: len(labels)]
     folds, count = turns % count, min(count, turns.max() + 1)
     shared = problem.features, vocabulary.groups, vocabulary.parts, labels, turns, folds, _matters(problem, earlier)
@@ -26,18 +30,26 @@ def kernel(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     return problem.opinion(scores)
 
 
+def nearby(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
+    """On what is said of an individual's neighbours, and of theirs, all with the same weight."""
+    if not problem.suits_a_kernel or not problem.has_links:
+        return None
+    features = problem.surroundings.nearby(problem.training.size)
+    return problem.opinion(kernel_ridge(features, problem.labels_of(KERNEL_ROWS), problem.training.turns))
+
+
 def _matters(problem: Problem, earlier: Mapping[str, Opinion]) -> Mask:
     """The examples of the classes that a fair share of the other rows look like. The weights are for those."""
     training = problem.training
     if "profiles" not in earlier:
         return np.ones(training.size, np.bool_)
     crowds = column_counts(highest_entries(earlier["profiles"].scores[training.examples :], 1))
-    return np.asarray(training.labels @ (FEW * (crowds + 1) >= training.shares * crowds.sum()) > 0)
+    return np.asarray(training.labels @ (crowds + 1 >= _FAIR_SHARE * training.shares * crowds.sum()) > 0)
 
 
 def _scores(shared: tuple[Matrix, Ints, Ints, Floats, Ints, Ints, Mask], fold: int) -> Floats:
     features, groups, parts, labels, turns, folds, matters = shared
-    sample = np.flatnonzero((folds != fold) & (matters[: len(folds)] | (turns == fold + 1)))[:WEIGHING_SAMPLE]
+    sample = np.flatnonzero((folds != fold) & (matters[: len(folds)] | (turns == fold + 1)))[:_WEIGHED]
     found = learn_kernel(features[sample], groups, parts, labels[sample])
     return kernel_ridge(
         unit_rows(scale_columns(features, np.sqrt(found.weights))), labels, turns, found.bend, found.noise

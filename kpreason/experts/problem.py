@@ -18,15 +18,18 @@ from kpreason.features.table import Vocabulary
 from kpreason.features.texts import labels_of
 from kpreason.features.views import Views
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.learn.training import TrainingSet
+from kpreason.learn.training import SHORTLIST, TrainingSet
 from kpreason.learn.workers import Workers
 from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.constants import MOST_NODES, SAMPLE, SHORTLIST
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import Matrix, entry_rows, highest, highest_products, keep_entries
 from kpreason.model.settings import Predicting
 
 Shared = TypeVar("Shared")
+KERNEL_ROWS = 2500
+"""Examples that a kernel matrix can hold."""
+_MOST_ROWS = 100_000
+"""Past this, the experts that are dense in the rows cost more than they add."""
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,13 @@ class Problem:
         return self.training.classes <= 2 * SHORTLIST
 
     @property
+    def is_large(self) -> bool:
+        return self.training.size > _MOST_ROWS
+
+    @property
     def suits_a_kernel(self) -> bool:
         """A kernel learns from a sample, which must hold most examples, or many of each class."""
-        return self.training.size <= MOST_NODES and (self.has_few_classes or self.training.examples <= 2 * SAMPLE)
+        return not self.is_large and (self.has_few_classes or self.training.examples <= 2 * KERNEL_ROWS)
 
     @property
     def has_links(self) -> bool:
@@ -101,7 +108,9 @@ class Problem:
     def class_names(self) -> tuple[ClassNames, Matrix]:
         """With the stems that each row has."""
         closure, others = self.taxonomy.closure, np.setdiff1d(self.taxonomy.classes, self.classes)
-        return ClassNames.of(*labels_of(closure, self.classes), len(self.classes), self.views, labels_of(closure, others)[1])
+        return ClassNames.of(
+            *labels_of(closure, self.classes), len(self.classes), self.views, labels_of(closure, others)[1]
+        )
 
     @cached_property
     def coverage(self) -> tuple[Matrix, Matrix]:

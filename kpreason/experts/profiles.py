@@ -7,8 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from kpreason.experts.problem import Opinion, Problem
+from kpreason.learn.linear import RIDGE
 from kpreason.learn.training import TrainingSet
-from kpreason.model.constants import RIDGE
 from kpreason.model.matrices import Matrix, highest_entries, highest_products, scale_columns, unit_rows
 
 

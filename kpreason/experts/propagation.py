@@ -13,21 +13,21 @@ from kpreason.learn.spreading import Spreading, as_shares
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.weights import Votes, learn_weights
 from kpreason.model.arrays import Floats, concat, distinct
-from kpreason.model.constants import MOST_NODES, RIDGE
 from kpreason.model.matrices import Matrix, highest
 
+_EPSILON = 0.4
+"""What pulls a node to no class: a tenth of the weight of an example's links."""
 _DECADES = (1, 0.1, 10)
 """A parameter that is not given is tried at its usual value times each of these."""
 
 
 def propagation(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     """Over the relations in the data, with a learned weight for each."""
-    is_affordable = problem.has_few_classes and problem.training.size <= MOST_NODES
-    return next(_weighted(problem, [RIDGE])) if is_affordable else None
+    return next(_weighted(problem, [_EPSILON])) if problem.has_few_classes and not problem.is_large else None
 
 
 def hmrw(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
-    return _best(problem, _weighted(problem, _tried(problem, "epsilon", RIDGE)))
+    return _best(problem, _weighted(problem, _tried(problem, "epsilon", _EPSILON)))
 
 
 def on_neighbours(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:

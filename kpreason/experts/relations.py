@@ -16,13 +16,12 @@ from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.graph import Graph, Relations
 from kpreason.model.arrays import NONE, Ints, concat
-from kpreason.model.constants import FEW
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.matrices import Matrix, beside, matrix, pattern
 from kpreason.model.settings import Predicting
 
 Links = tuple[Ints, Ints]
-NEIGHBOURS = (FEW, FEW // 2, 5 * FEW // 2)
+NEIGHBOURS = (10, 5, 25)
 """Values of k to try, the usual one first."""
 
 

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kpreason.experts.nearby import nearby_features
 from kpreason.experts.problem import Opinion, Problem
-from kpreason.learn.linear import fit_linear
-from kpreason.model.constants import RIDGE
+from kpreason.learn.linear import RIDGE, fit_linear
 from kpreason.model.matrices import Matrix, beside, highest, highest_entries, total, unit_rows
 
 
@@ -23,7 +21,7 @@ def svm_alone(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:
     """With no other expert to follow the links, it also sees what is said of the neighbours."""
     if problem.settings.kernels or not problem.has_links:
         return svm(problem, earlier)
-    features = unit_rows(beside([problem.features, nearby_features(problem)]))
+    features = unit_rows(beside([problem.features, problem.surroundings.nearby(problem.training.size)]))
     return Opinion(svm(replace(problem, features=features), earlier).scores)
 
 

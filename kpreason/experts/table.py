@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from kpreason.experts import names, propagation, votes
 from kpreason.experts.diffusion import diffusion
-from kpreason.experts.kernel import kernel
-from kpreason.experts.nearby import nearby
+from kpreason.experts.kernel import kernel, nearby
 from kpreason.experts.problem import Expert
 from kpreason.experts.profiles import profiles
 from kpreason.experts.reach import reach

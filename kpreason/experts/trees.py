@@ -11,14 +11,16 @@ from kpreason.features.views import together
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.trees import fit_trees
 from kpreason.model.arrays import Floats
-from kpreason.model.constants import MOST_NODES, QUANTILES, SAMPLE
 from kpreason.model.matrices import Matrix, column_counts, matrix, reciprocal, row_sums, scale_rows
+
+_MOST_ROWS, _MOST_COLUMNS = 2500, 64
+"""Examples, and columns of each kind. Small trees have no use for more."""
 
 
 def trees(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     """Each fold's trees score that fold, and all together the candidates."""
     training = problem.training
-    if not problem.has_few_classes or training.size > MOST_NODES or not training.turns.any():
+    if not problem.has_few_classes or problem.is_large or not training.turns.any():
         return None
     shared = _table(problem), NeighbourClasses.of(problem), training
     found = problem.workers.map(_fold, shared, range(min(training.fold_count, training.turns.max() + 1)))
@@ -45,7 +47,7 @@ def _table(problem: Problem) -> Floats:
 def _commonest(columns: Matrix, examples: int) -> Floats:
     """Those that most examples have, and then those that most nodes have."""
     order = np.lexsort((-column_counts(columns), -column_counts(columns[:examples])))
-    return np.asarray(columns[:, order[: 2 * QUANTILES]].toarray())
+    return np.asarray(columns[:, order[:_MOST_COLUMNS]].toarray())
 
 
 def _fold(shared: tuple[Floats, NeighbourClasses, TrainingSet], fold: int) -> tuple[Floats, Floats]:
@@ -53,7 +55,7 @@ def _fold(shared: tuple[Floats, NeighbourClasses, TrainingSet], fold: int) -> tu
     counts = around.without(fold)
     shares = scale_rows(counts, reciprocal(row_sums(counts) + 0.5))
     table = np.vstack([table, _commonest(shares, training.examples).T])
-    seen, start = np.flatnonzero(training.seen(fold))[:SAMPLE], np.log(training.shares)
+    seen, start = np.flatnonzero(training.seen(fold))[:_MOST_ROWS], np.log(training.shares)
     labels = training.labels[seen].toarray()
     model = fit_trees(table[:, seen], labels / labels.sum(axis=1, keepdims=True), start)
     held_out, others = table[:, training.rows(fold)], table[:, training.examples :]

@@ -37,14 +37,22 @@ class Account:
         self._run, self._model, self._knowledge, self._columns = run, model, run.knowledge[p], ints([column])
         self._x, cls, self._scorer = int(model.individuals[row]), int(model.classes[column]), model.scorer
         self._tally, self._name = Tally.of(self._knowledge, model, cls), names_of(run, [run.terms[cls]])[0]
-        self._own = model.reader.candidates(self._knowledge, model.scorer, model.reader.views(self._knowledge, ints([self._x])))[0]
+        self._own = model.reader.candidates(
+            self._knowledge, model.scorer, model.reader.views(self._knowledge, ints([self._x]))
+        )[0]
         found = model.accounts[model.accounts.rows == row]
         self.is_weighed = bool((found.columns == column).any())
         if not self.is_weighed:  # its share was too small to be kept
-            unlikely = self._scorer.weighed(self._own, _ROW, self._columns, ints([Basis.ITSELF]), np.full(1, -np.inf), np.full(1, 1e3))
+            unlikely = self._scorer.weighed(
+                self._own, _ROW, self._columns, ints([Basis.ITSELF]), np.full(1, -np.inf), np.full(1, 1e3)
+            )
             found = Accounts.joined([found, unlikely])
         self._row, at = found, np.flatnonzero(found.columns == column)
-        self._found, self.share, self.kind = found[at], float(found.shares(shipped())[at[0]]), float(found.kinds(shipped())[at[0]])
+        self._found, self.share, self.kind = (
+            found[at],
+            float(found.shares(shipped())[at[0]]),
+            float(found.kinds(shipped())[at[0]]),
+        )
         self.confidence = float(found.confidences(shipped())[at[0]])
         self._doubts = self._scorer.doubts(self._own, _ROW, self._columns, self._found.scores)
 
@@ -62,7 +70,9 @@ class Account:
         else:
             why = f"Its share is {share}{' among the classes with examples' * self._model.is_exclusive}."
         why += f" That is multiplied by {figure(self.kind)}, the chance that it is of that kind at all."
-        return why + " It must have one of its parent's subclasses, so those are scaled to add up to 1." * bool(self._found.is_covered[0])
+        return why + " It must have one of its parent's subclasses, so those are scaled to add up to 1." * bool(
+            self._found.is_covered[0]
+        )
 
     def _only_child(self) -> str:
         family, fact = self._doubts.families[0], self._doubts.contrast.facts[0]
@@ -74,23 +84,31 @@ class Account:
         everyone = taxonomy.types.subjects(int(parents[family])) if parent else self._tally.typed
         others = np.setdiff1d(everyone, concat([self._tally.members, ints([self._x])]))
         holders = len(np.intersect1d(self._holders_of(fact), others))
-        return f"{start}, and what tells it best is: {self._of_members(fact)}, and {holders:,} of the {len(others):,} others"
+        rest = f"{holders:,} of the {len(others):,} others"
+        return f"{start}, and what tells it best is: {self._of_members(fact, f', and {rest}')}"
 
     def doubts(self) -> list[Clue]:
         """The effects are log-odds. They add up, from the odds with no doubt to those of the kind."""
         effects = self._found.effects(shipped())[0]
-        weighed = [(name, -float(effect)) for name, effect in zip(DOUBTS, effects, strict=True) if effect >= _LEAST_EFFECT]
-        found = [Clue(self._sentence(name) + self._despite(name), round(effect, 3), name) for name, effect in sorted(weighed, key=lambda own: own[1])]
+        weighed = [
+            (name, -float(effect)) for name, effect in zip(DOUBTS, effects, strict=True) if effect >= _LEAST_EFFECT
+        ]
+        found = [
+            Clue(self._sentence(name) + self._despite(name), round(effect, 3), name)
+            for name, effect in sorted(weighed, key=lambda own: own[1])
+        ]
         return found + list(self._limits(shipped()["kind"] - float(effects.sum())))
 
     def _despite(self, doubt: str) -> str:
-        if not (self._found.has_stated_parent[0] if doubt in SEEN else doubt == "lacks" and self._doubts.contradicts[0]):
+        if not (
+            self._found.has_stated_parent[0] if doubt in SEEN else doubt == "lacks" and self._doubts.contradicts[0]
+        ):
             return ""
         parents = self._run.terms.decode(self._scorer.parents.ids[self._own.parents.indices]).to_list()
         return f"; and somebody typed it {some(names_of(self._run, parents))}"
 
     def _limits(self, odds: float) -> Iterator[Clue]:
-        ceiling, rejections = float(self._found.ceiling[0]), self._model.rejections
+        ceiling, rejections, tally = float(self._found.ceiling[0]), self._model.rejections, self._tally
         is_linked = self._own.is_bare[0] and not self._scorer.is_for_bare[self._columns[0]]
         if self._scorer.census.sizes[self._columns[0]] and (is_linked or ceiling < expit(odds)):
             effect = min(float(np.log(max(ceiling, 1e-3) / max(1 - ceiling, 1e-6))) - odds, 0)
@@ -98,7 +116,7 @@ class Account:
             if not self._doubts.ceiling[0]:
                 few = f"it shares no property or type with any example of {self._name}"
             elif ceiling < self._doubts.ceiling[0] and self._found.basis[0] == Basis.OTHER_CLASSES:
-                few = f"only {len(self._tally.stated_members):,} of the {len(self._tally.members):,} members are asserted ones"
+                few = f"only {len(tally.stated_members):,} of the {len(tally.members):,} members are asserted ones"
             yield Clue(self._links() if is_linked else few, round(effect, 3), "few witnesses")
         if (place := rejections.places(self._own.facts, _ROW, self._columns)[0]) >= 0:
             text = f"{self._phrase(rejections.facts[place])}: {rejections.counts[place]:,} with this were rejected"
@@ -124,7 +142,7 @@ class Account:
                 return f"its other classes suit {self._name} less than those of most examples do"
             case "low score":
                 lower, examples = (int(own[0]) for own in usual.ranks(self._columns, self._found.scores))
-                return f"it scores clearly lower for {self._name} than {1 - lower / examples:.0%} of the examples"
+                return f"it is less like {self._name} than {f'{examples - lower:,} of' if lower else 'all'} its {examples:,} examples"
             case "namesake":
                 named = self._row[self._row.basis == Basis.NAME]
                 best = int(np.argmax(expit(named.odds) * named.coverage))
@@ -133,9 +151,10 @@ class Account:
             case "strange":
                 return self._strange()
             case "unnamed":
-                own = values_at(self._own.coverage, _ROW, self._columns)[0]
-                return f"its words cover {own:.0%} of the name {self._name}, and the examples' {usual.coverage[column]:.0%}"
-        crowd = f"{count(int(usual.candidates[column]), 'candidate')} would join {count(len(self._tally.members), 'member')}"
+                own, theirs = values_at(self._own.coverage, _ROW, self._columns)[0], usual.coverage[column]
+                return f"its words cover {own:.0%} of the name {self._name}, and those of the examples {theirs:.0%}"
+        members = count(len(self._tally.members), "member")
+        crowd = f"{count(int(usual.candidates[column]), 'candidate')} would join {members}"
         return crowd if name == "outnumbers" else f"{crowd}, with no rival class and little to tell them by"
 
     def _strange(self) -> str:
@@ -162,14 +181,14 @@ class Account:
 
     def _holders_of(self, fact: int) -> Ints:
         (found,) = self._holders.typed_holders(self._tally, ints([self._trait(fact)]))
-        return found[found != self._x]
+        return np.asarray(found[found != self._x])
 
-    def _of_members(self, fact: int) -> str:
-        """As in: has some :slides (40 of the 40 examples of :Talk do)."""
+    def _of_members(self, fact: int, more: str = "") -> str:
+        """As in: has some :slides (like 40 of the 40 examples of :Talk)."""
         members, stated = self._tally.members, self._tally.stated_members
         who, members = ("examples", members) if len(stated) in (0, len(members)) else ("asserted members", stated)
         holders = len(np.intersect1d(self._holders_of(fact), members))
-        return f"{self._phrase(fact)}, as {holders:,} of the {len(members):,} {who} of {self._name} have it"
+        return f"{self._phrase(fact)} (like {holders:,} of the {len(members):,} {who} of {self._name}{more})"
 
     def _of_holders(self, fact: int) -> str:
         holders = self._holders_of(fact)

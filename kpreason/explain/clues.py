@@ -117,7 +117,10 @@ class Clues:
         model, scorer, knowledge = self._model, self._model.scorer, self._run.knowledge[self._p]
         if self._cls not in model.classes:
             return
-        column, scores = int(np.argmax(model.classes == self._cls)), model.reader.read(knowledge, scorer, ints([self._x]))[1]
+        column, scores = (
+            int(np.argmax(model.classes == self._cls)),
+            model.reader.read(knowledge, scorer, ints([self._x]))[1],
+        )
         pool = scorer.by_names if scorer.by_names and column >= len(model.shares) else scorer.pool
         effect = sum(weight * scores[name][0, column] for name, weight in pool.weights.items() if name in BY_NAME)
         labels = labels_of(self._run.closure, ints([self._cls]))[1]

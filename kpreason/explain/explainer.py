@@ -114,13 +114,17 @@ class Explainer:
         weights[: len(model.shares)] += model.companions @ weights[: len(model.shares)]
         column = int(np.argmax((confidences + 1e-9 * (1 + (model.classes == c))) * weights))
         if explanation.confidence is None and model.known[[row]].nnz and not confidences[column]:
-            notes.append(f"It has {run.show(model.classes[model.known[[row]].indices[0]])}, and nothing points to both.")
+            notes.append(
+                f"It has {run.show(model.classes[model.known[[row]].indices[0]])}, and nothing points to both."
+            )
         else:
             account = Account(run, p, model, row, column)
             own = model.guesses_of(model.accounts[model.accounts.rows == row], model.individuals)
             total = float(combined([model], [own], tally.taxonomy).value_of(x, c)[0])
             notes += self._accounted(explanation, account, tally, column, total or account.confidence)
-            explanation = replace(explanation, share=round(account.share, 3), kind=round(account.kind, 3), doubts=account.doubts())
+            explanation = replace(
+                explanation, share=round(account.share, 3), kind=round(account.kind, 3), doubts=account.doubts()
+            )
         other = 1 - max(float(confidences[: len(model.shares)].sum()), explanation.confidence or 0)
         if model.is_exclusive and not model.known[[row]].nnz and other >= _NOTABLE and tally.is_member.any():
             notes.append(f"The chance that it is none of the kinds that have examples is {min(int(other * 100), 99)}%.")
@@ -139,7 +143,9 @@ class Explainer:
         earlier = [own for own in found if own is found[0] or c not in own.model.classes]
         return max(earlier, key=lambda own: (own.model.confidences[own.model.rows_of(ints([x]))] @ own.columns)[0])
 
-    def _accounted(self, explanation: Explanation, account: Account, tally: Tally, column: int, total: float) -> list[str]:
+    def _accounted(
+        self, explanation: Explanation, account: Account, tally: Tally, column: int, total: float
+    ) -> list[str]:
         notes = [] if explanation.confidence else [f"Its confidence is {figure(total)}."]
         if (best := int(tally.model.classes[column])) != tally.cls:
             name, own = names_of(self._run, [self._run.terms[best]])[0], figure(account.confidence)

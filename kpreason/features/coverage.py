@@ -65,7 +65,9 @@ class ClassNames:
         names = scale_columns(names, np.log1p(1 / (column_counts(found) / max(found.shape[0], 1) + _RARE)))
         totals = row_sums(names)
         spelt = np.array(table.to_list(), np.str_)
-        return ClassNames(spelt, scale_rows(names, reciprocal(totals)), owners, _AS_A_COSINE * np.sqrt(totals), width), found
+        return ClassNames(
+            spelt, scale_rows(names, reciprocal(totals)), owners, _AS_A_COSINE * np.sqrt(totals), width
+        ), found
 
     def found(self, views: Views) -> Matrix:
         """individuals × stems: how surely each has the stem."""
@@ -76,7 +78,9 @@ class ClassNames:
         weighed = highest_products(found, scale_rows(self.names, self.weights).T.tocsr(), 2 * most)
         (rows, names), shape = entries(weighed), (found.shape[0], self.width)
         shares = weighed.data / self.weights[names]
-        return greatest(rows, self.classes[names], shape, shares), greatest(rows, self.classes[names], shape, weighed.data)
+        return greatest(rows, self.classes[names], shape, shares), greatest(
+            rows, self.classes[names], shape, weighed.data
+        )
 
 
 def _found(views: Views, table: pl.Series) -> Matrix:
@@ -104,7 +108,9 @@ def _meanings(tokens: pl.Series, may_be_short: NDArray[np.bool_], table: pl.Seri
     """tokens × stems. A token that is a stem stands for no other."""
     same = positions(stems(tokens), table)
     token, stem, lengths = pl.col("token"), pl.col("stem"), pl.col("token").str.len_chars()
-    short = pl.DataFrame({"token": tokens, "is_short": may_be_short}).with_row_index("row").filter(same < 0, lengths > 1)
+    short = (
+        pl.DataFrame({"token": tokens, "is_short": may_be_short}).with_row_index("row").filter(same < 0, lengths > 1)
+    )
     full = table.to_frame("stem").with_row_index("column")
 
     def sharing(letters: int, candidates: pl.DataFrame) -> pl.DataFrame:
@@ -114,12 +120,22 @@ def _meanings(tokens: pl.Series, may_be_short: NDArray[np.bool_], table: pl.Seri
     beginnings = sharing(_SHORTEST_BEGINNING, short.filter(lengths >= _SHORTEST_BEGINNING))
     beginnings = beginnings.filter((stem.str.starts_with(token) & pl.col("is_short")) | is_inflected)
     # People shorten a word by leaving out its vowels first.
-    skeletons = sharing(1, short.filter("is_short", lengths <= _LONGEST_SKELETON, ~token.str.contains(r"\B[aeiou]|[^a-z]")))
+    skeletons = sharing(
+        1, short.filter("is_short", lengths <= _LONGEST_SKELETON, ~token.str.contains(r"\B[aeiou]|[^a-z]"))
+    )
     skeletons, rest = skeletons.with_columns(rest=stem), pl.col("rest")
     for place in range(_LONGEST_SKELETON):  # each letter must come after the one before
         after = rest.str.find(token.str.slice(place, 1), literal=True) + (lengths > place)
-        skeletons = skeletons.with_columns(after=after).drop_nulls("after").with_columns(rest.str.slice(pl.col("after")))
-    rows, columns = (concat([own[name].to_numpy().astype(np.int64) for own in (beginnings, skeletons)]) for name in ("row", "column"))
+        skeletons = (
+            skeletons.with_columns(after=after).drop_nulls("after").with_columns(rest.str.slice(pl.col("after")))
+        )
+    rows, columns = (
+        concat([own[name].to_numpy().astype(np.int64) for own in (beginnings, skeletons)]) for name in ("row", "column")
+    )
     has_all = skeletons.select(stem.str.replace_all(r"\B[aeiou]", "") == token).to_series().to_numpy()
-    values = np.concatenate([np.full(len(beginnings), _SHORTENED), np.where(has_all, _SHORTENED, _SKELETON), np.ones((same >= 0).sum())])
-    return greatest(concat([rows, np.flatnonzero(same >= 0)]), concat([columns, same[same >= 0]]), (len(tokens), len(table)), values)
+    values = np.concatenate(
+        [np.full(len(beginnings), _SHORTENED), np.where(has_all, _SHORTENED, _SKELETON), np.ones((same >= 0).sum())]
+    )
+    return greatest(
+        concat([rows, np.flatnonzero(same >= 0)]), concat([columns, same[same >= 0]]), (len(tokens), len(table)), values
+    )

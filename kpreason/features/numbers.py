@@ -67,7 +67,7 @@ class Scales:
     def quantiles(self, numbers: Sequence[Numbers]) -> tuple[Ints, Ints, Ints]:
         """The links, their axes, and in which part of its scale each value lies."""
         places, is_known = locate(self.keys, ints([own.key for own in numbers]))
-        found = [(numbers[i], self.cuts[places[i]]) for i in np.flatnonzero(is_known)]
+        found = [(numbers[i], self.cuts[places[i]]) for i in np.flatnonzero(is_known).tolist()]
         return (
             concat([own.links for own, _ in found]),
             concat([np.full(len(own.links), own.axis) for own, _ in found]),

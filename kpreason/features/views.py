@@ -165,7 +165,7 @@ class Views:
     @cached_property
     def word(self) -> View:
         places, forms, numbers = self._literals
-        is_text = np.isnan(numbers).all(axis=1)
+        is_text = np.asarray(np.isnan(numbers).all(axis=1))
         texts, found = words(forms.filter(is_text))
         table, codes = factorize(found)
         if (is_host := table.str.contains("://", literal=True)).any():  # the graph's own is its namespace, and no word

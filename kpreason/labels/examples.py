@@ -10,9 +10,11 @@ from kpreason.labels.giveaways import Giveaways
 from kpreason.labels.questions import Question
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model.arrays import Floats, Ints, Mask, distinct, mix, rank_within
-from kpreason.model.constants import FEW, SAMPLE
 from kpreason.model.matrices import rarest, row_sums
 from kpreason.model.terms import Terms, checksums
+
+_FEWEST, _MOST = 10, 2500
+"""Of one class's examples: what sampling leaves it, about where a mean settles; and what is enough to learn it."""
 
 
 def shuffled(ids: Ints, terms: Terms) -> Ints:
@@ -43,9 +45,9 @@ class Examples:
         is_stated = row_sums(taxonomy.as_matrix(taxonomy.stated_types, ids) @ taxonomy.above[:, question.classes]) > 0
         is_fair = is_stated & ~_given_away(ids, taxonomy.classes[classes], taxonomy, giveaways)
         ranks = rank_within(strata, 1 * ~is_fair - np.isin(ids, decided))
-        kept = is_fair | (ranks < FEW) | (np.bincount(strata, is_fair) == 0)[strata]
+        kept = is_fair | (ranks < _FEWEST) | (np.bincount(strata, is_fair) == 0)[strata]
         rows, strata, ranks = rows[kept], strata[kept], ranks[kept]
-        quota = int(np.clip(np.cumsum(np.bincount(ranks)).searchsorted(most, "right"), FEW, SAMPLE))
+        quota = int(np.clip(np.cumsum(np.bincount(ranks)).searchsorted(most, "right"), _FEWEST, _MOST))
         counts = np.maximum(np.bincount(strata) / quota, 1)[strata[ranks < quota]]
         return Examples(rows[ranks < quota], counts)
 

@@ -115,7 +115,8 @@ def _is_exclusive(labels: Matrix, counts: Floats) -> bool:
 
 
 def _shared_members(held: Matrix, counts: Floats) -> Matrix:
-    return (held.T @ scale_rows(held, counts)).tocsr()
+    found: Matrix = held.T.tocsr() @ scale_rows(held, counts)
+    return found
 
 
 def _contained(held: Matrix, counts: Floats) -> Matrix:

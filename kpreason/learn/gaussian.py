@@ -11,11 +11,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from kpreason.learn.linear import RIDGE
 from kpreason.learn.minimise import minimise
 from kpreason.model.arrays import Floats, Ints, groups
-from kpreason.model.constants import RIDGE, SAMPLE, SPREAD, STEPS
 from kpreason.model.matrices import Matrix, Products, column_counts, row_blocks
 from kpreason.model.threads import in_threads
+
+_SPREAD, _REACH = 2.0, 2.0
+"""The prior deviation of a log weight, since most say little and a few much; and how many of those it may move."""
+_STEPS, _MOST_COLUMNS = 12, 2500
+"""Enough to find the few weights that matter."""
+_LEAST_NOISE = 0.16
+"""With less, a model bends to reach each example, and a single neighbour can overturn it."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,7 @@ class Likelihood:
     centre: Floats
 
     def loss(self, standard: Floats) -> tuple[float, Floats]:
-        logs, classes = self.centre + SPREAD * standard, self.targets.shape[1]
+        logs, classes = self.centre + _SPREAD * standard, self.targets.shape[1]
         bend, noise = np.exp(logs[-2:]).tolist()
         weighted = self.features * np.exp((logs[self.groups] + logs[self.parts]) / 2, dtype=np.float32)
         linear = weighted @ weighted.T
@@ -95,7 +102,7 @@ class Likelihood:
         gradient = np.bincount(self.groups, by_column, len(logs)) + np.bincount(self.parts, by_column, len(logs))
         gradient[-2:] = bend * (slope * linear**2).sum(), noise * np.trace(slope)
         free = np.log2(max(classes, 2)) / classes  # one label fixes all the columns of its row
-        return float(free * value + standard @ standard / 2), free * gradient * SPREAD + standard
+        return float(free * value + standard @ standard / 2), free * gradient * _SPREAD + standard
 
 
 def learn_kernel(features: Matrix, group_of: Ints, parts: Ints, labels: Floats) -> Kernel:
@@ -106,10 +113,9 @@ def learn_kernel(features: Matrix, group_of: Ints, parts: Ints, labels: Floats) 
     parts = parts + group_of.max() + 1
     centre = np.append(np.zeros(parts.max() + 2), np.log(RIDGE))
     users = column_counts(features)
-    used = np.flatnonzero(users >= max(np.sort(users)[-SAMPLE:][0], 2))  # what is rare here may yet help the whole
+    used = np.flatnonzero(users >= max(np.sort(users)[-_MOST_COLUMNS:][0], 2))
     likelihood = Likelihood(features[:, used].toarray(), group_of[used], parts[used], targets / targets.std(), centre)
-    logs = centre + SPREAD * minimise(likelihood.loss, 0 * centre, STEPS, -SPREAD, highest=SPREAD, tolerance=1e-3)
+    logs = centre + _SPREAD * minimise(likelihood.loss, 0 * centre, _STEPS, -_REACH, highest=_REACH, tolerance=1e-3)
     weights, (bend, noise) = np.exp(logs[group_of] + logs[parts]), np.exp(logs[-2:])
     signal = float((features.data**2 * weights[features.indices]).sum()) / len(labels)
-    # With little noise, a model bends to reach each example, and a single neighbour can overturn it.
-    return Kernel(weights, float(bend * signal), max(float(noise / (signal + bend * signal**2)), RIDGE**2))
+    return Kernel(weights, float(bend * signal), max(float(noise / (signal + bend * signal**2)), _LEAST_NOISE))

@@ -12,10 +12,13 @@ from scipy import sparse
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.workers import Workers
 from kpreason.model.arrays import NONE, Floats, Ints, Mask, run_starts
-from kpreason.model.constants import STEPS
 from kpreason.model.matrices import Indices, Matrix, entry_rows, matrix, under, with_values
 from kpreason.model.paths import batches_of
 
+RIDGE = 0.4
+"""The noise of a label, for rows of unit length."""
+_STEPS = 12
+"""The ranking of classes has settled by then."""
 _BLOCK = 1 << 20
 """Entries that are solved together."""
 
@@ -96,7 +99,7 @@ def _descend(design: Matrix, is_member: Mask, seen: Mask, bounds: Indices, ridge
     penalty, target = np.float32(ridge), is_member.astype(np.float32)
     duals, scores, direction, effect, last = np.zeros((5, *seen.shape), np.float32)
     last_size = np.full((len(seen), len(starts)), np.inf, np.float32)
-    for _ in range(STEPS):
+    for _ in range(_STEPS):
         errors = target - scores
         is_active = seen & np.where(is_member, errors >= 0, errors <= 0)
         descent = errors * is_active - penalty * duals

@@ -17,7 +17,6 @@ from scipy.special import expit, logit, softmax
 from kpreason.learn.minimise import minimise
 from kpreason.learn.training import TrainingSet
 from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.constants import FOLDS, LEAST, OVERLAP, SPREAD, STEPS
 from kpreason.model.matrices import (
     Matrix,
     entries,
@@ -36,6 +35,22 @@ _OFF = -1e4
 """The score of an empty place."""
 _MOST_ROWS = 5000
 """Enough to fit a dozen weights."""
+_RARE = 0.004
+"""A rate, or a variance, that is as good as none."""
+_SURE = 1.6e-5
+"""No probability is nearer to 0 or 1."""
+_USUAL_NOISE, _MOST_NOISE = 0.0225, 0.15
+"""Shares of wrong labels. Past the second, it is the experts that are wrong."""
+_PRIOR = np.array([(2.0, 1.41), (2.0, 2.83), (0, 0.71), (0, 5.66), (logit(_USUAL_NOISE), 1.41)])
+"""Mean and deviation of: the experts' weights, which share that mean; the terms for having no example, for a class's
+size and for being off the shortlist; and the noise."""
+_BOUNDS = np.array([(0, 30), (0, 30), (-1, 1), (-30, 30), (-30, logit(_MOST_NOISE))])
+_LINE_SPREAD = 2.0
+"""The prior deviation of a weight in a logistic line."""
+_POWERS = (1, 1.41, 2, 2.83, 4)
+"""By which shares are sharpened on trial."""
+_MOST_STEPS = 144
+"""These fits are small, and end well before."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +121,7 @@ class Pool:
 
 
 def log_odds(probabilities: Floats) -> Floats:
-    return np.asarray(logit(probabilities.clip(LEAST**2, 1 - LEAST**2)), np.float32)
+    return np.asarray(logit(probabilities.clip(_SURE, 1 - _SURE)), np.float32)
 
 
 def _shortlists(total: Matrix, length: int) -> tuple[Ints, Floats]:
@@ -143,7 +158,9 @@ def fit_pool(scores: Scores, training: TrainingSet, barred: Matrix, *, is_exclus
     chosen = np.column_stack([truth, missed]) * counts[:, None]
     is_open = np.column_stack([is_listed, np.full(size, width > training.shortlist)])
     shares = training.shares[rough.classes] * is_listed
-    found, noise, evidence = _fit_choice(design, is_open, chosen * is_open, np.column_stack([shares, 1 - shares.sum(axis=1)]))
+    found, noise, evidence = _fit_choice(
+        design, is_open, chosen * is_open, np.column_stack([shares, 1 - shares.sum(axis=1)])
+    )
     pool = Pool(
         {name: float(weight * units[name]) for name, weight in zip(scores, found, strict=False)},
         units,
@@ -157,23 +174,26 @@ def fit_pool(scores: Scores, training: TrainingSet, barred: Matrix, *, is_exclus
         return pool
     ranking = pool.rank(scores)
     is_open = (ranking.classes >= 0) & (ranking.looked_up(barred[:size]) == 0)
-    inputs = [log_odds(ranking.shares(np.pad(is_open, ((0, 0), (0, 1)), constant_values=1)))[is_open], ranking.scores[is_open]]
+    inputs = [
+        log_odds(ranking.shares(np.pad(is_open, ((0, 0), (0, 1)), constant_values=1)))[is_open],
+        ranking.scores[is_open],
+    ]
     return replace(pool, line=fit_line(inputs, ranking.looked_up(labels)[is_open]))
 
 
 def _unit(scores: Matrix) -> float:
     """What gives the scores a deviation of about 1. Those that hardly vary stay small."""
     mean = scores.sum(axis=0) / scores.shape[0]
-    return float(1 / np.sqrt(max((scores.data**2).sum() / scores.shape[0] - mean @ mean, 0) + LEAST))
+    return float(1 / np.sqrt(max((scores.data**2).sum() / scores.shape[0] - mean @ mean, 0) + _RARE))
 
 
 def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -> tuple[Floats, float, float]:
-    """`design` is rows × options × inputs, of which the last three are no experts. Returns weights, noise and evidence."""
+    """`design` is rows × options × inputs, the last three no experts. Returns weights, noise and evidence."""
     design, is_open, chosen, shares = design.T.copy(), is_open.T.copy(), chosen.T.copy(), shares.T.copy()  # for speed
     flat, count = design.reshape(len(design), -1), len(design) - 3
     cells, offsets = np.nonzero(chosen), np.where(is_open, 0, _OFF).astype(np.float32)
-    centre = np.array([*[SPREAD / count] * count, SPREAD, 0, 0, logit(OVERLAP**2)])
-    spread = np.array([*[1] * count, SPREAD, 1 / SPREAD, SPREAD**2, 1]) * np.sqrt(SPREAD)
+    centre, spread = np.repeat(_PRIOR, [count, 1, 1, 1, 1], axis=0).T
+    centre[:count] /= count
 
     def loss(point: Floats) -> tuple[float, Floats]:
         noise, standard = expit(point[-1]), (point - centre) / spread
@@ -186,8 +206,8 @@ def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -
         gradient = np.append(slopes, trusted.sum() - (1 - noise) * chosen.sum())
         return float(standard @ standard / 2 - chosen[cells] @ np.log(likelihood)), gradient + standard / spread
 
-    lowest, highest = np.array([*[0] * count, 0, -1, -30, -30]), np.array([*[30] * count, 30, 1, 30, logit(OVERLAP)])
-    found = minimise(loss, centre, STEPS**2, lowest, highest=highest, tolerance=1e-9)
+    lowest, highest = np.repeat(_BOUNDS, [count, 1, 1, 1, 1], axis=0).T
+    found = minimise(loss, centre, _MOST_STEPS, lowest, highest=highest, tolerance=1e-9)
     blind = -chosen[cells] @ np.log(shares[cells].clip(1e-9))
     misfit = loss(found)[0] - (((found - centre) / spread) ** 2).sum() / 2
     return found[:-1], float(expit(found[-1])), max(float(blind - misfit), 0)
@@ -199,8 +219,8 @@ def without_noise(shares: Floats, is_own: Mask, usual: Floats) -> tuple[Floats, 
     Where a rule has exceptions that nothing explains, the pool may as well call that doubt. Whoever looks for wrong
     labels wants them called wrong. `usual` is the share of each row's own class among all labels.
     """
-    rates, best = np.geomspace(LEAST, OVERLAP, STEPS)[:, None], (-np.inf, shares, LEAST)
-    for power in np.geomspace(1, SPREAD**2, FOLDS):
+    rates, best = np.geomspace(_RARE, _MOST_NOISE, 12)[:, None], (-np.inf, shares, _RARE)
+    for power in _POWERS:
         powers = np.column_stack([shares, (1 - shares.sum(axis=1)).clip(0)]) ** power
         sharper = powers[:, :-1] / powers.sum(axis=1, keepdims=True)
         fits = np.log((1 - rates) * (sharper * is_own).sum(axis=1) + rates * usual).sum(axis=1)
@@ -214,7 +234,7 @@ def fit_line(inputs: Sequence[Floats], truth: Floats | Mask) -> Floats:
     point = centre = np.eye(len(design))[0]
 
     def loss(point: Floats) -> tuple[float, Floats]:
-        right, standard = 1 / (1 + np.exp(-(point @ design).clip(-500))), (point - centre) / SPREAD
-        return float(standard @ standard / 2 - np.log(right).sum()), design @ (right - 1) + standard / SPREAD
+        right, standard = 1 / (1 + np.exp(-(point @ design).clip(-500))), (point - centre) / _LINE_SPREAD
+        return float(standard @ standard / 2 - np.log(right).sum()), design @ (right - 1) + standard / _LINE_SPREAD
 
-    return minimise(loss, point, 4 * STEPS).astype(np.float32)
+    return minimise(loss, point, _MOST_STEPS).astype(np.float32)

@@ -43,4 +43,6 @@ def class_shift(examples: Rows, labels: Matrix, counts: Floats, candidates: Rows
     distance = abs(examples.shares.T @ weights - shares.mean(axis=0)).sum() / 2
     holders = np.bincount(examples.facts, weights, candidates.facts.max() + 1)
     rank = (np.cumsum(holders) - holders / 2)[candidates.facts].mean()
-    return np.log(factors).clip(-_MOST_SHIFT, _MOST_SHIFT).astype(np.float32), float(distance + _OF_RICHNESS * abs(rank - 0.5))
+    return np.log(factors).clip(-_MOST_SHIFT, _MOST_SHIFT).astype(np.float32), float(
+        distance + _OF_RICHNESS * abs(rank - 0.5)
+    )

@@ -8,9 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from kpreason.model.arrays import Floats, Ints, Mask, concat, rank_within
-from kpreason.model.constants import CROWD, FOLDS, SAMPLE, SHORTLIST
 from kpreason.model.matrices import Matrix, column_counts, entry_rows, keep_entries, rarest, under
 
+SHORTLIST = 16
+"""Classes that are weighed for an individual. It has as many more for every _LABELS_A_LIST that examples have."""
+_LABELS_A_LIST = 5
+_MANY_EXAMPLES = 833
+"""From here on a third of them is hardly missed, so three folds do the work of five."""
 _TURNS = 25
 """Into which the examples are dealt. Where leaving rows out costs nothing, each turn is left out by itself."""
 
@@ -36,8 +40,7 @@ class TrainingSet:
 
     @property
     def fold_count(self) -> int:
-        """Where there are many examples, a third of them is hardly missed."""
-        return FOLDS if self.examples < SAMPLE // CROWD else CROWD
+        return 5 if self.examples < _MANY_EXAMPLES else 3
 
     @property
     def all_folds(self) -> range:
@@ -72,8 +75,7 @@ class TrainingSet:
 
     @property
     def shortlist(self) -> int:
-        """How many classes are weighed for a row: more where each has several."""
-        return SHORTLIST * (1 + self.labels.nnz // (FOLDS * self.examples)) + self.labels.nnz // self.examples
+        return SHORTLIST * (1 + self.labels.nnz // (_LABELS_A_LIST * self.examples)) + self.labels.nnz // self.examples
 
     def seen(self, fold: int) -> Mask:
         """The rows that teach the fold."""

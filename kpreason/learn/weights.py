@@ -17,7 +17,6 @@ import numpy as np
 from kpreason.learn.graph import Relations
 from kpreason.learn.minimise import minimise
 from kpreason.model.arrays import Floats, numbered, pack
-from kpreason.model.constants import BORROWED, SPREAD, STEPS
 from kpreason.model.matrices import (
     Matrix,
     column_counts,
@@ -28,6 +27,11 @@ from kpreason.model.matrices import (
     row_sums,
     scale_rows,
 )
+
+_SPREAD = 2.0
+"""The prior deviation of a log weight: most relations say little, and a few say much."""
+_STEPS, _MOST_DENSE = 24, 256
+"""Enough to order the weights; and relations for which dense counts are quicker."""
 
 
 @dataclass(frozen=True)
@@ -59,20 +63,20 @@ class Votes:
         if len(example):
             agreeing = agreeing + matrix(example, relation, shape, np.asarray(parts[other, classes[example]]))
             total = total + matrix(example, relation, shape, is_labelled[other].astype(np.float32))
-        a, t = (abs(m).toarray() if relations.count <= BORROWED else abs(m) for m in (agreeing, total))
+        a, t = (abs(m).toarray() if relations.count <= _MOST_DENSE else abs(m) for m in (agreeing, total))
         return Votes(a, t, (column_counts(labels) / max(labels.nnz, 1))[classes])
 
     def loss(self, log_weights: Floats) -> tuple[float, Floats]:
         weights = np.exp(log_weights)
         right, cast = self.agreeing @ weights + self.shares, self.total @ weights + 1
-        offsets = log_weights / SPREAD + 1  # most relations say little
-        gradient = weights * (self.total.T @ (1 / cast) - self.agreeing.T @ (1 / right)) + offsets / SPREAD
+        offsets = log_weights / _SPREAD + 1
+        gradient = weights * (self.total.T @ (1 / cast) - self.agreeing.T @ (1 / right)) + offsets / _SPREAD
         return float(np.log(cast / right).sum() + offsets @ offsets / 2), gradient
 
 
 def learn_weights(relations: Relations, labels: Matrix) -> Floats:
     votes = Votes.count(relations, labels)
-    return normalised(np.exp(minimise(votes.loss, np.full(relations.count, -SPREAD), 2 * STEPS)), relations, labels)
+    return normalised(np.exp(minimise(votes.loss, np.full(relations.count, -_SPREAD), _STEPS)), relations, labels)
 
 
 def normalised(weights: Floats, relations: Relations, labels: Matrix) -> Floats:

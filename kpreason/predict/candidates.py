@@ -37,7 +37,9 @@ class Candidates:
     """How many it has, in either direction."""
 
     @staticmethod
-    def of(knowledge: Knowledge, views: Views, classes: Ints, parents: Parents, facts: Matrix, coverage: Matrix) -> Candidates:
+    def of(
+        knowledge: Knowledge, views: Views, classes: Ints, parents: Parents, facts: Matrix, coverage: Matrix
+    ) -> Candidates:
         taxonomy, ids, has = knowledge.taxonomy, views.network.individuals, views.has
         stated = (taxonomy.stated_types - knowledge.accepted).follow(ids)[0]
         return Candidates(

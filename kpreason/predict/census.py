@@ -59,7 +59,11 @@ class PlainFacts:
         plain = plain_views(views)
         keys, steps = concat([own.keys(views.network.terms) for own in plain]), concat([own.steps for own in plain])
         kinds = np.repeat(np.arange(len(plain)), [len(own.steps) for own in plain])
-        is_kept = [(column_counts(own.counts) > 1) | ((own.counts.T @ is_example > 0) & (own.kind in ("has", "type", "origin"))) for own in plain]
+        is_kept = [
+            (column_counts(own.counts) > 1)
+            | ((own.counts.T @ is_example > 0) & (own.kind in ("has", "type", "origin")))
+            for own in plain
+        ]
         kept = np.flatnonzero(np.concatenate(is_kept))
         kept = kept[np.argsort(keys[kept])]
         steps, properties, wholes = steps[kept], np.full(len(kept), -1), np.flatnonzero(kinds[kept] == 0)
@@ -112,7 +116,9 @@ class Census:
         plain, origins = keep_entries(held, ~is_origin), keep_entries(held, is_origin)
         members = labels.T.tocsr() @ plain
         everyone = sparse.csr_array(np.full((len(is_example), 1), np.count_nonzero(problem.training.sizes) == 1))
-        families = pattern(scale_rows(beside([keep_entries(parents, has_only_child[parents.indices]), everyone]), ~is_example * 1.0))
+        families = pattern(
+            scale_rows(beside([keep_entries(parents, has_only_child[parents.indices]), everyone]), ~is_example * 1.0)
+        )
         is_typed = row_sums(problem.known) + row_sums(parents) > 0
         return Census(
             facts=facts,

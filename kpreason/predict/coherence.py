@@ -23,7 +23,9 @@ def _supers(guesses: Guesses, taxonomy: Taxonomy) -> tuple[Ints, Ints]:
     return owners, taxonomy.classes[taxonomy.above.indices[places]]
 
 
-def lifted(guesses: Guesses, taxonomy: Taxonomy, companions: Guesses | None = None, *, is_exclusive: bool = False) -> Guesses:
+def lifted(
+    guesses: Guesses, taxonomy: Taxonomy, companions: Guesses | None = None, *, is_exclusive: bool = False
+) -> Guesses:
     """With every superclass and equivalent class, at the probability that one of the guesses under it is true.
 
     `companions` are (class, class) with the share of the first's members that have the second too.

@@ -80,7 +80,7 @@ class Accounts:
 
     def _totals(self, values: Floats) -> Floats:
         """For each pair: the sum over its row."""
-        return np.bincount(self.rows, values)[self.rows]
+        return np.asarray(np.bincount(self.rows, values)[self.rows], np.float64)
 
     def shares(self, c: Coefficients) -> Floats:
         """The probability of the class, if the individual is of a kind that has examples."""

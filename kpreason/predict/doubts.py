@@ -150,7 +150,10 @@ class Doubts:
         census, (pairs, facts, without) = self.census, self._missing_marks
         classes, properties = self.classes[pairs], census.facts.properties[facts]
         has_property = (properties >= 0) & (values_at(self.candidates.facts, self.rows[pairs], properties.clip(0)) > 0)
-        others, holders = census.examples - census.sizes[classes], census.users[facts] - values_at(census.members, classes, facts)
+        others, holders = (
+            census.examples - census.sizes[classes],
+            census.users[facts] - values_at(census.members, classes, facts),
+        )
         surprise = np.log(((others - holders).clip(0) + 0.5) / (others + 1) / without)
         return Strongest.of(pairs, facts, surprise * has_property, len(self.rows))
 
@@ -188,15 +191,18 @@ class Doubts:
         """The log factor by which one of its facts is commoner among the class's examples than among the others."""
         pairs, facts, members, users = self._shared
         elsewhere = (users - members + 0.5) / (self.census.examples - self.sizes[pairs] + 1)
-        return np.log(Strongest.of(pairs, facts, self._rates(pairs, members) / elsewhere, len(self.rows)).values.clip(1))
+        factors = Strongest.of(pairs, facts, self._rates(pairs, members) / elsewhere, len(self.rows)).values
+        return np.asarray(np.log(factors.clip(1)))
 
     @cached_property
     def contrast(self) -> Strongest:
-        """For an only child: the factor by which a fact is commoner among its examples than in the rest of its family."""
-        is_only = self.families[self._shared[0]] >= 0
-        pairs, facts, members, _ = (column[is_only] for column in self._shared)
+        """For an only child: the factor by which a fact is commoner among its examples than in the family's rest."""
+        pairs, facts, members, _ = self._shared
+        is_only = self.families[pairs] >= 0
+        pairs, facts, members = pairs[is_only], facts[is_only], members[is_only]
         families = self.families[pairs]
-        elsewhere = (values_at(self.census.others, families, facts) + 1) / (self.census.other_sizes[families] + 1)
+        others, size = values_at(self.census.others, families, facts), self.census.other_sizes[families]
+        elsewhere = (others + 1 + np.sqrt(others * (1 - others / (size + 1)))) / (size + 1)
         return Strongest.of(pairs, facts, self._rates(pairs, members) / elsewhere, len(self.rows))
 
     def _rates(self, pairs: Ints, members: Floats) -> Floats:

@@ -15,7 +15,7 @@ from kpreason.model.arrays import NONE, concat
 from kpreason.model.matrices import Matrix, matrix
 from kpreason.model.threads import in_threads
 
-SETTLED = 0.99
+_SETTLED = 0.99
 """If the quick experts are right for this share of the examples, the others would only cost time."""
 _LEAD_OF_A_NAME = 6.0
 """The log-odds by which the name that fits an individual best leads one that does not fit, on average."""
@@ -37,7 +37,7 @@ class Ensemble:
         if np.count_nonzero(problem.training.sizes) == 1:  # the others tell classes apart
             return found
         found = found._with(table.QUICK, without)
-        return found if found._accuracy >= SETTLED else found._with({**table.SLOW, **table.BY_LINKS}, without)
+        return found if found._accuracy >= _SETTLED else found._with({**table.SLOW, **table.BY_LINKS}, without)
 
     def _with(self, stage: table.Stage, without: Collection[str]) -> Ensemble:
         names = [name for name in stage if name not in without]
@@ -65,8 +65,16 @@ class Ensemble:
         if not named or len(problem.classes) == problem.training.classes:
             return None
         best = {name: own.max(axis=1).data for name, own in named.items()}
-        weights = {name: _LEAD_OF_A_NAME / len(named) / max(float(own.mean()), _LEAST_FIT) for name, own in best.items() if own.any()}
-        return Pool(weights, weights, np.zeros(len(problem.classes), np.float32), 0, problem.training.shortlist) if weights else None
+        weights = {
+            name: _LEAD_OF_A_NAME / len(named) / max(float(own.mean()), _LEAST_FIT)
+            for name, own in best.items()
+            if own.any()
+        }
+        return (
+            Pool(weights, weights, np.zeros(len(problem.classes), np.float32), 0, problem.training.shortlist)
+            if weights
+            else None
+        )
 
     @property
     def _accuracy(self) -> float:

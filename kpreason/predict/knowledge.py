@@ -102,14 +102,20 @@ class Knowledge:
         A member is one too, if all that was stated of it is a tag or a broader class.
         """
         taxonomy, evidence, members = self.taxonomy, self.evidence(question), question.members
-        is_final = (column_counts(question.below[question.classes]) == 0) & ~np.isin(np.arange(len(taxonomy.classes)), question.classes[question.is_tag])
+        is_final = (column_counts(question.below[question.classes]) == 0) & ~np.isin(
+            np.arange(len(taxonomy.classes)), question.classes[question.is_tag]
+        )
         is_open = taxonomy.as_matrix(taxonomy.stated_types, members) @ is_final == 0
         ids, mask = concat([question.others, members[is_open]]), taxonomy.terms.mask
         ids = ids if self.sample is None else ids[mask(self.sample)[ids]]
-        is_alike = evidence.sharing_a_step(ids, members) | _has_any(evidence.types, ids, mask(evidence.types.objects(members)))
+        is_alike = evidence.sharing_a_step(ids, members) | _has_any(
+            evidence.types, ids, mask(evidence.types.objects(members))
+        )
         without = wikidata.Denials.of(taxonomy.closure.stated, taxonomy.terms, taxonomy.target.predicate).items
         without = concat([without, taxonomy.deprecated if taxonomy.target.is_placing else NONE])
-        return np.asarray(ids[is_alike & ~self.are_of_another_type(ids, self.usual_types(members)) & ~mask(without)[ids]])
+        return np.asarray(
+            ids[is_alike & ~self.are_of_another_type(ids, self.usual_types(members)) & ~mask(without)[ids]]
+        )
 
     def usual_types(self, members: Ints) -> Ints:
         """The members' types, if nearly all have one besides the classes that are being learned."""
@@ -120,7 +126,7 @@ class Knowledge:
         return np.flatnonzero(terms.mask(types.objects(members)) & (terms.kinds == Kind.IRI))
 
     def are_of_another_type(self, ids: Ints, usual: Ints) -> Mask:
-        """Who is stated to have a type, and has none of the `usual`. So topics are for papers, not for their authors."""
+        """Who is stated to have a type, and has none of the `usual`. So topics are for papers, not for authors."""
         closure, terms = self.taxonomy.closure, self.taxonomy.terms
         is_typed = _has_any(closure.stated[v.TYPE], ids, terms.kinds == Kind.IRI) & (len(usual) > 0)
         return is_typed & ~_has_any(closure.facts[v.TYPE], ids, terms.mask(usual))

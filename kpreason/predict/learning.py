@@ -39,8 +39,10 @@ _EVIDENCE_FOR_A_SHIFT = 10
 
 def learn(knowledge: Knowledge, question: Question, problem: Problem, without: Collection[str]) -> Model:
     parents = Parents.of(problem.taxonomy, question, problem.classes)
-    ensemble, (rows, census) = side_by_side(lambda: Ensemble.of(problem, without), lambda: _counted(knowledge, problem, parents))
-    ranking, exclusions = ensemble.pool.rank(ensemble.scores), knowledge.exclusions
+    ensemble, counted = side_by_side(
+        lambda: Ensemble.of(problem, without), lambda: _counted(knowledge, problem, parents)
+    )
+    (rows, census), ranking, exclusions = counted, ensemble.pool.rank(ensemble.scores), knowledge.exclusions
     scorer = _scorer(knowledge, ensemble, ranking, rows, parents, census)
 
     def accounts(at: Ints) -> Accounts:
@@ -56,7 +58,9 @@ def learn(knowledge: Knowledge, question: Question, problem: Problem, without: C
     pairs = rows.ids[decided.rows], problem.classes[decided.columns]
     is_true, has_verdict = knowledge.accepted.holds(*pairs), (knowledge.accepted | exclusions.denied).holds(*pairs)
     believed, likely = decided.confidences(shipped()), found[found.shares(shipped()) >= 0.5]
-    rejections = Rejections.of(census, rows.facts, likely, decided[has_verdict], believed[has_verdict], is_true[has_verdict])
+    rejections = Rejections.of(
+        census, rows.facts, likely, decided[has_verdict], believed[has_verdict], is_true[has_verdict]
+    )
 
     linear, (held_out, noise) = ensemble.for_newcomers(), _held_out(ensemble, ranking)
     usual = _usual(problem, rows, linear.pool.rank(_of_rows(linear.scores, np.flatnonzero(problem.is_example))))
@@ -91,7 +95,9 @@ def _of_rows(scores: Scores, rows: Ints) -> Scores:
 
 def _counted(knowledge: Knowledge, problem: Problem, parents: Parents) -> tuple[Candidates, Census]:
     facts, labels = PlainFacts.of(problem.views, problem.is_example), problem.known_of_examples
-    rows = Candidates.of(knowledge, problem.views, problem.classes, parents, facts.held(problem.views), problem.coverage[0])
+    rows = Candidates.of(
+        knowledge, problem.views, problem.classes, parents, facts.held(problem.views), problem.coverage[0]
+    )
     has_only_child = parents.under[: problem.training.classes].T @ (problem.training.sizes > 0).astype(np.float32) == 1
     return replace(rows, labels=labels), Census.of(problem, facts, rows.facts, rows.parents, has_only_child)
 
@@ -99,11 +105,13 @@ def _counted(knowledge: Knowledge, problem: Problem, parents: Parents) -> tuple[
 def _usual(problem: Problem, rows: Candidates, ranking: Ranking) -> Usual:
     examples, classes = entries(problem.training.labels)
     covered = np.bincount(classes, values_at(rows.coverage, examples, classes), len(problem.classes))
-    covered /= np.bincount(classes, minlength=len(covered)) + 1
-    return Usual.of(classes, ranking.score_of(examples, classes), covered)
+    sizes = np.bincount(classes, minlength=len(covered))
+    return Usual.of(classes, ranking.score_of(examples, classes), covered / (sizes + 1))
 
 
-def _scorer(knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Candidates, parents: Parents, census: Census) -> Scorer:
+def _scorer(
+    knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Candidates, parents: Parents, census: Census
+) -> Scorer:
     problem, width = ensemble.problem, len(ensemble.problem.classes)
     is_for_classes = rows.labels.T @ rows.is_class > 0
     scorer = Scorer(
@@ -112,7 +120,9 @@ def _scorer(knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Ca
         parents=parents,
         census=census,
         is_label=np.pad(problem.training.sizes > 0, (0, width - problem.training.classes)),
-        is_for_classes=is_for_classes | ((census.sizes == 0) & is_for_classes.any()) | problem.taxonomy.target.is_placing,
+        is_for_classes=is_for_classes
+        | ((census.sizes == 0) & is_for_classes.any())
+        | problem.taxonomy.target.is_placing,
         is_for_bare=2 * (rows.labels.T @ rows.is_bare.astype(np.float32)) >= census.sizes.clip(1),
         pool=ensemble.pool,
         by_names=ensemble.names_pool(),
@@ -128,13 +138,17 @@ def _scorer(knowledge: Knowledge, ensemble: Ensemble, ranking: Ranking, rows: Ca
         is_likeliest |= is_open & (scorer.pool.odds(own, own.shares()) > 0)
     is_likeliest &= ~rows.is_bare[asked, None] | scorer.is_for_bare[own.classes]
     likeliest = own.classes[is_likeliest], own.scores[is_likeliest]
+    scorer = replace(scorer, usual=scorer.usual.with_candidates(*likeliest))
+    if problem.settings.method != "auto":  # one expert's held-out scores are too unlike its others to show a shift
+        return scorer
 
-    taught, shown, facts = np.flatnonzero(problem.is_example), np.flatnonzero(is_likeliest.any(axis=1)), np.diff(rows.facts.indptr)
+    taught, shown = np.flatnonzero(problem.is_example), np.flatnonzero(is_likeliest.any(axis=1))
+    facts, labels = np.diff(rows.facts.indptr), widened(problem.training.labels[taught], width)
     examples = Rows(ranking[taught].as_matrix(ranking[taught].shares(), width), facts[taught])
     candidates = Rows(own.as_matrix(shares, width)[shown], facts[asked[shown]])
-    shift, unlikeness = class_shift(examples, widened(problem.training.labels[taught], width), problem.training.counts, candidates)
+    shift, unlikeness = class_shift(examples, labels, problem.training.counts, candidates)
     shift *= scorer.pool.evidence / (scorer.pool.evidence + _EVIDENCE_FOR_A_SHIFT)
-    return replace(scorer, usual=scorer.usual.with_candidates(*likeliest), shift=shift, unlikeness=unlikeness)
+    return replace(scorer, shift=shift, unlikeness=unlikeness)
 
 
 def _record(problem: Problem, rows: Candidates) -> float:
@@ -147,12 +161,17 @@ def _record(problem: Problem, rows: Candidates) -> float:
     return float((weights @ (own > 0) + _NAMES_UNTRIED) / (weights.sum() + 1))
 
 
-def _of_members(knowledge: Knowledge, problem: Problem, scorer: Scorer, rows: Candidates, ranking: Ranking) -> list[Accounts]:
+def _of_members(
+    knowledge: Knowledge, problem: Problem, scorer: Scorer, rows: Candidates, ranking: Ranking
+) -> list[Accounts]:
     """The classes that members may lack."""
     members, columns, odds = other_classes(problem, ranking)
     is_stated = values_at(problem.known, members, columns) > 0
     usual = Usual.of(columns[is_stated], odds[is_stated], scorer.usual.coverage)
-    scorer, kept = replace(scorer, usual=usual), np.flatnonzero(~is_stated & ~problem.is_candidate[members] & (odds >= np.log(LEAST)))
+    scorer, kept = (
+        replace(scorer, usual=usual),
+        np.flatnonzero(~is_stated & ~problem.is_candidate[members] & (odds >= np.log(LEAST))),
+    )
     taxonomy, numbers = problem.taxonomy, problem.taxonomy.number[problem.classes]
     # Only a statement can have been left out: what is deduced for others would have been deduced for this one too.
     stated = column_counts(taxonomy.as_matrix(taxonomy.stated_types, rows.ids) @ taxonomy.above[:, numbers])
@@ -162,7 +181,9 @@ def _of_members(knowledge: Knowledge, problem: Problem, scorer: Scorer, rows: Ca
     def accounts(at: Ints) -> Accounts:
         at = at[scorer.allows(rows, members[at], columns[at], knowledge.exclusions)]
         used, places = np.unique(members[at], return_inverse=True)
-        found = scorer.weighed(rows[used], places, columns[at], np.full(len(at), Basis.OTHER_CLASSES), odds[at], odds[at])
+        found = scorer.weighed(
+            rows[used], places, columns[at], np.full(len(at), Basis.OTHER_CLASSES), odds[at], odds[at]
+        )
         return replace(found, rows=members[at], ceiling=np.minimum(found.ceiling, stated[columns[at]]))
 
     return in_threads(accounts, _blocks(kept))

@@ -8,15 +8,16 @@ from functools import cached_property
 
 import numpy as np
 
-from kpreason.labels.questions import OVERLAP
 from kpreason.model.arrays import Floats, Ints, Mask, locate
 from kpreason.model.matrices import Matrix, matrix
 from kpreason.predict.confidence import Accounts, shipped
-from kpreason.predict.ensemble import SETTLED
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.newcomers import Reader
 from kpreason.predict.scoring import Scorer
 from kpreason.predict.verdicts import Rejections
+
+_LEAST_EVIDENCE = 4
+"""In nats. The pool's own weights explain nearly so much of random labels."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,7 @@ class Model:
         """Whether held-out examples get their own classes more often than the classes' shares would have it."""
         if self.scorer.is_label.sum() == 1:
             return bool(self.confidences.data.max(initial=0) >= 0.5)
-        own = self.held_out.multiply(self.known).tocsr()
-        return bool(own.data.sum() > (1 + OVERLAP) * self.shares[own.indices].sum() or own.data.mean() > SETTLED)
+        return self.scorer.pool.evidence > _LEAST_EVIDENCE
 
     @cached_property
     def is_example(self) -> Mask:

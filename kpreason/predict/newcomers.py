@@ -62,9 +62,13 @@ class Reader:
         views, length = self.views(knowledge, ids), scorer.pool.length
         own, coverage = self.candidates(knowledge, scorer, views)
         features = self.vocabulary.features(own_views(views, knowledge.embedder), views.network.terms)
-        scores = {name: highest_products(features, weights, length) for name, weights in self.weights.items() if name != "svm"}
+        scores = {
+            name: highest_products(features, weights, length) for name, weights in self.weights.items() if name != "svm"
+        }
         scores["coverage"] = coverage
-        scores = {name: x if name == "profiles" else scale_rows(x, own.is_described * 1.0) for name, x in scores.items()}
+        scores = {
+            name: x if name == "profiles" else scale_rows(x, own.is_described * 1.0) for name, x in scores.items()
+        }
         if "svm" in self.weights:
             lists = shortlists(list(scores.values()), self._by_class.shape[0], length)
             scores["svm"] = linear_scores(features, lists, self._by_class)

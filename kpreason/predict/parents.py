@@ -29,7 +29,10 @@ class Parents:
         under, ids = question.below[taxonomy.number[classes]][:, outer], taxonomy.classes[outer]
         if taxonomy.target.is_typing:  # whatever the ontology says, a class lies where its members are
             inside = widened(question.held, len(classes)).T.tocsr() @ taxonomy.memberships(question.members)[:, outer]
-            shares = scale_rows(inside, 1 / np.pad(column_counts(question.held), (0, len(classes) - len(question.classes)), constant_values=1))
+            shares = scale_rows(
+                inside,
+                1 / np.pad(column_counts(question.held), (0, len(classes) - len(question.classes)), constant_values=1),
+            )
             under = pattern(under + keep_entries(shares, shares.data > OVERLAP))
         return Parents(ids, under, question.below[outer][:, outer], np.isin(ids, _covered(taxonomy, classes)))
 

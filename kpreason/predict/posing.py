@@ -32,7 +32,9 @@ def pose(knowledge: Knowledge, question: Question, candidates: Ints, workers: Wo
     unused, most = (knowledge.unused, _MOST_EXAMPLES) if is_first else (NONE, _MOST_FOR_BROAD_CLASSES)
     sample = Examples.of(question, taxonomy, knowledge.giveaways, knowledge.decided, most)
     examples, taught = question.members[sample.rows], taxonomy.classes[question.classes]
-    members = question.members if question.may_lack_some else np.intersect1d(question.members, knowledge.audited.columns[0])
+    members = (
+        question.members if question.may_lack_some else np.intersect1d(question.members, knowledge.audited.columns[0])
+    )
     others = np.setdiff1d(concat([candidates, members]), examples)
     individuals, classes = concat([examples, others[shuffled(others, terms)]]), concat([taught, unused])
 

@@ -62,8 +62,16 @@ def _of_newcomers(knowledge: Knowledge, model: Model, ids: Ints) -> Guesses:
     own, scores = model.reader.read(knowledge, scorer, ids)
     is_alike = own.facts @ (census.facts.are("has", "type") & (census.users > 0)) > 0
     stated = knowledge.taxonomy.stated_types.about(np.sort(ids))
-    has_one = row_sums(knowledge.taxonomy.as_matrix(stated, ids) @ knowledge.taxonomy.above[:, knowledge.taxonomy.number[model.classes]]) > 0
-    is_asked = is_alike & ~knowledge.are_of_another_type(ids, model.reader.usual_types) & ~(has_one & model.is_exclusive)
+    has_one = (
+        row_sums(
+            knowledge.taxonomy.as_matrix(stated, ids)
+            @ knowledge.taxonomy.above[:, knowledge.taxonomy.number[model.classes]]
+        )
+        > 0
+    )
+    is_asked = (
+        is_alike & ~knowledge.are_of_another_type(ids, model.reader.usual_types) & ~(has_one & model.is_exclusive)
+    )
     found = scorer.accounts(own, scores, knowledge.exclusions)
     found = found[is_asked[found.rows]]
     return model.guesses_of(replace(found, verdicts=model.rejections.moves(own.facts, found.rows, found.columns)), ids)

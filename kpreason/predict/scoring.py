@@ -22,6 +22,8 @@ LEAST = 0.004
 """Lower shares and confidences are not carried along."""
 _RELATED = 0.5
 """The chance that a class which a candidate has already is a rival of the others."""
+_NONE_OF_THEM = 0.05
+"""What a rejected class keeps of its share: one that suits it so well and is not it may be of no known class."""
 _LEADING, _LEADING_NAMES = 3, 5
 """So many of an individual's classes are kept however unlikely they are, to be offered as corrections."""
 
@@ -79,9 +81,13 @@ class Scorer:
         if own.is_bare.any():
             vouched = (own.facts @ self.census.origins.T).tocsr()
             is_open &= ~own.is_bare[:, None] | self.is_for_bare[ranking.classes] | (ranking.looked_up(vouched) > 0)
-            options = np.where(own.is_bare, np.minimum(options, np.diff(vouched.indptr) + self.is_for_bare.sum()), options)
+            options = np.where(
+                own.is_bare, np.minimum(options, np.diff(vouched.indptr) + self.is_for_bare.sum()), options
+            )
         unlisted = self.is_label.sum() - (ranking.classes >= 0).sum(axis=1)
         weights = np.column_stack([is_open, ((options - is_open.sum(axis=1)) / unlisted.clip(1)).clip(0, 1)])
+        is_rejected = exclusions.denied.holds(own.ids.repeat(is_open.shape[1]), self.classes[ranking.classes].ravel())
+        weights[:, :-1] += _NONE_OF_THEM * (is_rejected.reshape(is_open.shape) & (ranking.classes >= 0))
         members = np.flatnonzero(row_sums(own.known) * self.is_exclusive)
         weights[members] = self._beside_its_own(own.known[members], ranking[members], is_open[members])
         return is_open, ranking.shares(weights) * is_open
@@ -116,7 +122,9 @@ class Scorer:
         families[asked[pairs]] = parents
         return Doubts(self.census, self.usual, own, rows, columns, scores, families)
 
-    def weighed(self, own: Candidates, rows: Ints, columns: Ints, basis: Ints, odds: Floats, scores: Floats) -> Accounts:
+    def weighed(
+        self, own: Candidates, rows: Ints, columns: Ints, basis: Ints, odds: Floats, scores: Floats
+    ) -> Accounts:
         """With the doubts of these pairs, which are sorted by row."""
         doubts = self.doubts(own, rows, columns, scores)
         table, ceiling = doubts.table(), doubts.ceiling
@@ -153,7 +161,7 @@ class Scorer:
         members, typed = values_at(census.origins, columns[pairs], origins), census.typed[origins]
         if self.is_exclusive and len(pairs):
             cells = np.unique(rows[pairs] * len(census.facts) + origins, return_inverse=True)[1]
-            members = np.bincount(cells, members)[cells]
+            members = np.bincount(cells, members).astype(np.float32)[cells]
         is_typed = (own.has_parent | (row_sums(own.known) > 0))[rows[pairs]]
         rates = np.minimum(members / (typed + 1 - is_typed), typed / (typed + 1))
         return Strongest.of(pairs, origins, rates, len(rows))

@@ -47,18 +47,24 @@ class Rejections:
     offsets: Floats
 
     @staticmethod
-    def of(census: Census, facts: Matrix, open_: Accounts, decided: Accounts, believed: Floats, is_true: Mask) -> Rejections:
+    def of(
+        census: Census, facts: Matrix, open_: Accounts, decided: Accounts, believed: Floats, is_true: Mask
+    ) -> Rejections:
         """`facts` is rows × facts. The `decided` were so far `believed`, and the `open_` are the likely others."""
         found, is_refused = [], ~is_true & (believed >= _BELIEVED)
         for column, at in groups(decided.columns[is_refused]):
             refused = decided.rows[is_refused][at]
             counts, others = column_counts(facts[refused]), facts[open_.rows[open_.columns == column]]
             members, shares = census.members[[column]].toarray()[0], column_counts(others) / max(others.shape[0], 1)
-            is_apart = (counts > np.maximum(len(refused) / 2, 1)) & (members <= OVERLAP * counts) & (shares <= 1 - OVERLAP)
+            is_apart = (
+                (counts > np.maximum(len(refused) / 2, 1)) & (members <= OVERLAP * counts) & (shares <= 1 - OVERLAP)
+            )
             if (is_apart := is_apart & ~census.facts.are("origin")).any():
                 fact = int(np.argmax(is_apart * (counts + 1 - shares)))
                 inside = (decided.columns == column) & (facts[decided.rows][:, [fact]].toarray()[:, 0] > 0)
-                found.append((column, fact, counts[fact], _offset(log_odds(believed[inside]), is_true[inside], _OF_A_CROWD)))
+                found.append(
+                    (column, fact, counts[fact], _offset(log_odds(believed[inside]), is_true[inside], _OF_A_CROWD))
+                )
         columns, facts_, counts_, offsets = np.array(found).reshape(-1, 4).T
         return Rejections(ints(columns), ints(facts_), ints(counts_), offsets)
 

@@ -97,9 +97,8 @@ def _repeated(taxonomy: Taxonomy) -> Ints:
 
 def _skipped(snapshot: Snapshot, knowledge: Knowledge, prediction: Prediction) -> Iterator[Skipped]:
     taxonomy, named = knowledge.taxonomy, knowledge.named
-    untold = [
-        own.classes[: len(own.shares)] for own in prediction.models if own.is_candidate.any() and not own.has_skill
-    ]
+    asked = [own for own in prediction.models[:1] if own.is_candidate.any()]
+    untold = [own.classes[: len(own.shares)] for own in asked if not own.has_skill]
     reasons = {
         "no known member": named[taxonomy.sizes[taxonomy.number[named]] == 0],
         "nothing in the graph tells the known members apart": concat(untold),

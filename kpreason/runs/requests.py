@@ -82,7 +82,9 @@ class Request:
                 models = fit(knowledge, pool)
         published, refuted = publishable(belief(knowledge, models), knowledge, reasoner)
         least = settings.target_precision or settings.min_confidence
-        return knowledge, Prediction(models, published, refuted + sum(int((own.vetoed >= least).sum()) for own in models))
+        return knowledge, Prediction(
+            models, published, refuted + sum(int((own.vetoed >= least).sum()) for own in models)
+        )
 
 
 def requests(

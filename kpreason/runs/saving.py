@@ -28,7 +28,11 @@ from kpreason.store.cache import load_arrays, pack_texts, save_arrays, unpack_te
 
 _KINDS: dict[str, Any] = {
     kind.__name__: kind
-    for kinds in ((Model, Accounts, Rejections), (Scorer, Pool, Parents, Census, PlainFacts, Usual), (Reader, Vocabulary, Scales, ClassNames))
+    for kinds in (
+        (Model, Accounts, Rejections),
+        (Scorer, Pool, Parents, Census, PlainFacts, Usual),
+        (Reader, Vocabulary, Scales, ClassNames),
+    )
     for kind in kinds
 }
 _TERMS = {

@@ -61,7 +61,9 @@ class Tally:
 
     @property
     def stated_members(self) -> Ints:
-        return distinct(self.taxonomy.stated_types.subjects(np.append(self.taxonomy.supers.subjects(self.cls), self.cls)))
+        return distinct(
+            self.taxonomy.stated_types.subjects(np.append(self.taxonomy.supers.subjects(self.cls), self.cls))
+        )
 
     @cached_property
     def is_member(self) -> Mask:
@@ -115,7 +117,9 @@ class Reason(NamedTuple):
 class Holders:
     """Which rows of a model have each trait of some individuals, who are no witnesses for themselves."""
 
-    def __init__(self, knowledge: Knowledge, model: Model, ids: Ints, chosen: Callable[[Views], list[View]] = of_kinds) -> None:
+    def __init__(
+        self, knowledge: Knowledge, model: Model, ids: Ints, chosen: Callable[[Views], list[View]] = of_kinds
+    ) -> None:
         ids, self._knowledge = knowledge.taxonomy.closure.aliases.representative(ids), knowledge
         self.views, self._ids, self._model = model.reader.views(knowledge, ids), ids, model
         self.traits = traits = Traits.of(self.views, chosen(self.views))
@@ -164,7 +168,8 @@ class Holders:
         typed = [own[~np.isin(own, self._ids[rows])] for own in self.typed_holders(tally, shown)]
         counts = [(int(among(own, tally.members).sum()), len(own)) for own in typed]
         for k, place, effect in zip(best, places, effects.tolist(), strict=True):
-            found[owners[k]].append(Reason(self.traits[traits[k]], *counts[place], effect))
+            inside, total = counts[place]
+            found[owners[k]].append(Reason(self.traits[traits[k]], inside, total, effect))
         return found
 
     def typed_holders(self, tally: Tally, traits: Ints) -> list[Ints]:
@@ -174,7 +179,10 @@ class Holders:
         places, holders = entries(self._holders[traits][:, rows[rows >= 0]])
         found = Relation.of(places, ids[rows >= 0][holders])
         if len(rest := ids[rows < 0]) and len(traits):
-            views, order = model.reader.views(self._knowledge, rest, self.traits.steps[traits]), np.argsort(self._keys[traits])
+            views, order = (
+                model.reader.views(self._knowledge, rest, self.traits.steps[traits]),
+                np.argsort(self._keys[traits]),
+            )
             for view in of_kinds(views, {self.traits[trait].kind for trait in traits.tolist()}):
                 at, is_wanted = locate(self._keys[traits][order], view.keys(terms))
                 holders, places = entries(with_columns(view.counts, np.where(is_wanted, order[at], -1), len(traits)))

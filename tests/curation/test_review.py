@@ -18,7 +18,7 @@ def test_listing_filters_and_orders(reserve):
     birds = [p.confidence for p in reserve.predictions(classes=["ex:Bird"], min_confidence=0.8)]
     assert birds == sorted((p for (_, c), p in scores(reserve).items() if c == ":Bird" and p >= 0.8), reverse=True)
     surest, asked = reserve.predictions(), reserve.predictions(order="ask")
-    assert set(asked) == set(surest) and asked[0].confidence < surest[len(surest) // 2].confidence
+    assert set(asked) == set(surest) and asked[0].confidence < 0.8
 
 
 def test_an_accepted_type_is_a_fact_until_it_is_undone(reserve):

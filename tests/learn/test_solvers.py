@@ -134,5 +134,5 @@ def test_the_pool_follows_the_expert_that_is_right_and_finds_the_rate_of_wrong_l
     training = TrainingSet(matrix(np.arange(1000), labels, (1000, 4)), np.ones(1000))
     scores = {"right": np.eye(4)[truth] + rng.random((1000, 4)) / 2, "blind": rng.random((1000, 4))}
     scores = {name: sparse.csr_array(own.astype(np.float32)) for name, own in scores.items()}
-    pool = fit_pool(scores, training, 4, sparse.csr_array((1000, 4)), is_exclusive=True)
+    pool = fit_pool(scores, training, sparse.csr_array((1000, 4)), is_exclusive=True)
     assert pool.says["right"] > 5 * pool.says["blind"] and 0.05 < pool.noise < 0.13

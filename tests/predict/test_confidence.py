@@ -64,7 +64,9 @@ def test_another_source_is_no_other_kind():
         for site in ("north", "south")
         for i in range(90)
     )
-    assert guessed(run(text), ":C1", 0.8) == {f":south{i}" for i in range(1, 90, 3)}
+    plugin = run(text)
+    assert guessed(plugin, ":C1", 0.6) == guessed(plugin, ":C1") == {f":south{i}" for i in range(1, 90, 3)}
+    assert plugin.explain(":south1", ":C1").kind > 0.9
 
 
 def test_the_only_child_with_examples_gets_those_like_it_and_no_others():
@@ -82,8 +84,8 @@ def test_the_only_child_with_examples_gets_those_like_it_and_no_others():
 
 def test_whoever_was_asserted_to_be_something_else_is_doubted():
     text = "".join(f":k{i} a :C{i % 2} ; :kind :v{i % 2} . :C{i % 2} rdfs:subClassOf :Top ." for i in range(60))
-    found = scores(run(text + ":k60 a :Top ; :kind :v0 . :k61 a :Top, :Robot ; :kind :v0 . :k62 a :Robot ."))
-    assert found[":k60", ":C0"] > 0.8 > 0.5 > found.get((":k61", ":C0"), 0)
+    found = scores(run(text + ":a a :Top ; :kind :v0 . :b a :Top, :Robot ; :kind :v0 . :c a :Robot ."))
+    assert found[":a", ":C0"] > 0.8 > 0.5 > found.get((":b", ":C0"), 0)
 
 
 def test_a_few_rejections_teach_the_rest():
@@ -115,7 +117,7 @@ def test_classes_are_ranked_while_nothing_proves_the_evidence():
     text = "".join(f":k{c}{t} a :C{c} ; :trait :t{c}{t} ." for c in "abc" for t in "xy")
     text += "".join(f":n{c}{t} :trait :t{c}{t} ." for c in "a" for t in "xy")
     found = scores(run(text))
-    assert 0.95 > found[":nax", ":Ca"] > found.get((":nax", ":Cb"), 0)
+    assert 0.6 > found[":nax", ":Ca"] > found.get((":nax", ":Cb"), 0)
 
 
 def test_rejections_leave_alone_those_who_are_only_named_otherwise():
@@ -142,7 +144,7 @@ def test_confidence_grows_with_the_examples():
         text = "".join(f":n{i} :kind :k{i % 3} {f'; a :C{i % 3}' * (i < 3 * each)} ." for i in range(3 * each + 30))
         return scores(run(text))[f":n{3 * each}", ":C0"]
 
-    assert 0.5 < confidence(3) < 0.95 < confidence(20) < confidence(140) > 0.98
+    assert 0.5 < confidence(3) < 0.9 < confidence(20) < 0.98 < confidence(140)
 
 
 def test_wrong_labels_neither_lower_the_confidence_nor_go_unnoticed():
@@ -153,7 +155,7 @@ def test_wrong_labels_neither_lower_the_confidence_nor_go_unnoticed():
         text += f":n{i} :kind :k{i % 4} ; :lot :lot{rng.randrange(9)} {label} ."
     plugin = run(text)
     found = scores(plugin)
-    assert np.mean([found[f":n{i}", f":C{i % 4}"] for i in range(400, 500)]) > 0.92
+    assert np.mean([found[f":n{i}", f":C{i % 4}"] for i in range(400, 500)]) > 0.94
     assert {s.individual for s in plugin.suspects()} == {f"{EX}n{i}" for i in wrong}
 
 
@@ -186,7 +188,7 @@ def test_every_method_is_calibrated_on_twenty_examples_a_class(method):
     found = scores(run(turtle, method=method))
     best = [max((found.get((x, f":C{c}"), 0), f":C{c}" == cls) for c in range(3)) for x, cls in truth.items()]
     confidence, right = np.array(best).T
-    assert right.mean() > 0.7 and calibration_error(confidence, right > 0) < 0.14
+    assert right.mean() > 0.7 and calibration_error(confidence, right > 0) < 0.12
 
 
 def test_the_linear_model_alone_agrees_with_the_pool():

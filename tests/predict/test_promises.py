@@ -48,7 +48,7 @@ def pairs(plugin, predicate):
     return {(short(row["a"]), short(row["b"])) for row in plugin.query(f"SELECT * {{ ?a {predicate} ?b }}")}
 
 
-@settings(max_examples=30)
+@settings(max_examples=40)
 @given(AXIOMS, st.integers(0, 9), st.sampled_from(["auto", "hmrw", "svm"]))
 def test_logic_wins_and_a_guess_never_passes_for_a_fact(axioms, seed, method):
     plugin = loaded(generated(axioms, seed))
@@ -105,12 +105,9 @@ def test_a_confidence_is_a_probability(method):
     plugin = loaded(turtle)
     plugin.materialize(min_confidence=0.01, method=method)
     found = {pair: p for pair, p in scores(plugin).items() if pair[0] in truth}
-    if (
-        method == "sdtype"
-    ):  # which sees only properties, and here all have the same one, so each class has about a quarter
-        assert max(found.values(), default=0) < 0.4
+    if method == "sdtype":  # which sees only properties, and here all have the same one, so each class has a quarter
+        assert max(found.values(), default=0) < 0.3
         return
     confidence, right = np.array(list(found.values())), np.array([truth[x] == c for x, c in found])
-    assert calibration_error(confidence, right) < (0.065 if method == "consistency" else 0.04)
-    least = 0.7 if method == "consistency" else 0.9  # which is never so sure here
-    assert right[confidence >= least].mean() >= least - 0.02
+    assert calibration_error(confidence, right) < 0.04
+    assert right[confidence >= 0.9].mean() >= 0.88

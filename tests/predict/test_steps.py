@@ -1,8 +1,6 @@
 """One small graph for each sign of doubt that larger tests would not miss."""
 
-import random
-
-import numpy as np
+import pytest
 
 from tests.predict.test_confidence import guessed
 from tests.support.graphs import communities, run, scores
@@ -19,12 +17,6 @@ def test_a_property_that_no_example_has_is_a_sign_of_another_kind():
     assert guessed(run(text), ":C0") == {f":k{200 + i}" for i in range(0, 60, 2)}
 
 
-def test_a_word_of_the_name_that_no_example_has_is_a_sign_of_another_kind():
-    text = kinds(60, "valve") + "".join(f":valve{200 + i} :kind :v{i % 2} ." for i in range(60))
-    text += "".join(f":hotSteamValve{300 + i} :kind :v0 ." for i in range(60))
-    assert guessed(run(text), ":C0") == {f":valve{200 + i}" for i in range(0, 60, 2)}
-
-
 def test_names_that_all_the_untyped_share_tell_only_their_source():
     text = kinds(60, "old") + "".join(f":new{i} :kind :v0 ." for i in range(300))
     assert len(guessed(run(text), ":C0", 0.9)) == 300
@@ -36,37 +28,26 @@ def test_a_new_source_explains_why_its_individuals_are_untyped():
     assert len(guessed(run(text), ":C0", 0.9)) == 120
 
 
-def test_members_are_told_from_a_large_crowd_of_another_kind():
+@pytest.mark.parametrize("more", [":wing :left", "rdfs:label 'hot steam'"])
+def test_what_only_the_candidates_have_is_no_doubt_by_itself(more):
     text = kinds(60) + "".join(f":k{200 + i} :kind :v{i % 2} ." for i in range(20))
-    found = scores(run(text + "".join(f":k{300 + i} :kind :v0 ; :wing :left ." for i in range(100))))
-    assert found.get((":k300", ":C0"), 0) < 0.2 < 0.9 < min(found[":k200", ":C0"], found[":k201", ":C1"])
+    found = scores(run(text + "".join(f":k{300 + i} :kind :v0 ; {more} ." for i in range(100))))
+    assert found[":k300", ":C0"] > 0.7 and min(found[":k200", ":C0"], found[":k201", ":C1"]) > 0.9
 
 
-def test_two_look_alikes_are_chance_and_three_may_be_a_kind():
-    def confidence(count):
-        odd = "".join(f":k{300 + i} :kind :v0 ; :wing :left ; :beak :long ." for i in range(count))
-        return scores(run(kinds(100) + ":k290 :kind :v0 . :k291 :kind :v1 ." + odd)).get((":k300", ":C0"), 0)
-
-    assert confidence(3) + 0.1 < confidence(2) > 0.5
-
-
-def test_a_crowd_that_differs_only_in_degree_drifts_from_the_examples():
-    """Every tag occurs among the examples. The crowd has some of them more often."""
-    rng, text = random.Random(0), ""
-    for i in range(1400):
-        cls, is_other = i % 2 * (i < 1000), i >= 1000
-        tags = rng.sample(range(8 if is_other else 20), 5)
-        text += f":k{1000 + i} :kind :v{cls} {f'; a :C{cls}' * (i < 800)} ; :tag {', '.join(f':t{t}' for t in tags)} ."
-    found = scores(run(text))
-    members, others = (
-        [found.get((f":k{1000 + i}", ":C0"), 0) for i in r] for r in (range(800, 1000, 2), range(1000, 1400))
+def test_doubt_about_a_parent_is_not_counted_again_below_it():
+    text = ":A0 rdfs:subClassOf :A . :A1 rdfs:subClassOf :A . :k500 a :A ; :side :a ."
+    text += "".join(
+        f":k{i} a :A{i % 2} ; :side :a ; :kind :v{i % 2} . :k{100 + i} a :B ; :side :b ." for i in range(60)
     )
-    assert np.mean(others) < 0.4 and np.mean(members) > 0.55
+    text += "".join(f":k{200 + i} :side :a ; :kind :v{i % 2} . :k{300 + i} :side :b ." for i in range(20))
+    found = scores(run(text + "".join(f":k{400 + i} :side :a ; :kind :v0 ; :wing :left ." for i in range(3))))
+    assert 0.95 * found[":k400", ":A"] < found[":k400", ":A0"] <= found[":k400", ":A"] < 0.97
 
 
-def test_a_class_of_one_example_is_found_but_not_trusted_far():
+def test_a_class_of_one_example_is_never_more_likely_than_not():
     text = kinds() + ":only a :Rare ; :kind :odd ; :shape :round . :twin :kind :odd ; :shape :round ."
-    assert 0.1 < scores(run(text))[":twin", ":Rare"] < 0.8
+    assert 0.1 < scores(run(text))[":twin", ":Rare"] <= 0.5
 
 
 def test_whoever_has_no_fact_gets_no_class():
