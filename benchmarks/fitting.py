@@ -26,7 +26,7 @@ class Loss:
     def __call__(self, coefficients: Coefficients) -> float:
         found = self._accounts.confidences(coefficients).clip(1e-4, 1 - 1e-4)
         right = np.where(self._is_true, found, 1 - found)
-        return float(self._weights @ ((1 - right) ** 2 - _LOG_LOSS * np.log(right)))
+        return float((self._weights * ((1 - right) ** 2 - _LOG_LOSS * np.log(right))).sum())
 
 
 def fit(episodes: Sequence[Episode], without: Collection[str] = ()) -> Coefficients:
@@ -38,5 +38,7 @@ def fit(episodes: Sequence[Episode], without: Collection[str] = ()) -> Coefficie
 
     start = [0 if name in without else 4 if name == "kind" else 1 for name in COEFFICIENTS]
     bounds = [(0, 0 if name in without else None) for name in COEFFICIENTS]
-    found = minimize(penalised, start, method="L-BFGS-B", bounds=bounds, options={"eps": 1e-6, "ftol": 1e-8})
+    found = minimize(
+        penalised, start, method="L-BFGS-B", bounds=bounds, options={"eps": 1e-6, "ftol": 1e-8, "maxiter": 150}
+    )
     return dict(zip(COEFFICIENTS, found.x.round(2).tolist(), strict=True))

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from kpreason.explain.findings import Clue
 from kpreason.model.arrays import Ints, concat, ints
 from kpreason.model.matrices import values_at
 from kpreason.model.tables import count, some
 from kpreason.predict.census import plain_views
-from kpreason.predict.confidence import DOUBTS, SEEN, Accounts, Basis, shipped
+from kpreason.predict.confidence import DOUBTS, SEEN, Accounts, Basis, moved, shipped
 from kpreason.predict.model import Model
 from kpreason.runs.run import Run
 from kpreason.runs.tallies import Holders, Tally
@@ -120,7 +120,8 @@ class Account:
             yield Clue(self._links() if is_linked else few, round(effect, 3), "few witnesses")
         if (place := rejections.places(self._own.facts, _ROW, self._columns)[0]) >= 0:
             text = f"{self._phrase(rejections.facts[place])}: {rejections.counts[place]:,} with this were rejected"
-            yield Clue(text, round(float(rejections.offsets[place]), 3), "rejected")
+            before = logit(np.minimum(expit([odds]), max(ceiling, 1e-3)))
+            yield Clue(text, round(float((moved(before, rejections.offsets[place]) - before)[0]), 3), "rejected")
 
     def _links(self) -> str:
         if (fact := self._scorer.vouching(self._own, _ROW, self._columns).facts[0]) < 0:
@@ -142,7 +143,8 @@ class Account:
                 return f"its other classes suit {self._name} less than those of most examples do"
             case "low score":
                 lower, examples = (int(own[0]) for own in usual.ranks(self._columns, self._found.scores))
-                return f"it is less like {self._name} than {f'{examples - lower:,} of' if lower else 'all'} its {examples:,} examples"
+                most = f"{examples - lower:,} of" if lower else "all"
+                return f"it is less like {self._name} than {most} its {examples:,} examples"
             case "namesake":
                 named = self._row[self._row.basis == Basis.NAME]
                 best = int(np.argmax(expit(named.odds) * named.coverage))

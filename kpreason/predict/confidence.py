@@ -106,7 +106,7 @@ class Accounts:
     def kinds(self, c: Coefficients) -> Floats:
         """The probability that it is of that kind at all."""
         found = np.minimum(expit(c["kind"] - self.effects(c).sum(axis=1)), self.ceiling)
-        return np.asarray(expit(logit(found) + self.verdicts))
+        return np.asarray(expit(moved(logit(found), self.verdicts)))
 
     def confidences(self, c: Coefficients) -> Floats:
         """The classes without examples share out what the others leave."""
@@ -115,7 +115,12 @@ class Accounts:
         found /= np.where(self.is_covered, self._totals(found * self.is_covered).clip(_TINY), 1)
         left = (1 - self._totals(found * (self.basis == Basis.RIVALS))).clip(0)
         by_name = left * self.ceiling * shares / self._totals(shares * is_named).clip(1)
-        return np.where(is_named, expit(logit(by_name) + self.verdicts), found)
+        return np.where(is_named, expit(moved(logit(by_name), self.verdicts)), found)
+
+
+def moved(odds: Floats, offsets: Floats | float) -> Floats:
+    """Log-odds after verdicts. Where those speak against a model that has overlooked something, the surest fall most."""
+    return np.asarray(odds.clip(max=0) + odds.clip(0) * np.exp(np.minimum(offsets, 0)) + offsets)
 
 
 @cache

@@ -16,7 +16,7 @@ from kpreason.model.arrays import Floats, Ints, Mask, among, groups, ints
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import Matrix, column_counts, values_at
 from kpreason.predict.census import Census
-from kpreason.predict.confidence import Accounts
+from kpreason.predict.confidence import Accounts, moved
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.scoring import LEAST
 
@@ -31,8 +31,8 @@ _BELIEVED = 0.3
 
 def _offset(odds: Floats, is_true: Mask, scale: float) -> float:
     """The posterior mean under a Cauchy prior, which small doubts hardly move."""
-    moved = odds + _OFFSETS[:, None]
-    fits = log_expit(np.where(is_true, moved, -moved)).sum(axis=1) - np.log1p((_OFFSETS / scale) ** 2)
+    tried = moved(odds, _OFFSETS[:, None])
+    fits = log_expit(np.where(is_true, tried, -tried)).sum(axis=1) - np.log1p((_OFFSETS / scale) ** 2)
     return float(softmax(fits) @ _OFFSETS)
 
 
@@ -97,16 +97,16 @@ class Audit:
             if len(others := undecided.values[undecided.classes == cls]):
                 odds[at] = odds[at].clip(max=_odds(others).max(initial=0))
         overall = _offset(odds, is_true, _OF_A_STORE)
-        offsets = np.array([_offset(odds[at] + overall, is_true[at], _OF_A_STORE) for _, at in own])
+        offsets = np.array([_offset(moved(odds[at], overall), is_true[at], _OF_A_STORE) for _, at in own])
         return Audit(overall, ints([cls for cls, _ in own]), offsets, np.sort(odds[is_true]))
 
     def __call__(self, belief: Guesses) -> Guesses:
         if not len(self.classes):
             return belief
         odds, places = _odds(belief.values), self.classes.searchsorted(belief.classes).clip(max=len(self.classes) - 1)
-        offsets = self.overall + self.offsets[places] * (self.classes[places] == belief.classes)
+        found = moved(moved(odds, self.overall), self.offsets[places] * (self.classes[places] == belief.classes))
         support = self.true_odds.searchsorted(odds + _OF_A_STORE)
-        return Guesses(belief.pairs, expit(odds + np.minimum(offsets, offsets * support / (support + 1))))
+        return Guesses(belief.pairs, expit(np.minimum(found, odds + (found - odds) * support / (support + 1))))
 
 
 def _odds(confidences: Floats) -> Floats:
