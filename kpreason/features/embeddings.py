@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -19,6 +20,7 @@ from kpreason.model.terms import positions
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _CONFIGURATION = ("1_Pooling/config.json", "sentence_bert_config.json", "config_sentence_transformers.json")
+_MODULES, _KNOWN_MODULES = "modules.json", ("Transformer", "Pooling", "Normalize")
 _MOST_TOKENS = 128
 """Unless the model says otherwise: what the common ones were trained on."""
 _Reduce = Callable[[Any], Any]
@@ -93,6 +95,17 @@ class Embedder:
         except (ValueError, TypeError) as error:
             raise InputError(f"{path} cannot be read: {error}") from None
 
+    def _refuse_other_layers(self) -> None:
+        """Those that follow the pooling are in no ONNX file that gives only the tokens."""
+        path = Path(self.model, _MODULES)
+        listed = path.read_text("utf-8", "replace") if path.is_file() else ""
+        for layer in re.findall(r'"type":\s*"[^"]*?(\w+)"', listed):
+            if layer not in _KNOWN_MODULES:
+                raise InputError(
+                    f"The model in {self.model} has a {layer} layer that its ONNX file lacks, so its vectors would be "
+                    "wrong. Export it with the output sentence_embedding, or choose another model."
+                )
+
     @cached_property
     def _parts(self) -> tuple[Any, Any, _Reduce]:
         try:
@@ -110,6 +123,8 @@ class Embedder:
             raise InputError(f"The model in {self.model} cannot be read: {error}") from None
         if unknown := [x.name for x in session.get_inputs() if x.name not in _INPUTS]:
             raise InputError(f"The model in {self.model} is no sentence model: it wants the input {unknown[0]}.")
+        if "sentence_embedding" not in [x.name for x in session.get_outputs()]:
+            self._refuse_other_layers()
         pooling, limits = (self._configuration(name) for name in _CONFIGURATION[:2])
         modes = [name.split("_")[2] for name, is_on in pooling.items() if name.startswith("pooling_mode_") and is_on]
         pools = [pool for name, pool in _POOLING.items() if name in (modes or [pooling.get("pooling_mode", "mean")])]
@@ -138,9 +153,9 @@ def model_folder(model: str, *, download: bool) -> str:
             except Exception as error:  # the hub's own, and those of whichever HTTP client it uses
                 problem = error
             else:
-                for name in _CONFIGURATION if download else ():
+                for other in (*_CONFIGURATION, _MODULES, f"{name}_data", f"{name}.data") if download else ():
                     with suppress(Exception):  # a model need not have them
-                        hf_hub_download(model, name)
+                        hf_hub_download(model, other)
                 return str(folder)
     if not download:
         raise InputError(

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from importlib.util import find_spec
 from operator import add
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sparse_dot_topn import sp_matmul_topn
 
 from kpreason.model.arrays import NONE, Floats, Ints, Mask, ints, mix, pack, reduced, spans, unpack
 
 Matrix: TypeAlias = "sparse.csr_array[Any]"
 Indices: TypeAlias = NDArray[np.signedinteger[Any]]
+_HAS_TOPN = find_spec("sparse_dot_topn") is not None
+"""It is several times as fast, but has no wheel for Linux on ARM."""
 
 
 def matrix(rows: Indices, columns: Indices, shape: tuple[int, int], values: Floats | None = None) -> Matrix:
@@ -152,10 +154,21 @@ def highest_products(left: Matrix, right: Matrix, most: int) -> Matrix:
     """The highest positive entries of each row of left @ right, without the rest ever being stored."""
     if not left.nnz or not right.nnz:
         return matrix(NONE, NONE, (left.shape[0], right.shape[1]))
+    if not _HAS_TOPN:
+        blocks = row_blocks(left.shape[0], right.shape[1], 1 << 24)
+        return under([_highest_of_each_row(left[rows] @ right, most) for rows in blocks])
+    from sparse_dot_topn import sp_matmul_topn
+
     narrow = (
         sparse.csr_matrix((m.data.astype(np.float32, copy=False), m.indices, m.indptr), m.shape) for m in (left, right)
     )
     return sparse.csr_array(sp_matmul_topn(*narrow, most, threshold=0.0))
+
+
+def _highest_of_each_row(m: Matrix, most: int) -> Matrix:
+    order = np.lexsort((-m.data, rows := entry_rows(m)))
+    kept = order[(np.arange(m.nnz) - m.indptr[rows] < most) & (m.data[order] > 0)]
+    return matrix(rows[kept], m.indices[kept], m.shape, m.data[kept])
 
 
 def highest_entries(m: Matrix, most: int) -> Matrix:

@@ -218,7 +218,7 @@ def as_term(value: str) -> str:
 def abbreviate(text: str, prefixes: Mapping[str, str]) -> str:
     """A term in N-Triples syntax, as a prefixed name where a prefix fits."""
     if text.startswith("<") and not text.startswith("<<"):
-        for prefix, namespace in sorted(prefixes.items(), key=lambda item: -len(item[1])):
+        for prefix, namespace in sorted(prefixes.items(), key=lambda item: (-len(item[1]), not item[0])):
             local = text[1 + len(namespace) : -1]
             if text.startswith(namespace, 1) and local.replace("-", "").replace("_", "").isalnum():
                 return f"{prefix}:{local}"

@@ -119,7 +119,7 @@ class Accounts:
 
 
 def moved(odds: Floats, offsets: Floats | float) -> Floats:
-    """Log-odds after verdicts. Where those speak against a model that has overlooked something, the surest fall most."""
+    """Log-odds after verdicts. Where those show that the model has overlooked something, the surest fall most."""
     return np.asarray(odds.clip(max=0) + odds.clip(0) * np.exp(np.minimum(offsets, 0)) + offsets)
 
 

@@ -1,10 +1,7 @@
 """Taking files into a store, so that a triple goes only when no file and no update holds it any more."""
 
-import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,41 +12,23 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Mask, concat
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import ForbiddenError
+from kpreason.model.facts import Facts
 from kpreason.model.progress import log
 from kpreason.model.tables import count, some
 from kpreason.model.terms import Kind
 from kpreason.model.verdicts import without_verdicts
+from kpreason.runs.places import Places
 from kpreason.runs.run import Run
 from kpreason.store.blanks import OWN_LABEL, name_blank_nodes, own_labels
 from kpreason.store.formats.files import content_digest
-from kpreason.store.formats.parsing import Document
+from kpreason.store.formats.parsing import Document, parse_file
 from kpreason.store.formats.table import FORMATS, format_of
 from kpreason.store.meta import Meta, short_hash
 from kpreason.store.migration import upgraded_verdicts
 from kpreason.store.nquads import QuadTable
-from kpreason.store.provenance import Provenance, Source
+from kpreason.store.provenance import INEXACT, Provenance, Source
 
 _SMALL = 1 << 15  # bytes
-
-
-def located(path: Path) -> Path:
-    """A link to a file stands for itself, whatever it points to today."""
-    return path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
-
-
-def _identity(folder: Path) -> str:
-    with suppress(OSError):
-        return f"{(stat := folder.stat()).st_dev}:{stat.st_ino}"
-    return "none"
-
-
-def _is_gone(path: Path | str) -> bool:
-    """And not merely out of reach, as behind a dead mount."""
-    try:
-        os.lstat(path)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
 
 
 class Intake:
@@ -62,15 +41,10 @@ class Intake:
         self, run: Run, provenance: Provenance, graph: str | None = None, *, is_following: bool = False
     ) -> None:
         self._run, self._provenance, self._graph, self._is_following = run, provenance, graph, is_following
-        self._home = run.place.workspace.resolve().parent if run.place.workspace else None
         self._before = provenance.sources()
-        self._unmatched = {source: None for source in self._before if source.path}
-        self._by_key: dict[str, list[Source]] = defaultdict(list)
-        for source in self._unmatched:
-            for key in (source.path, source.relative, source.digest):
-                self._by_key[key].append(source)
-        self._salts = dict(run.meta.salts)
-        self._salts_in_use = {self._salts.get(short_hash(source.path)) for source in self._unmatched}
+        self._places = Places(self._before, run.place.workspace, lambda: self._run.terms[self._target()])
+        self._old_salts, self._salts = run.meta.salts, dict(run.meta.salts)
+        self._salts_in_use = {self._salts.get(short_hash(source.path)) for source in self._places.unmatched}
         self._taken: list[tuple[Source, list[Source], bool]] = []  # with what it held, and whether it is all there
         self._pathless: list[Source] = []
         self._contents: list[Dataset] = []
@@ -91,10 +65,22 @@ class Intake:
         self._pathless.append(Source(quads=content.own, spelt=spelt))
         self._contents.append(content)
 
+    def expect(self, paths: Iterable[Path]) -> None:
+        """The files that are about to be taken. One may have moved to where another was."""
+        self._places.find_moves(paths, self._is_an_edit)
+
+    def _is_an_edit(self, path: Path, source: Source) -> bool:
+        """Whether the file still says most of what the source did."""
+        document = parse_file(path, skip_bad=True, is_quiet=True)
+        salt = self._old_salts.get(short_hash(source.path), "")
+        ((content, _, _),) = self._coded([document], [salt], (), np.zeros(len(document.table.texts), np.bool_))
+        kept = Facts.union(content.graphs.values()) & Facts.union(source.quads.graphs.values())
+        return 2 * len(kept) > len(source.quads)
+
     def read_ahead(self, paths: Iterable[Path], parse: Callable[[Path], Document]) -> dict[Path, Document]:
         """Parse the small files that are new, and code them together: each step costs the same for one as for all."""
         small = [path for path in paths if path.is_file() and path.stat().st_size < _SMALL]
-        new = {path: parse(path) for path in small if not (self._unmatched and self._by_key[str(located(path))])}
+        new = {path: parse(path) for path in small if not self._places.knows(path)}
         if len(new) > 1:
             documents = list(new.values())
             texts = QuadTable.joined([document.table for document in documents]).texts
@@ -115,18 +101,18 @@ class Intake:
         if (digest := content_digest(path)) is None:
             self.take(parse(path))
             return
-        name = located(path)
-        found = Source(str(name), self._relative(name), "", digest, _identity(name.parent))
-        same = self._among(found.path)
-        headers = [(s.digest, s.relative, s.folder, s.is_followed >= is_followed, s.is_unsure) for s in same]
-        is_unchanged = headers == [(digest, found.relative, found.folder, True, False)]
+        found = self._places.source_of(path, digest)
+        same = self._places.at(found)
+        headers = [(s.path, s.digest, s.relative, s.folder, s.is_followed >= is_followed, s.is_unsure) for s in same]
+        is_unchanged = headers == [(found.path, digest, found.relative, found.folder, True, False)]
         if is_unchanged and (self._is_following or not same[0].quads - self._run.dataset):
             return
 
         document = parse(path)
         self._learn_prefixes(document.prefixes)
-        same = same or self._moved(found)
-        salt = self._salts.get(short_hash((same or [found])[0].path), "")
+        same = same or self._places.moved(found)
+        is_replaced = not same and self._places.is_vacated(found)
+        salt = "" if is_replaced else self._old_salts.get(short_hash((same or [found])[0].path), "")
         content, spelt, salt = self._content(document, salt, self._salts_in_use)
         if salt:
             self._salts[short_hash(found.path)] = salt
@@ -136,7 +122,7 @@ class Intake:
         source = replace(
             found,
             graph=self._run.terms[self._target()],
-            digest=digest if is_repeatable else "",
+            digest=digest if is_repeatable else INEXACT + digest,
             is_followed=is_followed or any(earlier.is_followed for earlier in same),
             quads=content.own,
             spelt=spelt,
@@ -146,24 +132,9 @@ class Intake:
             content = content.own - (same[0].quads if same and not any(s.is_unsure for s in same) else Dataset())
         self._contents.append(content)
 
-    def _among(self, key: str) -> list[Source]:
-        found = [source for source in self._by_key[key] if source in self._unmatched] if key else []
-        return [source for source in found if source.graph == self._run.terms[self._target()]]
-
-    def _moved(self, found: Source) -> list[Source]:
-        """What this file held under another path. It has moved together with the store, or is exactly as it was."""
-        beside, equal = self._among(found.relative), self._among(found.digest)
-        gone = [source for source in (*beside, *equal) if _is_gone(source.path)]
-        return next((self._among(source.path) for source in (*gone, *(s for s in beside if s in equal))), [])
-
-    def _relative(self, name: Path) -> str:
-        with suppress(ValueError):  # on another drive
-            return os.path.relpath(name, self._home) if self._home else ""
-        return ""
-
     def _match(self, source: Source, earlier: list[Source], *, is_whole: bool) -> None:
         for one in earlier:
-            del self._unmatched[one]
+            del self._places.unmatched[one]
         self._taken.append((source, earlier, is_whole))
 
     def _learn_prefixes(self, prefixes: dict[str, str]) -> None:
@@ -202,22 +173,10 @@ class Intake:
 
         Returns the folders that seem to be moved or unmounted, whose files stay. `present` are all the files.
         """
-        folders, away = [folder.resolve() for folder in {path.parent for path in present}], set()
-        for source in [source for source in self._unmatched if source.is_followed]:
-            beside = [Path(os.path.normpath(self._home / source.relative))] if self._home and source.relative else []
-            places = [Path(source.path), *beside]
-            inside = [(place, root) for place in places for root in roots if place.is_relative_to(root)]
-            if not (inside and all(map(_is_gone, places)) and source in self._among(source.path)):
-                continue
-            place, root = inside[0]
-            folder = next(folder for folder in place.parents if folder.is_dir() or folder in (root, root.parent))
-            is_mounted = folder == place.parent or _identity(folder).startswith(source.folder.partition(":")[0])
-            is_in_use = is_mounted and any(other.is_relative_to(folder) for other in folders)
-            if is_in_use or source.folder == _identity(place.parent):
-                self._match(replace(source, quads=Dataset(), spelt=Dataset()), [source], is_whole=True)
-            else:
-                away.add(folder)
-        return sorted(away)
+        deleted, away = self._places.missing(roots, present)
+        for source in deleted:
+            self._match(replace(source, quads=Dataset(), spelt=Dataset()), [source], is_whole=True)
+        return away
 
     def finish(self, *, replacing: bool) -> tuple[Run, list[Source] | None, int]:
         """With the sources to commit, and the number of triples that files have lost, which go if `replacing`."""
@@ -228,7 +187,7 @@ class Intake:
         # What came by other means needs noting only where a file holds it too.
         before, piped = (_pooled([s for s in some if not s.path]) for some in (self._before, self._pathless))
         others = (before.quads & store) | (piped.quads & held) | (piped.quads & new) | ((new & store) - held)
-        sources = [Source(quads=others, spelt=before.spelt | piped.spelt), *self._unmatched]
+        sources = [Source(quads=others, spelt=before.spelt | piped.spelt), *self._places.unmatched]
         holding, lost = [source.quads for source in sources] + [new], list[Dataset]()
         for source, earlier, is_whole in self._taken:
             if dropped := _pooled(earlier).quads - source.quads:
@@ -237,7 +196,7 @@ class Intake:
                     log.warning("Parts of %s were skipped, so what it held before stays.", source.path)
                 if not (replacing and is_whole):
                     both = _pooled([source, *earlier])
-                    source = replace(source, digest="", quads=both.quads, spelt=both.spelt)
+                    source = replace(source, digest=source.inexact, quads=both.quads, spelt=both.spelt)
             sources.append(source)
         gone = Dataset.union(lost) & store
         for quads in (*holding, self._provenance.inserted()) if gone else ():

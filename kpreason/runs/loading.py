@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from kpreason.model.errors import InputError
-from kpreason.runs.intake import Intake, located
+from kpreason.runs.intake import Intake
+from kpreason.runs.places import located
 from kpreason.runs.reports import LoadReport
 from kpreason.runs.run import Run
 from kpreason.store.formats.catalogs import with_imports
-from kpreason.store.formats.files import find_files
+from kpreason.store.formats.files import STANDARD_INPUT, find_files
 from kpreason.store.formats.parsing import Document, parse_file, parse_graph
 from kpreason.store.provenance import Provenance, Source
 
@@ -26,8 +27,8 @@ def load(
             raise InputError(
                 f"Cannot load a {type(source).__name__}. Give a path, an rdflib graph or an owlready2 world."
             )
-    paths = {located(path): path for path in with_imports(find_files(named))}.values()
-    if replace and (graphs or not all(path.is_file() for path in paths)):
+    paths = {(path.parent.resolve(), path.name): path for path in with_imports(find_files(named))}.values()
+    if replace and (graphs or any(path == STANDARD_INPUT or (path.exists() and not path.is_file()) for path in paths)):
         raise InputError("--replace needs files: the store cannot tell what a pipe or a graph in memory held before.")
     before, intake, skipped, alone = run.dataset.own, Intake(run, provenance, graph), list[str](), set(named)
 
@@ -36,6 +37,7 @@ def load(
         skipped.extend(document.skipped)
         return document
 
+    intake.expect(paths)
     ahead = intake.read_ahead(paths, parse)
     for path in paths:
         intake.take_file(path, lambda path: ahead.pop(path, None) or parse(path), is_followed=path not in alone)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -93,6 +94,8 @@ def _of_document(run: Run, document: Document) -> Facts:
 def _of_text(run: Run, text: str) -> Facts:
     """One record, for all targets: it has the text where the examples of the first target have most of theirs."""
     require(bool(text.strip()), "The text is empty.")
+    if broken := re.search("[\ud800-\udfff]", text):
+        raise InputError(f"The text is not UTF-8 at character {broken.start() + 1}. Send it as UTF-8.")
     for model in (model for p in run.knowledge for model in run.models(p) if model.reader.text_property):
         triple = run.terms.encode(["_:text", model.reader.text_property, str(ox.Literal(text))])
         return Facts.from_triples([tuple(triple.tolist())])

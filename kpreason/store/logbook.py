@@ -24,6 +24,10 @@ CREATE TABLE IF NOT EXISTS sources (archive INTEGER, part BLOB);
 CREATE TABLE IF NOT EXISTS inserted (quad TEXT PRIMARY KEY, batch INTEGER) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS name AS SELECT lower(hex(randomblob(8))) AS name;
 PRAGMA user_version = {FORMAT_VERSION}"""
+_DAMAGED = (
+    " It holds the history, and any write that a server acknowledged just before it was killed. To keep those, mend it "
+    f"with `sqlite3 {FILE} .recover`. If you move it away instead, they are lost, and all else opens."
+)
 _SETTINGS = ("auto_vacuum = FULL", "journal_mode = TRUNCATE", "secure_delete = FAST")
 
 
@@ -74,7 +78,7 @@ class Logbook:
                 self._open = self._open or self._connect(self.file)
                 yield self._open
         except (sqlite3.Error, OSError) as error:
-            way_out = " Move it away; no triple or verdict is in it." if type(error) is sqlite3.DatabaseError else ""
+            way_out = _DAMAGED if type(error) is sqlite3.DatabaseError else ""
             raise StoreError(f"Cannot use {self.file}: {error}.{way_out}") from None
 
     def _connect(self, file: Path | None) -> sqlite3.Connection:

@@ -1,6 +1,8 @@
 """Backing up and compacting, within a session."""
 
 import os
+import shutil
+import stat
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -35,6 +37,10 @@ def backup(connection: Connection, snapshot: Snapshot, target: Path) -> None:
                 copy = Provenance(Logbook(draft / WORKSPACE), snapshot.terms)
                 with copy.writing([*copy.sources(), Source(spelt=backend.spelt)], Change(), is_atomic=True):
                     pass
+            for like in (backend.path, target) if isinstance(backend, Folder) else (target,):
+                if like.exists():  # what was private stays so
+                    shutil.copymode(like, draft)
+            draft.chmod(draft.stat().st_mode | stat.S_IRWXU)
             draft.replace(target)
     except OSError as error:
         raise StoreError(f"Cannot write the backup {target}: {error.strerror or error}.") from None

@@ -23,6 +23,7 @@ from kpreason.store.logbook import Logbook
 from kpreason.store.nquads import QuadTable, lines, normal
 
 _HEADER = ("path", "relative", "graph", "digest", "folder", "is_followed", "is_unsure")
+INEXACT = "~"
 _PART = 1 << 26
 """Bytes in one row. SQLite takes a gigabyte at most."""
 
@@ -37,7 +38,7 @@ class Source:
     graph: str = ""
     """The one that it was loaded into. The same file in another graph is another source."""
     digest: str = ""
-    """Of the file, if `quads` are exactly what it said then."""
+    """Of the file. It starts with INEXACT unless `quads` are just what a file with that content says."""
     folder: str = ""
     """The device and inode of its folder, which tell an emptied folder from the mount point under it."""
     is_followed: bool = False
@@ -46,6 +47,10 @@ class Source:
     spelt: Dataset = field(default_factory=Dataset)
     is_unsure: bool = False
     """Whether a write was cut short that brought or replaced it. The old and the new source then both count."""
+
+    @property
+    def inexact(self) -> str:
+        return INEXACT + self.digest.removeprefix(INEXACT) if self.digest else ""
 
 
 def spellings(sources: Sequence[Source], terms: Terms) -> Dataset:
@@ -70,7 +75,7 @@ class Provenance:
         if numbers != self._known[0]:
             found = [source for number in numbers for source in self._unpacked(number)]
             if len(numbers) > 1:  # a write was cut short, and may have happened or not
-                copies = Counter((source.path, source.graph, source.digest) for source in found if source.digest)
+                copies = Counter((s.path, s.graph, s.digest) for s in found if s.digest != s.inexact)
                 sure = {key for key, number in copies.items() if number == len(numbers)}
                 found = [s if (s.path, s.graph, s.digest) in sure else replace(s, is_unsure=True) for s in found]
             self._known = numbers, found

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from kpreason.model.errors import InputError, KpreasonError
 from kpreason.model.progress import log
-from kpreason.runs.intake import Intake, located
+from kpreason.runs.intake import Intake
+from kpreason.runs.places import located
 from kpreason.runs.upkeep import Follow
 from kpreason.store.formats.catalogs import with_imports
 from kpreason.store.formats.files import STANDARD_INPUT, rdf_files_below
@@ -49,7 +50,8 @@ class Sources:
     def _follow(self, listing: Listing, intake: Intake) -> None:
         seen = self._seen or {}
         self.errors = {path: error for path, error in self.errors.items() if path in listing}
-        for path in (path for path, stamp in listing.items() if seen.get(path) != stamp):
+        intake.expect(changed := [path for path, stamp in listing.items() if seen.get(path) != stamp])
+        for path in changed:
             try:
                 intake.take_file(path, _parse, is_followed=True)
                 self.errors.pop(path, None)

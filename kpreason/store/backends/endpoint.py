@@ -7,9 +7,11 @@ from functools import cached_property
 
 from platformdirs import user_cache_path, user_state_path
 
+from kpreason.model.arrays import distinct
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import StoreError
-from kpreason.model.progress import progress
+from kpreason.model.progress import log, progress
+from kpreason.model.tables import count, some
 from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import DEFAULT_GRAPH, INFERRED, KP, META, OWN_GRAPHS, PREDICTED, VIEW
 from kpreason.store.backends.base import Access, Backend, Place
@@ -30,6 +32,8 @@ _VIRTUOSO_GRAPHS = (
     r"|urn:core:services:sparql$|virtrdf-label$|b3sonto$|b3sifp$|facets$"
     r"|https?://(localuriqaserver|localhost:[0-9]+)/(sparql|DAV/?)$)"
 )
+_FRAGILE = r'(wktLiteral|[dD]uration)>$|^"(-[0-9]{4,}(-|"\^\^<[^>]*Year)|0000|[0-9.+-]{16,}"|[0-9]{5,}-).*>$'
+"""Literals that some server stores as other values: shapes, durations, years before 1 or after 9999, long numbers."""
 _ABOUT_STORE = f"<{KP}store> ?p ?o"
 _WRITING = f'GRAPH <{KP}meta> {{ <{KP}store> <{KP}writing> "yes" }}'
 
@@ -126,6 +130,16 @@ class Endpoint(Backend):
 
     def renew_terms(self) -> None:
         self.terms, self.known = Terms(), None
+
+    def write(self, change: Change, after: Dataset) -> None:
+        super().write(change, after)
+        added, terms = change.added.own, self.terms
+        if terms.decode(distinct(added.columns()[2])).str.contains(_FRAGILE).any():
+            self.known = None
+            if lost := added - self.read():
+                shown = some(sorted(terms.decode(distinct(lost.columns()[2]))))
+                changed = f"{self.name} has changed the values of {count(len(lost), 'triple')} as it stored them"
+                log.warning("%s: %s. Queries see its values, and `load --replace` cannot remove them.", changed, shown)
 
     def _write(self, change: Change) -> None:
         """The user's graphs change at once, and the derived ones after them. A mark in `kp:meta` stands from the

@@ -26,6 +26,7 @@ from kpreason.store.disk import replacing
 from kpreason.store.nquads import QuadTable
 
 WORKSPACE = "kpreason"
+_LOCKS = ("queue", "lock")
 LARGE_CHANGE = 20_000
 _LINGER, _LONGEST = 0.1, 0.5
 """Seconds that a watched store stays open after a write, and in all. To open it takes longer than most writes."""
@@ -116,7 +117,10 @@ class Folder(Backend):
         if self.path.is_file():
             raise StoreError(f"{self.name} is a file. A store is a folder, and comes first: kpreason COMMAND STORE ...")
         being_made = (self.workspace / "lock").exists()
-        if self.path.exists() and not being_made and any(self.path.iterdir()):
+        is_left = [*self.path.glob("*")] == [self.workspace] and {f.name for f in self.workspace.glob("*")} <= set(
+            _LOCKS
+        )
+        if self.path.exists() and not (being_made or is_left) and any(self.path.iterdir()):
             raise StoreError(f"{self.name} is not a store, and not empty either. Name a store, or a new folder.")
         if not create and not being_made:
             raise StoreError(f"There is no store at {self.name}. Make one with: kpreason load {self.name} FILE")
@@ -125,10 +129,13 @@ class Folder(Backend):
         """If nothing was written."""
         if self._exists():
             return
-        with suppress(Timeout, OSError), FileLock(self.workspace / "queue", timeout=0):  # unless someone waits
-            with FileLock(self.workspace / "lock", timeout=0):
-                if not self._exists() and not self._journal.exists():
-                    shutil.rmtree(self.workspace)
+        with suppress(Timeout, OSError):  # unless someone waits
+            with FileLock(self.workspace / "queue", timeout=0), FileLock(self.workspace / "lock", timeout=0):
+                if self._exists() or self._journal.exists():
+                    return
+                shutil.rmtree(self.workspace, ignore_errors=True)
+            with suppress(FileNotFoundError):  # Windows deletes the locks only once they are let go
+                self.workspace.rmdir()
             if not existed:
                 self.path.rmdir()
 
