@@ -17,7 +17,6 @@ from kpreason.curation.verdicts import undone
 from kpreason.curator import Curator, Result
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import InputError
-from kpreason.model.facts import Facts
 from kpreason.model.frames import Rows
 from kpreason.model.settings import (
     ModelOptions,
@@ -123,7 +122,9 @@ class Plugin(Curator):
         self, run: Run, sources: Sequence[Source], graph: str | None, skip_bad: bool, replace: bool
     ) -> tuple[Run, list[Held] | None, LoadReport]:
         connection = self.connection
-        return load(connection.claimed(run), connection.provenance, sources, graph, skip_bad=skip_bad, replace=replace)
+        run = connection.claimed(run)
+        run, held, report = load(run, connection.provenance, sources, graph, skip_bad=skip_bad, replace=replace)
+        return connection.for_shapes(run, held), held, report
 
     def _reason(self, run: Run, settings: Mapping[str, Any]) -> tuple[Run, ReasonReport]:
         run.require_data()
@@ -209,9 +210,9 @@ class Plugin(Curator):
             else:
                 run.require_data()
             run = stages.with_reasoner(run, reasoning_settings(options)) if options else run
-            as_written = Facts.union(self.connection.with_spellings(run, held).as_written().graphs.values())
+            run = self.connection.with_spellings(run, held)
             contradictions = Logic(run, run.reasoner, run.closure).contradictions()
-            return lint(run.closure, run.reasoner.settings, as_written, run.prefixes, contradictions)
+            return lint(run, contradictions)
 
     def evaluate(
         self,

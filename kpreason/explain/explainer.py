@@ -18,6 +18,7 @@ from kpreason.model.naming import with_article
 from kpreason.predict.definitions import against_definitions
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.predictor import combined
+from kpreason.reasoning.shapes.spelling import Spelling
 from kpreason.reasoning.shapes.vetoes import broken_shapes
 from kpreason.runs.entailment import exclusions, is_known, is_ruled_out, with_broader
 from kpreason.runs.run import Run
@@ -62,7 +63,7 @@ class Explainer:
             return self._with_evidence(replace(predicted, confidence=confidence), same(x), same(c), target)
         if veto := self.veto(triple):
             return finding("rejected" if triple in dataset.rejected else "ruled out", f"{who} cannot {have}: {veto}")
-        if why := broken_shapes(closure, ints([x]), p, ints([c])).sentence(0, run.show):
+        if why := broken_shapes(closure, Spelling(*run.spelling), ints([x]), p, ints([c])).sentence(0, run.show):
             return finding("ruled out", f"{who} is not predicted to {have}: {why}")
         if p == v.TYPE and against_definitions(ints([same(x)]), ints([same(c)]), exclusions(run, p, closure))[0]:
             why = "its facts would break the class's definition, unless two differently named things were one."

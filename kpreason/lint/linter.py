@@ -1,6 +1,6 @@
 """All the checks, over one closure."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from kpreason.explain.findings import Contradiction
@@ -12,26 +12,21 @@ from kpreason.lint.upkeep import deprecated_terms, hierarchy_loops
 from kpreason.model.arrays import ints
 from kpreason.model.facts import Facts
 from kpreason.model.naming import labels
-from kpreason.model.settings import Reasoning
 from kpreason.model.tables import says_more
 from kpreason.model.terms import abbreviate
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.coverage import unused_axioms
+from kpreason.reasoning.shapes.spelling import Spelling
 from kpreason.reasoning.syntax import Turtle
+from kpreason.runs.run import Run
 
 
-def lint(
-    closure: Closure,
-    settings: Reasoning,
-    as_written: Facts,
-    prefixes: Mapping[str, str],
-    contradictions: Sequence[Contradiction],
-) -> CheckReport:
-    """`as_written` is the user's triples, with each literal as it was spelt."""
-    terms = closure.terms
+def lint(run: Run, contradictions: Sequence[Contradiction]) -> CheckReport:
+    closure, settings, prefixes, terms = run.closure, run.reasoner.settings, run.prefixes, run.terms
+    as_written = Facts.union(run.as_written().graphs.values())
     show = cache(lambda term: abbreviate(terms[term], prefixes))
     turtle = Turtle(closure, show)
-    violations, unchecked = validate(closure, as_written, prefixes)
+    violations, unchecked = validate(closure, Spelling(*run.spelling), prefixes)
     unused = [
         (UnusedAxiom(turtle.triple(triple), reason), terms.values(ints(triple)).to_list())
         for triple, reason in unused_axioms(closure, settings.reasoner)

@@ -13,6 +13,7 @@ from kpreason.model.tables import Shown, Table, printable
 KINDS = {
     "contradiction": ("contradiction", "contradictions"),
     "unsatisfiable": ("class that can have no member", "classes that can have no member"),
+    "faulty-shape": ("shape that cannot be checked in full", "shapes that cannot be checked in full"),
     "shape-violation": ("violation of a shape", "violations of shapes"),
     "hierarchy-loop": ("loop in a hierarchy", "loops in hierarchies"),
     "unknown-term": ("unknown term", "unknown terms"),

@@ -3,22 +3,25 @@
 import logging
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from kpreason.lint.compiling import Compiled, as_input
 from kpreason.lint.report import Finding, UnusedAxiom
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat, distinct, numbered, pack
+from kpreason.model.arrays import concat, distinct, ints, numbered
 from kpreason.model.facts import Facts, Relation
+from kpreason.model.naming import user_languages
 from kpreason.model.tables import count
 from kpreason.model.terms import Kind, Terms, abbreviate
+from kpreason.model.vocabulary import SH
 from kpreason.reasoning.closure import Closure
-from kpreason.reasoning.shapes.graph import SH, shacl_relations, with_parts
+from kpreason.reasoning.shapes.graph import in_namespace, shacl_relations, with_parts
+from kpreason.reasoning.shapes.spelling import Spelling
 from kpreason.reasoning.syntax import Turtle, with_plain_numbers
-from kpreason.store.nquads import canonical, lines
 
 Unchecked: TypeAlias = list[tuple[UnusedAxiom, list[str]]]
 
@@ -30,49 +33,57 @@ _NOT_RUN = {
 _LEFT_OUT = (*_NOT_RUN, "subject", "predicate", "object", "construct", "condition")
 
 
-def validate(closure: Closure, as_written: Facts, prefixes: Mapping[str, str]) -> tuple[list[Finding], Unchecked]:
-    """A finding for each result, and what was not checked, with its terms."""
-    terms = closure.terms
-    if not (shacl := shacl_relations(closure.asserted, terms)):
-        return [], []
+def validate(closure: Closure, spelling: Spelling, prefixes: Mapping[str, str]) -> tuple[list[Finding], Unchecked]:
+    """A finding for each result and each faulty constraint, and what was not checked, with its terms."""
+    terms, prefixes = closure.terms, {**prefixes, "sh": SH}
+    findings = list(_in_another_namespace(closure))
+    if not shacl_relations(closure.asserted, terms):
+        return findings, []
     import pyshacl_turbo
 
     logging.getLogger("rdflib.term").setLevel(logging.ERROR)  # an ill-formed literal has a finding of its own
+    data = _as_rdf_1_1(spelling.of(closure.asserted | closure.inferred, closure.aliases), terms)
+    shacl = shacl_relations(data, terms)
+    show = cache(Turtle(closure, lambda term: abbreviate(terms[term], prefixes)).term)
+    shapes = Compiled.of(_shapes_graph(data, shacl, terms), terms)
     unchecked: Unchecked = [
         (UnusedAxiom(f"sh:{name}, used {count(len(shacl[name]), 'time')}", reason), [SH + name])
-        for name, reason in _NOT_RUN.items()
+        for name, reason in (_NOT_RUN | dict.fromkeys(shapes.unknown, "SHACL has no such term")).items()
         if name in shacl
     ]
-    data = _respelt(closure.asserted | closure.inferred, as_written, terms)
-    shapes, given = (
-        pyshacl_turbo.rdf.Input("".join(lines(part.columns(), terms, "{} {} {} .\n")), "nquads", None, {}, {}, True)
-        for part in (_shapes_graph(data, shacl, terms), data)
-    )
+    for (shape, predicate), problem in shapes.faults.items():
+        named = _named(shape, shacl, terms)
+        where = "".join(f" for {show(path)}" for path in shacl["path"].objects(shape).tolist())
+        message = f"{show(predicate)} of {show(named)}{where} is not checked: {_shortened(problem, prefixes)}"
+        findings.append(Finding("faulty-shape", [terms.value(named), terms.value(predicate)], message, "", "error"))
     try:
         with warnings.catch_warnings(record=True, action="always", category=pyshacl_turbo.ValidationWarning) as caught:
-            _, report, _ = pyshacl_turbo.compile_shapes(shapes, advanced=True).validate(given)  # type: ignore[no-untyped-call]
+            _, report, _ = shapes.validator.validate(as_input(data, terms))
     except (ValueError, RuntimeError) as error:
-        message = f"The shapes cannot be used, so nothing is validated: {_shortened(str(error), prefixes)}"
-        return [Finding("shape-violation", [], message, "shapes that are not valid", "error")], unchecked
+        message = f"The validation broke off: {_shortened(str(error), prefixes)}"
+        return [*findings, Finding("faulty-shape", [], message, "", "error")], unchecked
     if any(issubclass(one.category, pyshacl_turbo.ShapeRecursionWarning) for one in caught):
         unchecked.append((UnusedAxiom("shapes that refer to themselves", "recursion is followed only so far"), []))
-    findings = _findings(report, closure, shacl, {**prefixes, "sh": SH})
-    return sorted(findings, key=lambda finding: (finding.level, finding.message)), unchecked
+    findings += _findings(report, terms, show, shacl, prefixes)
+    return sorted(findings, key=lambda finding: (finding.kind, finding.level, finding.message)), unchecked
 
 
-def _respelt(facts: Facts, as_written: Facts, terms: Terms) -> Facts:
-    """With each literal as a file spelt it for that subject, since `sh:datatype xsd:int` takes no xsd:integer."""
-    owners, _, spelt = (as_written - facts).columns()
-    is_literal = terms.kinds[spelt] == Kind.LITERAL
-    owners, spelt = owners[is_literal], spelt[is_literal]
-    literals, places = numbered(spelt)
-    keys, numbers = numbered(pack(owners, terms.encode(canonical(terms.decode(literals)))[places]))
-    subjects, predicates, objects = (facts - as_written).columns()
-    rows = np.flatnonzero(np.isin(pack(subjects, objects), keys))
-    places, spellings = Relation.of(numbers, spelt).follow(keys.searchsorted(pack(subjects[rows], objects[rows])))
-    before = Facts.of(subjects[rows], predicates[rows], objects[rows])
-    after = Facts.of(subjects[rows][places], predicates[rows][places], spellings)
-    return (facts - before) | after
+def _in_another_namespace(closure: Closure) -> Iterator[Finding]:
+    wrong = SH.replace("http:", "https:")
+    if used := in_namespace(ints(list(closure.asserted.predicates)), closure.terms, wrong):
+        message = f"The shapes in <{wrong}> are not checked. SHACL's namespace is <{SH}>, with http."
+        yield Finding("faulty-shape", [wrong + name for name in sorted(used)], message, "", "error")
+
+
+def _as_rdf_1_1(facts: Facts, terms: Terms) -> Facts:
+    """The validator knows no more. A triple term becomes a blank node, and a text loses its direction."""
+    subjects, predicates, objects = facts.columns()
+    ids, places = numbered(objects)
+    texts = terms.decode(ids)
+    plain = texts.str.replace(r'("@[\w-]+)--(ltr|rtl)$', "$1")
+    if len(triples := np.flatnonzero(terms.kinds[ids] == Kind.TRIPLE)):
+        plain = plain.scatter(triples, [f"_:triple{number:x}" for number in terms.hashes[ids[triples]].tolist()])
+    return facts if plain.equals(texts) else Facts.of(subjects, predicates, terms.encode(plain)[places])
 
 
 def _shapes_graph(data: Facts, shacl: Mapping[str, Relation], terms: Terms) -> Facts:
@@ -96,23 +107,37 @@ def _shortened(text: str, prefixes: Mapping[str, str]) -> str:
     return re.sub(r"<[^<>\s]+>", lambda found: abbreviate(found[0], prefixes), text)
 
 
+def _named(shape: int, shacl: Mapping[str, Relation], terms: Terms) -> int:
+    owners = terms.ordered(shacl["property"].subjects(shape))
+    return int(owners[0]) if terms.kinds[shape] == Kind.BLANK and len(owners) else shape
+
+
+def _message(messages: Iterable[Any]) -> str:
+    """In the user's language, if there is one."""
+    ranks = {tag: rank for rank, tag in enumerate([*user_languages(), ""])}
+
+    def rank(message: Any) -> tuple[int, str]:
+        tag = str(message.language or "").lower()
+        return ranks.get(tag, ranks.get(tag.partition("-")[0], len(ranks))), str(message)
+
+    return str(min(messages, key=rank, default="not allowed"))
+
+
 def _findings(
-    report: Any, closure: Closure, shacl: Mapping[str, Relation], prefixes: Mapping[str, str]
+    report: Any, terms: Terms, show: Callable[[int], str], shacl: Mapping[str, Relation], prefixes: Mapping[str, str]
 ) -> Iterator[Finding]:
     import rdflib
 
-    terms, sh = closure.terms, rdflib.Namespace(SH)
-    show = cache(Turtle(closure, lambda term: abbreviate(terms[term], prefixes)).term)
+    sh = rdflib.Namespace(SH)
     for result in report.objects(None, sh.result):
         focus, value = report.value(result, sh.focusNode), report.value(result, sh.value)
         shape = int(terms.find([report.value(result, sh.sourceShape).n3()])[0])
-        owners = terms.ordered(shacl["property"].subjects(shape))
-        named = int(owners[0]) if terms.kinds[shape] == Kind.BLANK and len(owners) else shape
+        named = _named(shape, shacl, terms)
         path = report.value(result, sh.resultPath)  # of a closed shape, the property that it does not allow
         paths = [path.n3()] if isinstance(path, rdflib.URIRef) else map(show, shacl["path"].objects(shape).tolist())
         words = [focus.n3(), *paths]
         words += [] if value is None or (value == focus and len(words) == 1) else [value.n3()[:200]]
-        said = str(min(report.objects(result, sh.resultMessage), default="not allowed"))
+        said = _message(report.objects(result, sh.resultMessage))
         if component := re.match(r"(\w)(\w+)ConstraintComponent violated", said):  # the library's tells nothing
             name = component[1].lower() + component[2]
             said = f"Value fails sh:{name} {', '.join(sorted(map(show, shacl[name].objects(shape).tolist())))}".strip()

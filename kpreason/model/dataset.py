@@ -130,7 +130,7 @@ class Change:
     dropped: frozenset[int] = frozenset()
     """Graphs that do not exist afterwards. Their quads are among `removed`."""
     spelt: Dataset = field(default_factory=Dataset)
-    """How a file spelt added quads, where that is not the canonical way."""
+    """How added quads were spelt, where that is not the canonical way."""
 
     @staticmethod
     def between(old: Dataset, new: Dataset) -> Change:
@@ -151,4 +151,10 @@ class Change:
         emptied = self.added.graphs.keys() - added.graphs.keys() - {DEFAULT_GRAPH}
         created = ((self.created | emptied) - later.dropped) | later.created
         dropped = (self.dropped | later.dropped) - later.created - later.added.graphs.keys()
-        return Change(added, (self.removed | later.removed) - later.added, frozenset(created), frozenset(dropped))
+        return Change(
+            added,
+            (self.removed | later.removed) - later.added,
+            frozenset(created),
+            frozenset(dropped),
+            self.spelt | later.spelt,
+        )

@@ -52,15 +52,22 @@ OWL_DATATYPES = frozenset(KNOWN_DATATYPES) - {XSD + name for name in times.DATAT
 """An ill-formed literal of one of these is a contradiction."""
 _FEW = 100
 _DATES = ("dateTime", "date", "gYear", "gYearMonth")
-_COLUMNS = {"space": pl.String, "key": pl.String, "number": pl.Float64, "moment": pl.Float64, "exact": pl.String}
+_COLUMNS = {
+    "space": pl.String,
+    "key": pl.String,
+    "number": pl.Float64,
+    "moment": pl.Float64,
+    "exact": pl.String,
+    "scale": pl.String,
+}
 
 
 def literal_values(terms: Terms, ids: Ints) -> pl.DataFrame:
     """One row for each id, all null where it is no literal.
 
     form, datatype: as written. space: null if the datatype is unknown or the literal ill-formed. key: equal exactly
-    for equal values. number: of a numeric literal. moment: of a date, in seconds. exact: a decimal number or a moment
-    without rounding, as decimals with "+" between them.
+    for equal values. number: of a numeric literal. moment: of a date or a time, in seconds on its scale. exact: a
+    decimal number or a moment without rounding, as decimals with "+" between them.
     """
     literals = distinct(ids[terms.kinds[ids] == Kind.LITERAL])
     texts = terms.decode(literals)
@@ -103,7 +110,7 @@ def _valued(frame: pl.DataFrame) -> pl.DataFrame:
         frame = frame.with_columns(key=times.duration_keys(frame["form"]))
     elif space in times.SPACES:
         found = times.moments(frame["form"], space)
-        frame = frame.with_columns(found if space in _DATES else found["key"])
+        frame = frame.with_columns(found).with_columns(scale=pl.lit("date" if space in _DATES else space))
         valid &= key.is_not_null()
     else:
         spelt = {

@@ -1,5 +1,10 @@
 """Dates, times and durations of XML Schema: their forms, and their exact values."""
 
+import re
+from datetime import date
+from decimal import Decimal
+from functools import lru_cache
+
 import polars as pl
 
 _YEAR, _MONTH, _DAY = "-?([1-9][0-9]{3,}|0[0-9]{3})", "(0[1-9]|1[0-2])", "(0[1-9]|[12][0-9]|3[01])"
@@ -79,3 +84,19 @@ def duration_keys(forms: pl.Series) -> pl.Series:
     months, seconds = _number("year") * 12 + _number("month"), _number("day") * 86400 + _clock()
     key = pl.format("{}{} {}.{}", pl.col("sign").fill_null(""), months, seconds, pl.col("fraction").fill_null(""))
     return forms.str.extract_groups(_DURATION).struct.unnest().select(key.replace("-0 0.", "0 0.")).to_series()
+
+
+@lru_cache(1 << 12)
+def lengths(key: str) -> list[Decimal]:
+    """Of a duration, in seconds from each of the four months by which XML Schema orders them.
+
+    One is less than another if it is from each of them. So P1M and P30D have no order.
+    """
+    sign, (months, seconds) = -1 if "-" in key else 1, re.findall("[0-9.]+", key)
+    cycles, rest = divmod(sign * int(months), 400 * 12)
+
+    def days(year: int, month: int) -> int:
+        years, end = divmod(month - 1 + rest, 12)
+        return (date(year + years, end + 1, 1) - date(year, month, 1)).days + cycles * _CYCLE_DAYS
+
+    return [days(*start) * 86400 + sign * Decimal(seconds) for start in ((1696, 9), (1697, 2), (1903, 3), (1903, 7))]

@@ -22,6 +22,7 @@ from kpreason.model.matrices import column_counts, entries
 from kpreason.model.settings import Predicting
 from kpreason.model.terms import Kind
 from kpreason.reasoning.shapes.graph import shape_and_rule_terms
+from kpreason.reasoning.shapes.spelling import Spelling
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Knowledge:
     accepted: Relation = field(default_factory=lambda: Relation(NONE))
     pairs: Sequence[Relation] = ()
     embedder: Embedder | None = None
+    spelling: Spelling = field(default_factory=Spelling)
     sample: Ints | None = None
     """The only individuals that may be candidates, where the run is only there to be measured."""
 

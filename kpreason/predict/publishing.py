@@ -18,7 +18,7 @@ def publishable(belief: Guesses, knowledge: Knowledge, reasoner: Reasoner) -> tu
     belief = belief if knowledge.among is None else belief[np.isin(belief.individuals, knowledge.among)]
     guesses = coherent(belief, knowledge.exclusions)
     guesses = guesses[guesses.values >= (settings.min_confidence if precision is None else min(precision, 0.5))]
-    is_refuted = refuted(guesses, knowledge.exclusions, reasoner)
+    is_refuted = refuted(guesses, knowledge, reasoner)
     guesses = without_loops(under_their_supers(guesses[~is_refuted], taxonomy), taxonomy)
     guesses = _wanted(guesses, taxonomy, knowledge.named, knowledge.excluded, settings.top)
     if precision is not None:

@@ -9,19 +9,21 @@ from kpreason.model.facts import Facts
 from kpreason.predict.coherence import most_specific
 from kpreason.predict.definitions import against_definitions
 from kpreason.predict.guesses import Guesses
+from kpreason.predict.knowledge import Knowledge
 from kpreason.reasoning.joins import can_match, supports
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.reasoning.shapes.vetoes import broken_shapes
 
 
-def refuted(guesses: Guesses, exclusions: Exclusions, reasoner: Reasoner) -> Mask:
+def refuted(guesses: Guesses, knowledge: Knowledge, reasoner: Reasoner) -> Mask:
     """The guesses that cannot hold, each by itself.
 
     Those that the definitions let pass are supposed in batches, with one for each individual. A contradiction is traced
     back to the guesses under it, and those are halved until one is to blame.
     """
-    taxonomy = exclusions.taxonomy
-    out = broken_shapes(taxonomy.closure, guesses.individuals, taxonomy.target.predicate, guesses.classes).shapes >= 0
+    exclusions, taxonomy = knowledge.exclusions, knowledge.taxonomy
+    triples = guesses.individuals, taxonomy.target.predicate, guesses.classes
+    out = broken_shapes(taxonomy.closure, knowledge.spelling, *triples).shapes >= 0
     if not len(guesses) or taxonomy.target.predicate != v.TYPE:
         return np.asarray(out)
     out |= against_definitions(guesses.individuals, guesses.classes, exclusions)

@@ -13,19 +13,28 @@ from kpreason.model.arrays import Ints, Mask, groups, numbered, pack, unpack
 from kpreason.model.errors import InputError
 from kpreason.model.literals import KNOWN_DATATYPES, holds, literal_values, truth
 from kpreason.model.terms import Kind, Terms
+from kpreason.model.times import lengths
 
 Builtin: TypeAlias = Callable[[Terms, Ints, Ints], Mask]
 
 
 def _numeric(compare: Callable[[Any, Any], Any]) -> Builtin:
-    """Numbers compare with numbers, and dates with dates."""
+    """Numbers compare with numbers, dates with dates, times with times, and so on. NaN only differs."""
 
     def test(terms: Terms, left: Ints, right: Ints) -> Mask:
         a, b = literal_values(terms, left), literal_values(terms, right)
-        passed = truth(compare(a["number"], b["number"])) | truth(compare(a["moment"], b["moment"]))
-        rounded_alike = (a["number"] == b["number"]) | (a["moment"] == b["moment"])
-        for row in np.flatnonzero(truth(rounded_alike & (a["exact"] != b["exact"]))).tolist():
+        are_numbers = truth(a["number"].is_not_null() & b["number"].is_not_null())
+        numbers, others = (side["number"].to_numpy() for side in (a, b))
+        is_on_one_scale = truth(a["scale"] == b["scale"])
+        passed: Mask = (are_numbers & compare(numbers, others)) | (
+            is_on_one_scale & truth(compare(a["moment"], b["moment"]))
+        )
+        rounded_alike = (numbers == others) | (is_on_one_scale & truth(a["moment"] == b["moment"]))
+        for row in np.flatnonzero(rounded_alike & truth(a["exact"] != b["exact"])).tolist():
             passed[row] = compare(*(sum(map(Fraction, map(Decimal, side["exact"][row].split("+")))) for side in (a, b)))
+        for row in np.flatnonzero(truth((a["space"] == "duration") & (b["space"] == "duration"))).tolist():
+            outcomes = map(compare, lengths(a["key"][row]), lengths(b["key"][row]))
+            passed[row] = any(outcomes) if compare is operator.ne else all(outcomes)
         return passed
 
     return test
@@ -72,7 +81,7 @@ def _other_value(terms: Terms, left: Ints, right: Ints) -> Mask:
 
 def _equal(terms: Terms, left: Ints, right: Ints) -> Mask:
     passed: Mask = (left == right) | _same_value(terms, left, right) | _numeric(operator.eq)(terms, left, right)
-    return passed
+    return passed & ~truth(literal_values(terms, left)["number"].is_nan())
 
 
 def _ordered(compare: Callable[[Any, Any], Any]) -> Builtin:

@@ -55,6 +55,10 @@ class Closure:
         """The asserted triples, under representative names."""
         return self.aliases.canonical(self.asserted, self.terms)
 
+    @property
+    def contradictions(self) -> int:
+        return sum(found.count(self.engine) for found in self.violations) + bool(self.inconsistency)
+
     @cached_property
     def suspects(self) -> Ints:
         return suspects(self.violations, self.engine)

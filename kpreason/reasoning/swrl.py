@@ -166,7 +166,7 @@ class _Reader:
             draft.refuse(f"kpreason has no built-in {shown}{f' of {len(slots)} arguments' * (name in _TESTS)}")
         constants = np.setdiff1d(arguments, list(self._variables)).astype(np.int64)
         if _TESTS[name] in ORDERINGS and not BUILTINS["swrlb:lessThanOrEqual"](self._terms, constants, constants).all():
-            draft.refuse("only numbers, dates and strings have an order")
+            draft.refuse("only numbers, dates, times, durations and strings have an order")
         if name == "matches" and arguments[1] in constants:
             try:
                 BUILTINS["string:matches"](self._terms, ints(arguments[1:]), ints(arguments[1:]))

@@ -7,8 +7,8 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import ints
 from kpreason.model.facts import Triple
 from kpreason.model.terms import Kind
+from kpreason.model.vocabulary import SH
 from kpreason.reasoning.closure import Closure
-from kpreason.reasoning.shapes.graph import SH
 
 _MOST_ITEMS = 8
 _PROSE = {f"<{SH}{name}>" for name in ("message", "name", "description")}

@@ -52,7 +52,7 @@ class WriteQueue:
 
     def offer(self, steps: Sequence[Step]) -> bool:
         """False for an update that needs the store: to be worked out, to be refused, or to wait its turn."""
-        effects = [step for step in steps if isinstance(step, Effect)]
+        effects = [step for step in steps if isinstance(step, Effect) and not step.spelt]
         is_small = len(effects) == len(steps) and sum(len(e.added) + len(e.removed) for e in effects) <= MOST_BYTES
         if not is_small or not self._has_room():
             return False

@@ -26,6 +26,7 @@ from kpreason.predict.predictor import belief, fit
 from kpreason.predict.publishing import publishable
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
+from kpreason.reasoning.shapes.spelling import Spelling
 from kpreason.runs.names import Names
 from kpreason.runs.targets import wanted
 from kpreason.store.cache import load_arrays, pack_texts, save_arrays, unpack_texts
@@ -65,7 +66,8 @@ class Request:
         verdicts = snapshot.meta.drawn_facts(snapshot.terms), snapshot.dataset.accepted
         drawn, accepted = (Relation.of(*map(same, own[self.target.predicate].columns)) for own in verdicts)
         terms = self.named, self.excluded, self.ignored, self.among
-        return Knowledge(exclusions, self.settings, *terms, drawn, accepted, self.pairs, self.embedder)
+        spelling = Spelling(*snapshot.spelling)
+        return Knowledge(exclusions, self.settings, *terms, drawn, accepted, self.pairs, self.embedder, spelling)
 
     def predict(
         self,

@@ -193,6 +193,7 @@ class Run(Snapshot):
         read: list[object] = [__version__, digest(dataset.asserted)]
         if stage == "predicting":
             read += [digest(dataset.rejected), sorted(self.reasoning.items())]
+            read += [digest(self.spelling[0])] if len(self.spelling[1]) else []
             is_audited = dataset[v.DECISIONS] or self.drawn & dataset.asserted or self.drawn & dataset[v.INFERRED]
             read += [self.meta.drawn] if is_audited else []
         return short_hash(repr(read)), digest(dataset[GRAPHS[stage]])

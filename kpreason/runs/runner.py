@@ -37,7 +37,7 @@ class Runner:
     def run_of(self, snapshot: Snapshot) -> Run:
         """The same one for as long as the store stays the same."""
         run = self._last
-        if (run.dataset, run.version, run.meta) != (snapshot.dataset, snapshot.version, snapshot.meta):
+        if any(getattr(run, part) != getattr(snapshot, part) for part in ("dataset", "version", "meta", "spelt")):
             run = self._last = self._made(snapshot, run.cache if run.terms is snapshot.terms else Cache(snapshot.terms))
         return run
 
@@ -52,8 +52,12 @@ class Runner:
         connection, must_write = self.connection, access is not Access.READ
         with connection.session(access, trust=trust) as snapshot:
             if migration.is_due(snapshot, connection.logbook):
-                snapshot = migration.migrate(connection, snapshot, self.run_of(snapshot).targets, must_write=must_write)
+                targets = self.run_of(snapshot).targets
+                snapshot = migration.migrate(connection, snapshot, targets, self._clashes, must_write=must_write)
             yield self.run_of(connection.take_in(snapshot, must_write=must_write, leave_waiting=leave_waiting))
+
+    def _clashes(self, snapshot: Snapshot) -> int:
+        return self.run_of(snapshot).closure.contradictions
 
     @contextmanager
     def reading(self) -> Iterator[Run]:

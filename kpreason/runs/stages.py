@@ -46,9 +46,8 @@ def reasoned(run: Run) -> tuple[Run, ReasonReport]:
         return run, ReasonReport(**record.report)
     closure = run.closure
     inferred = run.writable(closure.inferred)
-    contradictions = sum(found.count(closure.engine) for found in closure.violations) + bool(closure.inconsistency)
     name = run.reasoning["reasoner"]
-    report = ReasonReport(name, len(inferred), len(inferred[v.TYPE]), contradictions, closure.missing_imports)
+    report = ReasonReport(name, len(inferred), len(inferred[v.TYPE]), closure.contradictions, closure.missing_imports)
     report = replace(report, unused_rules=list(map(str, closure.unused_rules)))
     return _noted(run.with_graph(v.INFERRED, inferred), "reasoning", run.reasoning, asdict(report)), report
 

@@ -98,12 +98,12 @@ class Connection:
                 self.provenance, self._replica = Provenance(self.logbook, self.backend.terms), None
         self._lean_size = self._lean_size or self.backend.terms.size + 1
 
-    def _look(self, meta: Meta | None = None) -> Snapshot:
+    def _look(self, meta: Meta | None = None, *, is_respelt: bool = False) -> Snapshot:
         old, terms, dataset, version = self.snapshot, self.backend.terms, self.backend.read(), self.history.version()
-        if dataset is not old.dataset or version != old.version:
+        if dataset is not old.dataset or version != old.version or is_respelt:
             if meta is None and dataset.graphs.get(v.META) is not old.dataset.graphs.get(v.META):
                 meta = Meta.read(dataset[v.META], terms, old.place.name)
-            self.snapshot = Snapshot(old.place, terms, dataset, meta or old.meta, version)
+            self.snapshot = self.for_shapes(Snapshot(old.place, terms, dataset, meta or old.meta, version))
             for listener in self.listeners:
                 listener()
         return self.snapshot
@@ -169,7 +169,7 @@ class Connection:
         if deleted := Facts.union(change.removed.own.graphs.values()) & dataset[v.VIEW]:  # which must not linger there
             dataset = dataset.with_graph(v.VIEW, dataset[v.VIEW] - deleted)
             change = Change.between(before.dataset, dataset)
-        spelt = Dataset.union([source.spelt for source in sources or () if before.place.is_remote])
+        spelt = Dataset.union([source.spelt for source in sources or () if before.place.is_remote]) | update.spelt
         change = Change(
             change.added | update.added, change.removed | update.removed, update.created, update.dropped, spelt
         )
@@ -178,7 +178,8 @@ class Connection:
                 backend.write(change, dataset)
                 if is_durable:
                     backend.sync()
-        return self._look(meta)
+        self.provenance.note_spellings(update)
+        return self._look(meta, is_respelt=bool(sources or update.spelt))
 
     def claimed(self, snapshot: Some) -> Some:
         """Before the provenance is used for a write to a server."""
@@ -191,10 +192,14 @@ class Connection:
     def with_spellings(self, snapshot: Some, sources: Sequence[Source] | None = None) -> Some:
         """A file's spelling outranks what a server made of it."""
         spelt = spellings(self.provenance.sources() if sources is None else sources, snapshot.terms)
+        spelt |= self.provenance.spelt_by_updates()
         if self.backend.spelt:
             own = snapshot.dataset.own
             spelt |= respelt(respelt(own, spelt, snapshot.terms), self.backend.spelt, snapshot.terms) - own
         return replace(snapshot, spelt=spelt)
+
+    def for_shapes(self, snapshot: Some, sources: Sequence[Source] | None = None) -> Some:
+        return self.with_spellings(snapshot, sources) if snapshot.has_shapes else snapshot
 
     def graph_names(self, dataset: Dataset, update: Change = _NOTHING) -> set[str]:
         """The named graphs, empty or not, of a dataset that is not written yet."""

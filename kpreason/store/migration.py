@@ -5,7 +5,7 @@ The logbook and the store are each migrated in one transaction, and neither need
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from kpreason.model.errors import StoreError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import Target
 from kpreason.model.paths import transitive_closure
+from kpreason.model.progress import log
 from kpreason.model.verdicts import Verdicts, without_verdicts
 from kpreason.store.cache import load_datasets
 from kpreason.store.connection import Connection
@@ -29,6 +30,8 @@ from kpreason.store.nquads import QuadTable, as_lines
 from kpreason.store.provenance import Provenance, Source
 from kpreason.store.snapshot import Snapshot
 
+Clashes = Callable[[Snapshot], int]
+"""How many contradictions it has."""
 _FILES = ("sources.next.npz", "inserted.nq", "sources.npz")
 _VERDICT_LINE = re.compile(rb"(?m)^.* <urn:kpreason:decisions> \.\n")
 
@@ -38,12 +41,14 @@ def is_due(snapshot: Snapshot, logbook: Logbook) -> bool:
     return bool(snapshot.meta.version == 1 or has_files or logbook.rows("PRAGMA user_version") == [(0,)])
 
 
-def migrate(connection: Connection, old: Snapshot, targets: Sequence[Target], *, must_write: bool) -> Snapshot:
+def migrate(
+    connection: Connection, old: Snapshot, targets: Sequence[Target], clashes: Clashes, *, must_write: bool
+) -> Snapshot:
     """A reader who cannot write gets it all in memory."""
     new, logbook = _upgraded(old, targets) if old.meta.version == 1 else old, connection.logbook
     if is_due(new, logbook) and logbook.file:
         try:
-            _migrate_logbook(connection, old, new, targets)
+            _migrate_logbook(connection, old, new, targets, clashes)
             for name in (*_FILES, "name"):
                 logbook.file.with_name(name).unlink(missing_ok=True)
             for statement in ("PRAGMA auto_vacuum = FULL", "VACUUM"):  # so that it shrinks, as a new one does
@@ -52,7 +57,7 @@ def migrate(connection: Connection, old: Snapshot, targets: Sequence[Target], *,
             if must_write:
                 raise StoreError(f"Cannot bring {old.place.name} to format {FORMAT_VERSION}: {error}") from None
             logbook.leave_the_disk()
-            _migrate_logbook(connection, old, new, targets)
+            _migrate_logbook(connection, old, new, targets, clashes)
     if new is old:
         return old
     salts = dict(old.meta.salts)
@@ -98,7 +103,9 @@ def upgraded_verdicts(old: Snapshot, graph: Facts, targets: Sequence[Target]) ->
     return Verdicts(found.accepted, rejected - found.accepted, removed - found.accepted).graph(old.terms)
 
 
-def _migrate_logbook(connection: Connection, old: Snapshot, new: Snapshot, targets: Sequence[Target]) -> None:
+def _migrate_logbook(
+    connection: Connection, old: Snapshot, new: Snapshot, targets: Sequence[Target], clashes: Clashes
+) -> None:
     history, terms, graph = connection.history, old.terms, new.dataset[v.DECISIONS]
     telling = rb"kpreason:removedProperty" if list(targets) == [Target()] else rb"kpreason:(notA|removed)"
 
@@ -127,6 +134,12 @@ def _migrate_logbook(connection: Connection, old: Snapshot, new: Snapshot, targe
                 before, graph = graph, (graph - read(effect.added)) | read(effect.removed)
             else:
                 before, graph = graph, _carried_out(new.with_graph(v.DECISIONS, graph), json.loads(request), targets)
+            if clashes(new.with_graph(v.DECISIONS, graph)) > clashes(new.with_graph(v.DECISIONS, before)):
+                graph, problem = before, "It contradicts the ontology."
+                database.execute(
+                    "UPDATE actions SET state = 'refused', problem = ? WHERE number = ?", (problem, number)
+                )
+                log.warning("Action %d of the history was waiting, and is refused. %s", number, problem)
             note(number, before - graph, graph - before)
         for number, effect in history.writes().items():
             gone, given = (upgraded_verdicts(old, read(side), targets) for side in (effect.removed, effect.added))

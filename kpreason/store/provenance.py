@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from kpreason.model.arrays import Ints
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import StoreError
 from kpreason.model.progress import log
@@ -102,6 +103,22 @@ class Provenance:
         text = "".join(f"{quad} .\n" for (quad,) in self._logbook.rows("SELECT quad FROM inserted"))
         return QuadTable.of_lines(text.encode()).coded(self._terms)
 
+    def spelt_by_updates(self) -> Dataset:
+        rows = self._logbook.rows("SELECT spelling FROM spelt") if self._has_spellings() else []
+        return QuadTable.of_lines("".join(f"{quad} .\n" for (quad,) in rows).encode()).coded(self._terms)
+
+    def _has_spellings(self) -> bool:
+        return bool(self._logbook.rows("SELECT 1 FROM sqlite_master WHERE name = 'spelt'"))
+
+    def note_spellings(self, update: Change) -> None:
+        """After it was written. The table is made by the first update that needs it."""
+        if update.spelt or (update and self._has_spellings()):
+            with suppress(StoreError), self._logbook.transaction() as database:
+                database.execute("CREATE TABLE IF NOT EXISTS spelt (quad TEXT, spelling TEXT, UNIQUE (quad, spelling))")
+                database.executemany("DELETE FROM spelt WHERE quad = ?", self._quads(update.added | update.removed))
+                pairs = zip(*map(self._lines, (normal(update.spelt, self._terms), update.spelt.columns())), strict=True)
+                database.executemany("INSERT OR IGNORE INTO spelt VALUES (?, ?)", pairs)
+
     @contextmanager
     def writing(self, sources: Sequence[Source] | None, update: Change, *, is_atomic: bool) -> Iterator[None]:
         """Around a write to the store, which brings these in place of the present `sources`, or an update."""
@@ -131,8 +148,11 @@ class Provenance:
                 self._known = [number], list(sources)
 
     def _quads(self, dataset: Dataset) -> Iterator[tuple[str]]:
-        chunks = lines(dataset.own.columns(), self._terms, "{} {} {} {}\n")
-        return ((line.rstrip(" "),) for chunk in chunks for line in chunk.split("\n") if line)
+        return ((line,) for line in self._lines(dataset.own.columns()))
+
+    def _lines(self, columns: tuple[Ints, ...]) -> Iterator[str]:
+        chunks = lines(columns, self._terms, "{} {} {} {}\n")
+        return (line.rstrip(" ") for chunk in chunks for line in chunk.split("\n") if line)
 
     def claim(self, last_writer: str | None) -> str:
         """For a store that several machines write to: this logbook's name, which the store should record.

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import polars as pl
 import pyoxigraph as ox
 
+from kpreason.model.arrays import NONE, distinct
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
-from kpreason.model.facts import Facts, Triple
+from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.terms import Kind, Terms, abbreviate
-from kpreason.model.vocabulary import PREFIXES, TYPE
+from kpreason.model.vocabulary import PREFIXES, SH, TYPE
 from kpreason.store.backends.base import FOREIGN, Place
 from kpreason.store.meta import Meta
 from kpreason.store.nquads import canonical, respelt
@@ -30,7 +32,7 @@ class Snapshot:
     version: int = 0
     """The number in the history up to which it reflects every action."""
     spelt: Dataset = field(default_factory=Dataset)
-    """The spellings of literals, for those who asked the connection for them."""
+    """The spellings of literals, where there are shapes or the connection was asked for them."""
     naming: Callable[[str], str] | None = None
     """What messages call a term, given in N-Triples syntax, where that is not its prefixed name."""
 
@@ -47,6 +49,20 @@ class Snapshot:
     def as_written(self) -> Dataset:
         """The user's graphs, with each literal as it was spelt."""
         return respelt(self.dataset.own, self.spelt, self.terms)
+
+    @property
+    def has_shapes(self) -> bool:
+        predicates = {p for facts in self.dataset.own.graphs.values() for p in facts.predicates}
+        return any(self.terms[p].startswith(SH, 1) for p in predicates)
+
+    @cached_property
+    def spelling(self) -> tuple[Facts, Relation]:
+        """For shapes: the user's triples as written, and each (canonical, written) literal where the two differ."""
+        if not (self.spelt and self.has_shapes):
+            return Facts(), Relation(NONE)
+        written = Facts.union(self.as_written().graphs.values())
+        odd = distinct((written - Facts.union(self.dataset.own.graphs.values())).columns()[2])
+        return written, Relation.of(self.terms.encode(canonical(self.terms.decode(odd))), odd)
 
     @property
     def prefixes(self) -> dict[str, str]:

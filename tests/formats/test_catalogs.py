@@ -55,3 +55,21 @@ def test_a_watcher_follows_what_is_imported(tmp_path):
         while not plugin.query(f"ASK {{ <{E}a> a <{E}Other> }}"):
             assert time.monotonic() < end
             time.sleep(0.02)
+
+
+def test_next_catalogues_and_rewritten_prefixes_are_followed(tmp_path):
+    main = saved(tmp_path, "main.ttl", HEAD + f":main owl:imports :core, <{E}parts/wheel.ttl> .")
+    core, wheel = (saved(tmp_path, name, HEAD + ":a :b :c .") for name in ("imports/core.ttl", "local/wheel.ttl"))
+    catalog(tmp_path / "imports", entry("core", "core.ttl") + '<nextCatalog catalog="../catalog-v001.xml"/>')
+    rewrite = f'<rewriteURI uriStartString="{E}parts/" rewritePrefix="local/"/>'
+    catalog(tmp_path, rewrite + '<nextCatalog catalog="imports/catalog-v001.xml"/>')
+    assert with_imports([main]) == [main, core, wheel]
+
+
+def test_from_outside_its_folder_a_catalogue_brings_only_the_very_ontology_and_says_so(tmp_path, caplog):
+    main = saved(tmp_path, "download/main.ttl", HEAD + ":main owl:imports :core, :pay .")
+    core = saved(tmp_path, "core.ttl", HEAD + ":core a owl:Ontology .")
+    saved(tmp_path, "pay.ttl", HEAD + ":boss :salary 999 .")
+    catalog(main.parent, entry("core", "../core.ttl") + entry("pay", "../pay.ttl"))
+    assert with_imports([main]) == [main, core]
+    assert "core.ttl from outside" in caplog.text and "pay.ttl" in caplog.text

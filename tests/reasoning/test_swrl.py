@@ -197,7 +197,7 @@ def test_an_update_gives_what_a_rebuild_gives(coded_lines, states):
         (":age(?x, ?n) swrlb:add(?n, ?m, 1) -> :A(?x)", "unsafe"),
         (":age(?x, ?n) swrlb:subtract(?m, ?n) -> :A(?x)", "wrong number"),
         (':name(?x, ?s) swrlb:matches(?s, "[") -> :A(?x)', "regular expression"),
-        (':age(?x, ?t) swrlb:lessThan(?t, "10:00:00"^^xsd:time) -> :A(?x)', "have an order"),
+        (':age(?x, ?t) swrlb:lessThan(?t, true) -> :A(?x)', "have an order"),
         (":age(?x, ?n) -> swrlb:lessThan(?n, 1)", "concludes a built-in"),
         ("owl:Thing(?x) -> :A(?x)", "owl:Thing is all"),
         ("_:all(?x) -> :A(?x)", "only in part: owl:allValuesFrom"),
@@ -242,3 +242,24 @@ def test_rules_in_functional_syntax_are_run(tmp_path):
 def test_the_relation_ontologys_rules_are_all_run():
     report = Plugin().check(public_data("real/whole/ro.owl.gz"))
     assert not [unused for unused in report.unused if "SWRL" in unused.axiom]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "holding"),
+    [
+        ('"NaN"^^xsd:double', "40", "notEqual"),
+        ('"NaN"^^xsd:double', '"NaN"^^xsd:double', "notEqual"),
+        ('"10:00:00"^^xsd:time', '"09:59:59.5"^^xsd:time', "greaterThan notEqual"),
+        ('"10:00:00+02:00"^^xsd:time', '"09:00:00Z"^^xsd:time', "lessThan notEqual"),
+        ('"10:00:00"^^xsd:time', '"1970-01-01"^^xsd:date', "notEqual"),
+        ('"--02-29"^^xsd:gMonthDay', '"--03-01"^^xsd:gMonthDay', "lessThan notEqual"),
+        ('"PT2H"^^xsd:dayTimeDuration', '"PT120M"^^xsd:duration', "equal"),
+        ('"-P1Y"^^xsd:duration', '"-P364D"^^xsd:duration', "lessThan notEqual"),
+        ('"P1M"^^xsd:duration', '"P30D"^^xsd:duration', "notEqual"),
+    ],
+)
+def test_comparisons_follow_xml_schema(one, other, holding):
+    names = "lessThan", "greaterThan", "equal", "notEqual"
+    rules = swrl(*(f":age(?x, ?u) ^ :height(?x, ?v) ^ swrlb:{name}(?u, ?v) -> :{name}(?x)" for name in names))
+    plugin = reasoned(rules + f":a :age {one} ; :height {other} .")
+    assert [name for name in names if plugin.query(f"ASK {{ :a a :{name} }}")] == holding.split()

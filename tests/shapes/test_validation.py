@@ -73,8 +73,10 @@ def test_classes_as_shapes_sparql_and_components_of_ones_own():
     ],
 )
 def test_a_shape_that_is_not_valid_fails_the_check(constraint, cause):
-    (finding,) = violations(f"{SHACL} :S sh:targetNode :a ; {constraint} .")
-    assert finding.level == "error" and cause in finding.message
+    sound = ":S sh:nodeKind sh:Literal ."
+    *faults, violation = loaded(f"{SHACL} {sound} :S sh:targetNode :a ; {constraint} .").check().findings
+    assert {(fault.kind, fault.level) for fault in faults} == {("faulty-shape", "error")}
+    assert any(cause in fault.message for fault in faults) and violation.terms == [EX + "a", EX + "S"]
 
 
 def test_what_is_not_run_is_named_and_the_rest_is_checked():

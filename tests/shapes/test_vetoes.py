@@ -12,6 +12,7 @@ from kpreason.model.facts import Facts
 from kpreason.model.settings import Reasoning
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.reasoning.shapes.graph import shape_and_rule_terms
+from kpreason.reasoning.shapes.spelling import Spelling
 from kpreason.reasoning.shapes.vetoes import broken_shapes
 from tests.shapes.generated import CLASSES, NODES, SHACL, generated
 from tests.support.graphs import communities, loaded, run, scores
@@ -29,7 +30,7 @@ class Graph:
         return self.terms.encode(map(self.connection.expand, names)).reshape(-1, 3).T
 
     def breaches(self, *guesses):
-        return broken_shapes(self.closure, *self.coded(guesses))
+        return broken_shapes(self.closure, Spelling(), *self.coded(guesses))
 
 
 def on(path, constraint):
@@ -48,8 +49,8 @@ SHAPES = {
     on(":licence", "sh:nodeKind sh:BlankNodeOrLiteral"): True,
     on(":kiln", "sh:minCount 1"): False,
     on(":owns", "sh:maxCount 1"): True,
-    on(":age", "sh:datatype xsd:int"): False,
-    on(":age", "sh:not [ sh:datatype xsd:integer ]"): False,
+    on(":age", "sh:datatype xsd:int"): True,
+    on(":age", "sh:not [ sh:datatype xsd:integer ]"): True,
     on(":age", "sh:datatype xsd:string"): True,
     on(":age", "sh:minInclusive 18"): True,
     on("(:uses :weighs)", "sh:maxExclusive 3"): True,
@@ -119,7 +120,7 @@ def test_the_validator_finds_a_new_violation_after_each_vetoed_guess(seed):
     columns, shapes = graph.coded(guesses), graph.breaches(*guesses).shapes
 
     def found(facts):
-        findings, _ = validate(graph.reasoner.close(facts), facts, {})
+        findings, _ = validate(graph.reasoner.close(facts), Spelling(), {})
         return Counter(tuple(finding.terms) for finding in findings)
 
     before = found(graph.closure.asserted)

@@ -322,3 +322,9 @@ def test_a_server_that_is_not_there(monkeypatch):
     monkeypatch.setattr(client_module, "_PAUSES", ())
     with pytest.raises(StoreError, match=r"Cannot reach http://127\.0\.0\.1"):
         Plugin(f"http://127.0.0.1:{free_port()}/sparql").status()
+
+
+def test_a_value_that_the_server_rewrites_is_named(remote, caplog):
+    values = '"POINT(1 2)"^^<http://www.opengis.net/ont/geosparql#wktLiteral>, "-0044-03-15"^^xsd:date'
+    remote().update(update := f"INSERT DATA {{ <{EX}a> <{EX}p> {values} }}")
+    assert ("has changed the values" in caplog.text) == bool(remote().update(update).added)

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from kpreason import InputError
-from kpreason.features.embeddings import Embedder
+from kpreason.features.embeddings import Embedder, model_folder
 from tests.subjects.catalogues import ABOUT, DISHES, indexed, pairs, published, recipes
 
 onnx = pytest.importorskip("onnx", reason="making a model needs onnx, of the extra [dev]")
@@ -100,3 +100,17 @@ def test_a_word_that_only_the_model_knows_is_understood(tmp_path, monkeypatch):
     plugin = indexed(recipes() + ':q :title "Plain gazpacho" .', tmp_path / "store", **ABOUT, embeddings=folder)
     assert published(plugin) == {(":q", ":soup")}
     assert pairs(plugin.suggest(text="Quick gazpacho", top=1)) == [("_:text", ":soup")]
+
+
+def test_a_layer_that_the_onnx_file_lacks_is_named(tmp_path):
+    layers = {"modules.json": [{"type": f"sentence_transformers.models.{name}"} for name in ("Pooling", "Dense")]}
+    with pytest.raises(InputError, match="Dense layer"):
+        Embedder(model(tmp_path / "tokens", layers))(pl.Series([TEXT]), "query")
+    assert Embedder(model(tmp_path / "whole", layers, pooled=True))(pl.Series([TEXT]), "query").any()
+
+
+def test_weights_in_a_second_file_are_fetched(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda _, name, **__: asked.append(name) or tmp_path / name)
+    model_folder("made/up", download=True)
+    assert "onnx/model_quantized.onnx_data" in asked

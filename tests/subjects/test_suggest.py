@@ -86,3 +86,8 @@ def test_over_http(folder):
         assert len(post("text/turtle", HEADER + SKOS + ASKED).json()) == 3
         bad = [("text/turtle", ":q0 :title"), ("application/json", "[]"), ("text/plain", ""), ("image/png", "x")]
         assert [post(*request).status_code for request in bad] == [400, 400, 400, 415]
+
+
+def test_a_text_that_is_not_utf_8_is_refused():
+    with pytest.raises(InputError, match="not UTF-8 at character 4"):
+        indexed(recipes()).suggest(text="caf\udce9")

@@ -6,8 +6,8 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, ints
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Kind, Terms
+from kpreason.model.vocabulary import SH
 
-SH = "http://www.w3.org/ns/shacl#"
 _OF_RULES = (v.SWRL, "http://swrl.stanford.edu/ontologies/3.3/swrla.owl#")
 
 

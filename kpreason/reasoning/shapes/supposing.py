@@ -9,6 +9,8 @@ from kpreason.model.paths import transitive_closure
 from kpreason.model.terms import Kind
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.lists import items
+from kpreason.reasoning.shapes.graph import shacl_relations
+from kpreason.reasoning.shapes.spelling import Spelling
 
 MAX_NESTING = 12
 """Of shapes and of paths. What lies deeper vetoes nothing."""
@@ -17,10 +19,12 @@ MAX_NESTING = 12
 class Supposing:
     """Guesses go by their number. Two more add nothing: `no_guess`, and `far_guess`, which is out of sight."""
 
-    def __init__(self, closure: Closure, shacl: dict[str, Relation], *guesses: Ints) -> None:
-        self.terms, self._shacl = closure.terms, shacl
+    def __init__(self, closure: Closure, spelling: Spelling, *guesses: Ints) -> None:
+        self.terms = closure.terms
         self.no_guess, self.far_guess = len(guesses[0]), len(guesses[0]) + 1
-        self.facts = closure.aliases.canonical(closure.asserted | closure.inferred, closure.terms)
+        facts = closure.aliases.canonical(closure.asserted | closure.inferred, closure.terms)
+        self.facts = spelling.of(facts, closure.aliases)
+        self.shacl = shacl_relations(spelling.of(closure.stated, closure.aliases), closure.terms)
         self.supers = transitive_closure(closure.stated[v.SUBCLASS_OF]) | self.facts[v.SUBCLASS_OF]
         individuals, predicates, values = map(closure.aliases.representative, guesses)
         self.individuals, self.predicates, self.values = (
@@ -56,9 +60,7 @@ class Supposing:
             for step in reversed(steps) if backward else steps:
                 start = on(step, start)
             return start
-        kinds = (
-            (name, found[0]) for name, r in self._shacl.items() if "Path" in name and len(found := r.objects(path))
-        )
+        kinds = ((name, found[0]) for name, r in self.shacl.items() if "Path" in name and len(found := r.objects(path)))
         kind, part = next(kinds, ("", -1))
         if kind == "inversePath":
             return on(part, start, not backward)

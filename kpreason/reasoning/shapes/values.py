@@ -5,16 +5,14 @@ import polars as pl
 
 from kpreason.model.arrays import Ints, Mask, ints
 from kpreason.model.facts import Facts
-from kpreason.model.literals import DATATYPES, holds, literal_values, truth
+from kpreason.model.literals import DATATYPES, literal_values, truth
 from kpreason.model.terms import Kind, Terms
-from kpreason.model.vocabulary import XSD
 from kpreason.reasoning.builtins import BOUNDS, BUILTINS
 from kpreason.reasoning.lists import items
+from kpreason.reasoning.shapes.spelling import portable
 
 OF_VALUES = ("in", "nodeKind", "datatype", "minLength", "maxLength", "pattern", "languageIn", *BOUNDS)
 _KINDS = {"Literal": [Kind.LITERAL], "BlankNode": [Kind.BLANK], "IRI": [Kind.IRI, Kind.RESERVED]}
-# Oxigraph keeps these as xsd:integer and xsd:dateTime, so only the value can speak against them.
-MERGED = {iri for iri, (space, _) in DATATYPES.items() if space in ("number", "dateTime") and iri != XSD + "decimal"}
 
 
 def allowed(name: str, parameter: int, flags: str, ids: Ints, facts: Facts, terms: Terms) -> Mask | None:
@@ -33,8 +31,6 @@ def allowed(name: str, parameter: int, flags: str, ids: Ints, facts: Facts, term
     values = literal_values(terms, ids)
     if name == "datatype":
         datatype = terms.value(parameter)
-        if datatype in MERGED:
-            return truth(values["datatype"].is_in(MERGED) & holds(values, datatype))
         return truth((values["datatype"] == datatype) & (values["space"].is_not_null() | (datatype not in DATATYPES)))
     if name == "languageIn":
         ranges = terms.literals(ints(items(facts, parameter)))["form"].drop_nulls().str.escape_regex()
@@ -43,7 +39,7 @@ def allowed(name: str, parameter: int, flags: str, ids: Ints, facts: Facts, term
     texts = values["form"].fill_null(terms.values(ids)).set(pl.Series(terms.kinds[ids] == Kind.BLANK), None)
     given = literal_values(terms, ints([parameter])).row(0, named=True)
     if name == "pattern":
-        found = texts.str.contains(f"(?{flags}:{given['form']})", strict=False)
+        found = texts.str.contains(f"(?{flags}:{portable(given['form'] or '')})", strict=False)
         return None if given["form"] is None or found.null_count() > texts.null_count() else truth(found)
     if given["number"] is None:
         return None

@@ -16,12 +16,14 @@ from kpreason.model.arrays import NONE, Ints, Mask, concat, groups, ints, mix, n
 from kpreason.model.facts import Relation
 from kpreason.model.literals import literal_values
 from kpreason.model.terms import Kind
+from kpreason.model.vocabulary import SH
 from kpreason.reasoning.builtins import BUILTINS
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.lists import items
-from kpreason.reasoning.shapes.graph import SH, shacl_relations
+from kpreason.reasoning.shapes.graph import shacl_relations
+from kpreason.reasoning.shapes.spelling import Spelling
 from kpreason.reasoning.shapes.supposing import MAX_NESTING, Supposing
-from kpreason.reasoning.shapes.values import MERGED, OF_VALUES, allowed
+from kpreason.reasoning.shapes.values import OF_VALUES, allowed
 from kpreason.reasoning.syntax import Turtle, with_plain_numbers
 
 BROKEN, OPEN, MET = -1, 0, 1
@@ -67,12 +69,14 @@ class Breaches:
         return with_plain_numbers(f"{text} does not allow {what}{where}.")
 
 
-def broken_shapes(closure: Closure, individuals: Ints, predicates: Ints | int, values: Ints) -> Breaches:
+def broken_shapes(
+    closure: Closure, spelling: Spelling, individuals: Ints, predicates: Ints | int, values: Ints
+) -> Breaches:
     """Each guess is judged alone, with the classes that it entails by the hierarchy and by its property's domain."""
     causes = np.full((len(individuals), 5), -1)
-    if len(individuals) and (shacl := shacl_relations(closure.stated, closure.terms)):
-        graph = Supposing(closure, shacl, individuals, np.broadcast_to(predicates, len(values)), values)
-        judge = _Judge(graph, shacl)
+    if len(individuals) and shacl_relations(closure.stated, closure.terms):
+        graph = Supposing(closure, spelling, individuals, np.broadcast_to(predicates, len(values)), values)
+        judge = _Judge(graph)
         for start in range(0, len(individuals), _AT_ONCE):
             guesses = np.arange(start, min(start + _AT_ONCE, len(individuals)))
             linking = guesses[graph.predicates[guesses] != v.TYPE]  # whose value may be a target, too
@@ -88,9 +92,9 @@ def broken_shapes(closure: Closure, individuals: Ints, predicates: Ints | int, v
 
 
 class _Judge:
-    def __init__(self, graph: Supposing, shacl: dict[str, Relation]) -> None:
+    def __init__(self, graph: Supposing) -> None:
         self._graph, self._facts, self._terms = graph, graph.facts, graph.terms
-        self._shacl = shacl
+        self._shacl = graph.shacl
         self._said: dict[int, list[tuple[str, int]]] = defaultdict(list)
         for name in _CONSTRAINTS:
             for shape, parameter in zip(*(column.tolist() for column in self._shacl[name].columns), strict=True):
@@ -215,8 +219,7 @@ class _Judge:
             flags = "".join(self._texts(shape, "flags")).strip('"')
             passed = allowed(name, parameter, flags, ids, self._facts, self._terms)
             passed = None if passed is None else passed[places]
-        at_best = OPEN if name == "datatype" and self._terms.value(parameter) in MERGED else MET
-        return np.full(len(values), OPEN) if passed is None else np.where(passed, at_best, BROKEN)
+        return np.full(len(values), OPEN) if passed is None else np.where(passed, MET, BROKEN)
 
     def _of_class(self, cls: int, values: Ints, guesses: Ints) -> Ints:
         """Types are what the graph lacks. So only a neighbour with another class, not above this one, is against it.

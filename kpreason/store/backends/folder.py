@@ -117,9 +117,7 @@ class Folder(Backend):
         if self.path.is_file():
             raise StoreError(f"{self.name} is a file. A store is a folder, and comes first: kpreason COMMAND STORE ...")
         being_made = (self.workspace / "lock").exists()
-        is_left = [*self.path.glob("*")] == [self.workspace] and {f.name for f in self.workspace.glob("*")} <= set(
-            _LOCKS
-        )
+        is_left = all(file.name in (WORKSPACE, *_LOCKS) for file in self.path.glob("**/*"))
         if self.path.exists() and not (being_made or is_left) and any(self.path.iterdir()):
             raise StoreError(f"{self.name} is not a store, and not empty either. Name a store, or a new folder.")
         if not create and not being_made:

@@ -38,11 +38,9 @@ def with_imports(files: Iterable[Path]) -> list[Path]:
         is_spent = all(not entry.is_prefix and _file(entry, entry.name) in {None, *seen} for entry in entries)
         for iri in () if is_spent else _imports(file, _stamp(file))[0]:
             other = next(filter(None, (_file(entry, iri) for entry in entries)), None)
-            if (
-                other
-                and other not in seen
-                and (other.is_relative_to(home.resolve()) or _is_it(other, iri, _stamp(other)))
-            ):
+            if other is None or other in seen:
+                continue
+            if other.is_relative_to(home.resolve()) or _is_it(other, iri, _stamp(other)):
                 seen.add(other)
                 found.append(other)
                 waiting.append((other, home, entries + _entries(other.parent / CATALOG)))

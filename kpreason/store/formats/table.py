@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import bz2
 import gzip
+import io
 import lzma
 import pkgutil
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePath
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import pyoxigraph as ox
 
-from kpreason.model.errors import InputError
+from kpreason.model.errors import FormatError, InputError
 
 if TYPE_CHECKING:
     from kpreason.store.formats.source import Reading, Source
 
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 _resolved = cache(pkgutil.resolve_name)
 
 
@@ -44,7 +47,7 @@ class Format:
         if self.writer is None:
             raise InputError(f"kpreason reads {self.name}, but does not write it. Choose from {', '.join(WRITERS)}.")
         try:
-            ox.serialize(quads, output, self.writer, prefixes=dict(prefixes))  # type: ignore[arg-type]
+            ox.serialize(quads, for_format(output, self.name), self.writer, prefixes=dict(prefixes))  # type: ignore[arg-type]
         except ValueError as error:
             raise InputError(f"The data cannot be written as {self.name}: {error}. Use --format trig.") from None
 
@@ -73,6 +76,27 @@ COMPRESSIONS: dict[str, Callable[[IO[bytes], str], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+
+
+class _Xml(io.RawIOBase):
+    """Oxigraph writes characters that XML forbids, and then no parser reads the file."""
+
+    def __init__(self, output: IO[bytes]) -> None:
+        self._output, self._last = output, b""
+
+    def write(self, data: Any) -> int:
+        if found := _NOT_XML.search(text := self._last + bytes(data)):
+            near = text[max(found.start() - 40, 0) : found.start()].decode(errors="ignore").rpartition(">")[2]
+            raise FormatError(
+                f"XML cannot hold the character U+{ord(found[0].decode()):04X}, which a literal has after {near!r}. "
+                "Choose another format."
+            )
+        self._last = text[-40:]
+        return self._output.write(data)
+
+
+def for_format(output: IO[bytes], name: str) -> IO[bytes]:
+    return cast("IO[bytes]", _Xml(output)) if name.endswith("xml") else output
 
 
 def format_of(path: PurePath) -> tuple[Format | None, str | None]:

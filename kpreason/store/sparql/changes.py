@@ -1,6 +1,7 @@
 """Carrying an update's operations out on a snapshot."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from hashlib import sha256
 
 from kpreason.model import vocabulary as v
@@ -27,11 +28,11 @@ def change_of(step: Effect | Management, snapshot: Snapshot, graph_names: Callab
             f"Only kpreason writes to {', '.join(sorted(map(snapshot.show, touched)))}. Change the asserted triples, "
             "accept or reject a prediction, or run: kpreason clear"
         )
-    return Change(change.added.without(spared), change.removed.without(spared), change.created, change.dropped)
+    return replace(change, added=change.added.without(spared), removed=change.removed.without(spared))
 
 
 def _coded(effect: Effect, terms: Terms) -> Change:
-    table = QuadTable.of_lines(effect.added)
+    table, split = QuadTable.of_lines(effect.added + effect.spelt), effect.added.count(b"\n")
     # New blank nodes get labels like those of loaded ones, which last through an export and a load. Each follows from
     # Oxigraph's random label, so that carrying an effect out twice adds nothing.
     if b"_:" in effect.added:
@@ -39,8 +40,9 @@ def _coded(effect: Effect, terms: Terms) -> Change:
         fresh = blank[terms.find(table.texts.gather(blank)) < 0]
         labels = [f"_:b{sha256(label.encode()).hexdigest()[:16]}" for label in table.texts.gather(fresh)]
         table = table.with_texts(fresh, labels)
-    added = table.coded(terms)
-    return Change(added, QuadTable.of_lines(effect.removed).coded(terms) - added if effect.removed else Dataset())
+    (added, _), (spelt, _) = table.coded_apart([split, len(table) - split], terms)
+    removed = QuadTable.of_lines(effect.removed).coded(terms) - added if effect.removed else Dataset()
+    return Change(added, removed, spelt=spelt)
 
 
 def _managed(step: Management, snapshot: Snapshot, existing: set[str]) -> Change:

@@ -15,7 +15,7 @@ from kpreason.model.tables import Table, table
 from kpreason.model.terms import abbreviate
 from kpreason.model.vocabulary import XSD
 from kpreason.store.formats.objects import rdflib_graph
-from kpreason.store.formats.table import WRITERS
+from kpreason.store.formats.table import WRITERS, for_format
 from kpreason.store.sparql.guards import sparql_errors
 from kpreason.store.sparql.scope import Scope
 from kpreason.store.sparql.syntax import Traits, parse_query
@@ -112,6 +112,7 @@ def write(result: Any, output: IO[bytes], formats: Sequence[str], prefixes: Mapp
     if chosen is None:
         kind = "CONSTRUCT or DESCRIBE" if is_graph else "SELECT or ASK"
         raise FormatError(f"The answer to {kind} cannot be written in that format. Use: {', '.join(fitting)}.")
+    output = for_format(output, chosen)
     if chosen == "table":
         output.write(_table(collect(result), prefixes).encode())
     elif is_graph:

@@ -49,7 +49,7 @@ def _is_plain(clause: Clause) -> bool:
     return bool(clause.tokens("KEYWORD")) and all(
         token.type in ("IRI", "NAME", "STRING", "VARIABLE")
         or token.upper() in _PLAIN_WORDS
-        or (not token[0].isalnum() and token not in ("@", "^"))
+        or (len(token) == 1 and not token.isalnum() and token != "^")
         or before.upper() in ("LIMIT", "OFFSET")
         for before, token in pairwise([tokens[0], *tokens])
     )

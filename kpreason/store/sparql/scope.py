@@ -7,6 +7,7 @@ is only ever given a few graphs that share nothing.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -20,6 +21,7 @@ from kpreason.model.errors import LimitError
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Terms
 from kpreason.store.nquads import graph_name
+from kpreason.store.sparql.products import FUNCTIONS, with_fallbacks
 from kpreason.store.sparql.syntax import Traits
 
 FEW_GRAPHS = 8
@@ -58,7 +60,11 @@ class Scope:
             copied = named if named is not None else list(store.named_graphs())
             store = _merged(store, default, copied if "GRAPH" in text.upper() else [])
             default, named = [ox.DefaultGraph()], None if self.named is None else named
-        return store.query(text, prefixes=dict(prefixes), default_graph=default, named_graphs=named)
+        options: dict[str, Any] = {"prefixes": dict(prefixes), "default_graph": default, "named_graphs": named}
+        if (rewritten := with_fallbacks(text)) != text:
+            with suppress(SyntaxError):  # for the error's true place
+                return store.query(rewritten, custom_functions=FUNCTIONS, **options)
+        return store.query(text, **options)
 
 
 def _share_nothing(store: ox.Store, graphs: list[Any]) -> bool:

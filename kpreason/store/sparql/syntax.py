@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -16,6 +16,8 @@ from kpreason.model.errors import InputError, LimitError
 if TYPE_CHECKING:  # most commands parse no SPARQL, and Lark is slow to import
     from lark import Lark, Token, Tree
 
+Edit = tuple[int, int, str]
+"""A span of a request, and what takes its place."""
 MAX_NESTING = 200
 """Oxigraph parses by recursion, and a stack overflow would end the process."""
 _NOT_MONOTONE = {"EXISTS", "MINUS", "BOUND", "COALESCE", "COUNT", "SUM", "AVG", "MIN", "MAX", "GROUP_CONCAT"}
@@ -32,7 +34,7 @@ class Clause:
     tree: Tree[Any]
 
     def text(self, part: Tree[Any]) -> str:
-        first, last = _edge(part, 0), _edge(part, -1)
+        first, last = edge(part, 0), edge(part, -1)
         return self.request[first.start_pos : last.end_pos]
 
     def parts(self, kind: str) -> list[Tree[Any]]:
@@ -92,10 +94,18 @@ def parse_update(text: str, prefixes: Mapping[str, str]) -> list[Clause]:
 
 
 def start_of(clause: Clause) -> int:
-    return _edge(clause.tree, 0).start_pos or 0
+    return edge(clause.tree, 0).start_pos or 0
 
 
-def _edge(part: Any, side: int) -> Token:
+def edited(text: str, start: int, stop: int, edits: Iterable[Edit]) -> str:
+    pieces: list[str] = []
+    for first, last, new in sorted(edits):
+        pieces += text[start:first], new
+        start = last
+    return "".join(pieces) + text[start:stop]
+
+
+def edge(part: Any, side: int) -> Token:
     while not isinstance(part, str):
         part = part.children[side]
     return cast("Token", part)

@@ -18,6 +18,7 @@ from kpreason.store.backends.transaction import Bindings
 from kpreason.store.nquads import NQUADS
 from kpreason.store.sparql.guards import sparql_errors
 from kpreason.store.sparql.scope import Scope
+from kpreason.store.sparql.spelling import revealed, with_datatypes_hidden
 from kpreason.store.sparql.syntax import Clause, Traits, leaves, parse_update, start_of
 
 
@@ -29,6 +30,8 @@ class Effect:
     added: bytes = b""
     spared: frozenset[int] = frozenset()
     """Graphs that a variable may have matched along with the user's, and that stay as they are."""
+    spelt: bytes = b""
+    """The added quads as they were written, where that is not the canonical way."""
 
 
 def merged(effects: Iterable[Effect]) -> Effect:
@@ -77,7 +80,8 @@ class Modify:
                 else b""
                 for template in (self.delete, self.insert)
             )
-        return Effect(removed, _loadable(added), self.spared)
+        added, spelt = revealed(_loadable(added))
+        return Effect(removed, added, self.spared, spelt)
 
 
 Step: TypeAlias = Effect | Management | Modify
@@ -117,14 +121,18 @@ def _step(clause: Clause) -> Step:
     if kind == "load":
         return Effect(added=_loadable(_made(f"{clause.prologue} {clause.text(clause.tree)}", clause.prefixes)))
     if kind == "data":
-        quads = _made(f"{clause.prologue} INSERT DATA {clause.text(groups[0])}", clause.prefixes)
-        return Effect(added=_loadable(quads)) if verb == "INSERT" else Effect(removed=quads)
+        if verb == "DELETE":
+            return Effect(removed=_made(f"{clause.prologue} INSERT DATA {clause.text(groups[0])}", clause.prefixes))
+        quads = _made(f"{clause.prologue} INSERT DATA {with_datatypes_hidden(clause, groups[0])}", clause.prefixes)
+        added, spelt = revealed(_loadable(quads))
+        return Effect(added=added, spelt=spelt)
     words = {"DEFAULT": "", "NAMED": "NAMED", "ALL": "ALL"}
     graphs = [words[t.type] if t.type in words else clause.iri(t) for t in clause.tokens("IRI", "NAME", *words)]
     if kind in ("manage", "transfer"):
         return Management(verb, bool(clause.tokens("SILENT")), tuple(graphs))
     templates = {token.type: group for token, group in zip(clause.tokens("DELETE", "INSERT"), groups, strict=False)}
-    delete, insert = (clause.text(templates[word]) if word in templates else "" for word in ("DELETE", "INSERT"))
+    delete = clause.text(templates["DELETE"]) if "DELETE" in templates else ""
+    insert = with_datatypes_hidden(clause, templates["INSERT"]) if "INSERT" in templates else ""
     dataset = clause.dataset()
     return Modify(
         clause.prologue,
