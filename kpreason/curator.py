@@ -213,7 +213,10 @@ def _naming(run: Run, member: str, name: str, property: str | None) -> Decision:
         raise InputError(f"{member} is in no gap. List them with: kpreason gaps")
     if len(choices := sorted(map(run.show, set(run.terms.of_values(gap.property for gap in gaps).tolist())))) > 1:
         raise InputError(f"{member} is in a gap of {' and of '.join(choices)}. Say which with --property.")
-    known = search.classes(run, name, run.terms.of_values([gaps[0].property]).tolist()).filter("is_exact")["iri"]
+    exact = search.classes(run, name, run.terms.of_values([gaps[0].property]).tolist()).filter("is_exact")
+    known = exact["iri"].filter(~exact["is_deprecated"])
+    if len(exact) and not len(known):
+        raise InputError(f"{exact['iri'][0]} has that name, and is deprecated. Choose another name.")
     if len(known) > 1:
         raise InputError(f"Several classes are named {name}: {', '.join(known)}. Give the IRI.")
     new = None if len(known) else search.new_class(run, name, iri)

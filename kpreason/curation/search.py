@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from kpreason.curation.listing import broader
+from kpreason.curation.vocabularies import concepts, deprecated
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct, ints, ranges_of
@@ -97,12 +98,15 @@ def individuals(run: Run, text: str, *, with_classes: bool = False) -> pl.DataFr
 
 def classes(run: Run, text: str, properties: Sequence[int] = ()) -> pl.DataFrame:
     """The values of these properties, or of all that are completed. The weight is the number of known members,
-    with those of narrower values."""
+    with those of narrower values. Of those that match equally well, the deprecated come last."""
     dataset, targets = run.dataset, list(map(run.target, properties)) or run.targets
     known, ids = dataset.asserted | dataset[v.INFERRED], run.names.all_classes(targets)
     parts = [known[p] | known[p].then(broader(run, p)) for p in (target.predicate for target in targets)]
+    ids = concat([ids, *(concepts(run, target.predicate) for target in targets)])
     ids = distinct(concat([ids, *(own[run.terms.kinds[own] == Kind.LITERAL] for own in (p.columns[1] for p in parts))]))
-    return _matching(run, ids, text, ints(sum(ranges_of(part.inverse, ids)[1] for part in parts)))
+    found = _matching(run, ids, text, ints(sum(ranges_of(part.inverse, ids)[1] for part in parts)))
+    found = found.with_columns(is_deprecated=pl.col("id").is_in(deprecated(run).tolist()))
+    return found.sort(~pl.col("is_exact"), "is_deprecated", maintain_order=True)
 
 
 def new_class(run: Run, name: str, member: str) -> Match:

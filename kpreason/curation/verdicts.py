@@ -8,13 +8,12 @@ from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pyoxigraph as ox
 
+from kpreason.curation.vocabularies import declaration
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, ints
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation, Triple
-from kpreason.model.membership import NO_HIERARCHY
 from kpreason.model.tables import Shown, count
 from kpreason.model.terms import Kind, as_term
 from kpreason.model.verdicts import Verdicts, without_verdicts
@@ -55,7 +54,7 @@ class Decision:
     to: str = ""
     """The value that takes the place of those to `correct`."""
     define: NewClass | None = None
-    """A class that the other rows may use."""
+    """A class, concept or other value that the other rows may use."""
 
 
 @dataclass(frozen=True)
@@ -78,9 +77,8 @@ class VerdictReport(Shown):
 
 def decide(run: Run, decision: Decision, veto: Veto) -> tuple[Run, VerdictReport]:
     """All or nothing. A new verdict replaces an earlier one on the same triple."""
-    if new := decision.define:
-        cls, label = run.terms.encode([run.expand(new.iri), str(ox.Literal(new.label))]).tolist()
-        run = _with(run, Verdicts(Facts.from_triples([(cls, v.TYPE, v.CLASS), (cls, v.LABEL, label)])))
+    if decision.define:
+        run = _defined(run, decision.define, [*decision.accept, *decision.correct])
     given, retracted = _resolved(run, decision)
     for triple in given.accepted & (given.rejected | given.removed):
         raise InputError(f"{run.show_triple(triple)} is both accepted and rejected.")
@@ -88,11 +86,6 @@ def decide(run: Run, decision: Decision, veto: Veto) -> tuple[Run, VerdictReport
         raise InputError("There is no such verdict to undo.")
     for triple in given.removed - run.dataset.stated(given.removed):
         raise InputError(f"Cannot remove {run.show_triple(triple)}: it is not asserted. A guess can be rejected.")
-    if new and new.parent and run.expand(new.parent) != run.terms[v.THING]:
-        parent = int(run.names.values([new.parent], run.targets)[0])
-        orders = {run.target(p).hierarchy for p in given.accepted.predicates} - {NO_HIERARCHY}
-        below = Facts.from_triples((cls, order, parent) for order in orders)
-        run = _with(run, Verdicts(below))
 
     denied = Verdicts(Facts(), given.rejected - run.dataset.removed, given.removed)
     run = _with(run, denied, replacing=given.accepted | retracted)
@@ -100,6 +93,13 @@ def decide(run: Run, decision: Decision, veto: Veto) -> tuple[Run, VerdictReport
     run = _accepted(run, given.accepted, veto)
     properties = sorted(map(run.show, (given.triples | retracted).predicates))
     return run, VerdictReport(len(given.accepted), len(given.rejected), len(retracted), len(given.removed), properties)
+
+
+def _defined(run: Run, new: NewClass, uses: Sequence[Row]) -> Run:
+    p = int(run.names.properties([uses[0].property])[0]) if uses and uses[0].property else v.TYPE
+    has_parent = new.parent and run.expand(new.parent) != run.terms[v.THING]
+    parent = int(run.names.values([new.parent], run.targets)[0]) if has_parent else None
+    return _with(run, Verdicts(declaration(run, p, int(run.terms.encode([run.expand(new.iri)])[0]), new.label, parent)))
 
 
 def undone(run: Run, effect: Effect) -> Run:

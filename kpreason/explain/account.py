@@ -85,7 +85,7 @@ class Account:
         others = np.setdiff1d(everyone, concat([self._tally.members, ints([self._x])]))
         holders = len(np.intersect1d(self._holders_of(fact), others))
         rest = f"{holders:,} of the {len(others):,} others"
-        return f"{start}, and what tells it best is: {self._of_members(fact, f', and {rest}')}"
+        return f"{start}, and what tells it best is {self._of_members(fact, f' and {rest}')}"
 
     def doubts(self) -> list[Clue]:
         """The effects are log-odds. They add up, from the odds with no doubt to those of the kind."""
@@ -132,11 +132,11 @@ class Account:
         doubts, usual, column = self._doubts, self._scorer.usual, self._columns[0]
         match name:
             case "lacks" if doubts.contradicts[0]:
-                return f"it has another value in place of: {self._of_members(doubts.differing.facts[0])}"
+                return f"it has another value in place of {self._of_members(doubts.differing.facts[0])}"
             case "lacks":
-                return f"it lacks: {self._of_members(doubts.lacking.facts[0])}"
+                return f"it lacks {self._of_members(doubts.lacking.facts[0])}"
             case "untypical" if doubts.typical.facts[0] >= 0:
-                return f"no fact of it is more typical than: {self._of_holders(doubts.typical.facts[0])}"
+                return f"even its most typical fact is no proof ({self._of_holders(doubts.typical.facts[0])})"
             case "untypical":
                 return f"it shares no fact with two examples of {self._name}"
             case "low score" if self._found.basis[0] == Basis.OTHER_CLASSES:
@@ -156,7 +156,7 @@ class Account:
                 own, theirs = values_at(self._own.coverage, _ROW, self._columns)[0], usual.coverage[column]
                 return f"its words cover {own:.0%} of the name {self._name}, and those of the examples {theirs:.0%}"
         members = count(len(self._tally.members), "member")
-        crowd = f"{count(int(usual.candidates[column]), 'candidate')} would join {members}"
+        crowd = f"{self._name} has {members}, and would gain {count(int(usual.candidates[column]), 'candidate')}"
         return crowd if name == "outnumbers" else f"{crowd}, with no rival class and little to tell them by"
 
     def _strange(self) -> str:
@@ -186,11 +186,11 @@ class Account:
         return np.asarray(found[found != self._x])
 
     def _of_members(self, fact: int, more: str = "") -> str:
-        """As in: has some :slides (like 40 of the 40 examples of :Talk)."""
+        """As in: a fact of 40 of the 40 examples of :Talk (has some :slides)."""
         members, stated = self._tally.members, self._tally.stated_members
         who, members = ("examples", members) if len(stated) in (0, len(members)) else ("asserted members", stated)
         holders = len(np.intersect1d(self._holders_of(fact), members))
-        return f"{self._phrase(fact)} (like {holders:,} of the {len(members):,} {who} of {self._name}{more})"
+        return f"a fact of {holders:,} of the {len(members):,} {who} of {self._name}{more} ({self._phrase(fact)})"
 
     def _of_holders(self, fact: int) -> str:
         holders = self._holders_of(fact)

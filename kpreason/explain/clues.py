@@ -51,8 +51,8 @@ class Clues:
         self._run, self._tally, self._model, (self._x, self._p, self._cls) = run, tally, tally.model, triple
         self._holders = Holders(run.knowledge[self._p], tally.model, ints([self._x]))
         self._row = tally.model.rows_of(ints([self._x]))
-        property, cls = names_of(run, [run.terms[self._p], run.terms[self._cls]])
-        self._views, self._what = self._holders.views, f"{'type' if self._p == v.TYPE else property} {cls}"
+        self._property, cls = names_of(run, [run.terms[self._p], run.terms[self._cls]])
+        self._views, self._what = self._holders.views, f"{'type' if self._p == v.TYPE else self._property} {cls}"
 
     def _of(self, members: int, holders: int, who: str = "") -> str:
         """As in: 9 of the 12 examples with this have type Duck."""
@@ -151,6 +151,6 @@ class Clues:
         names, found = iter(names_of(run, [run.terms[term] for line in lines for term in line])), []
         for line, effect in zip(lines, signed.values(), strict=True):
             name, kinds = next(names), ", ".join(islice(names, len(line) - 1))
-            text = f"{name}, {with_article(kinds) if self._p == v.TYPE else f'with {kinds}'}"
+            text = f"{name}, {with_article(kinds) if self._p == v.TYPE else f'with {self._property} {kinds}'}"
             found.append(Clue(text, effect, "example", value=run.terms.value(line[0]), name=name))
         return found

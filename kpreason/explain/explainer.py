@@ -121,7 +121,8 @@ class Explainer:
         else:
             account = Account(run, p, model, row, column)
             own = model.guesses_of(model.accounts[model.accounts.rows == row], model.individuals)
-            total = float(combined([model], [own], tally.taxonomy).value_of(x, c)[0])
+            is_whole = np.isin(model.classes, tally.taxonomy.classes).all()  # a class may have gone since the fit
+            total = float(combined([model], [own], tally.taxonomy).value_of(x, c)[0]) if is_whole else 0
             notes += self._accounted(explanation, account, tally, column, total or account.confidence)
             explanation = replace(
                 explanation, share=round(account.share, 3), kind=round(account.kind, 3), doubts=account.doubts()

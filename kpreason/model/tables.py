@@ -7,6 +7,9 @@ from textwrap import indent
 
 Table = tuple[Sequence[str], Sequence[Sequence[str]]]
 """A header, and rows."""
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_RIGHT_TO_LEFT = r"[\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
+_AFTER_RIGHT_TO_LEFT = re.compile(rf"{_RIGHT_TO_LEFT}[0-9_]*(?:[^\w ]* {{2,}}|[^\w ]* \W*(?=[0-9]))")
 
 
 class Shown:
@@ -33,15 +36,25 @@ def _html(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def printable(text: str) -> str:
-    """With control characters escaped, so that data cannot steer a terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: found[0].encode("unicode_escape").decode(), text)
+    """So that data can neither steer a terminal nor reorder what stands beside it."""
+    return _fenced(_escaped(text))
+
+
+def _escaped(text: str) -> str:
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _fenced(text: str) -> str:
+    """A number or a column after a word that runs from right to left would join its run, unless a left-to-right mark
+    comes first. Unlike an isolate, that stands apart from the word, and so is not copied with a name."""
+    return _AFTER_RIGHT_TO_LEFT.sub("\\g<0>\u200e", text)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
+    cells = [[_escaped(cell) for cell in row] for row in (header, *rows)]
     widths = [min(max(len(row[i]) for row in cells), 100) for i in range(len(header))]
     cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join(_fenced("  ".join(map(str.ljust, row, widths)).rstrip()) for row in cells)
 
 
 def says_more(label: str, term: str) -> bool:

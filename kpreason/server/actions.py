@@ -6,7 +6,7 @@ from typing import Any
 
 from kpreason.curation.verdicts import Decision, NewClass, Row, undone
 from kpreason.curator import decided
-from kpreason.model.errors import InputError
+from kpreason.model.errors import ConflictError, InputError
 from kpreason.model.terms import as_term
 from kpreason.runs.service import Service
 from kpreason.store.history import Action
@@ -23,7 +23,7 @@ def submit(service: Service, given: Any) -> Action:
         if known := service.history.with_key(key):
             return known
         if "undoes" in given:
-            return _undo(service, service.history.with_key(_text(given["undoes"])), key, author)
+            return _undo(service, _text(given["undoes"]), list(map(_text, given.get("after", ()))), key, author)
         decision, title = _decision(given), _text(given.get("title", given["verdict"]))
         action = Action(title, key=key, author=author, seen=min(max(int(given["seen"]), 0), 1 << 62))
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
@@ -31,9 +31,14 @@ def submit(service: Service, given: Any) -> Action:
     return service.queue.submit(action, lambda run: decided(run, decision)[0])
 
 
-def _undo(service: Service, target: Action | None, key: str, author: str) -> Action:
-    if target is None:  # it was refused, so its undoing has nothing to do
-        return Action(state="refused")
+def _undo(service: Service, undoes: str, after: list[str], key: str, author: str) -> Action:
+    """`after` are the keys of the undos that the curator took for done in asking for this one."""
+    if not all(map(service.history.with_key, after)):
+        raise ConflictError("The undo before it failed.")
+    if (target := service.history.with_key(undoes)) is None:
+        raise ConflictError("It had not been recorded.")
+    if target.state == "undone":
+        raise ConflictError("It has been undone elsewhere already.")
     effect = service.history.effect(target.number)
     return service.queue.submit(replace(target.undoing(), key=key, author=author), lambda run: undone(run, effect))
 

@@ -68,17 +68,24 @@ class Cases:
         self._kept: dict[str, tuple[Terms, str, Facts, list[Case]]] = {}
         self._working = {view: threading.Lock() for view in _WORK}
 
+    def are_current(self, run: Run, view: str) -> bool:
+        kept = self._kept.get(view)
+        return kept is not None and kept[:2] == (run.terms, _key(run)) and not kept[2] - run.dataset.verdicts.triples
+
     def of(self, run: Run, view: str, *, renew: bool = True) -> list[Case]:
         """Less those that have had a verdict since. With `renew`, they are found again for a new model."""
-        decided, key = run.dataset.verdicts.triples, f"{run.model_key} {run.predicting}"
+        decided = run.dataset.verdicts.triples
         if renew or view not in self._kept or self._kept[view][0] is not run.terms:
             with self._working[view]:
-                kept = self._kept.get(view)
-                if kept is None or kept[:2] != (run.terms, key) or kept[2] - decided:
-                    self._kept[view] = run.terms, key, decided, _WORK[view](run)
+                if not self.are_current(run, view):
+                    self._kept[view] = run.terms, _key(run), decided, _WORK[view](run)
         _, _, then, found = self._kept[view]
         run.terms.catch_up()
         return _undecided(found, decided - then)
+
+
+def _key(run: Run) -> str:
+    return f"{run.model_key} {run.predicting}"
 
 
 def _undecided(found: list[Case], since: Facts) -> list[Case]:
@@ -121,6 +128,7 @@ def queue(cases: Cases, run: Run, view: str, given: Given) -> Content:
         order = np.argsort(-listing.worth(run, found, given.get("order") or "confidence"), kind="stable")
         frame = pl.DataFrame({"row": order, "x": found.individuals[order], "p": found.properties[order]})
         rows = frame.group_by("x", "p", maintain_order=True).agg("row")["row"].to_list()
+        content["individuals"] = len(distinct(found.individuals))
         every = listing.select(run, min_confidence=least, all_classes=True)
         content["classes"] = _menu(run, {c: [every.confidences[at]] for c, at in arrays.groups(every.classes)})
     else:
@@ -179,6 +187,18 @@ def values_of(run: Run, properties: Ints | int, ids: Ints, confidences: Sequence
         terms[c] | {"above": [terms[broad]["name"] for broad in lines[p, c][:-1]], "confidence": round(confidence, 3)}
         for p, c, confidence in zip(properties.tolist(), ids.tolist(), confidences, strict=True)
     ]
+
+
+def name_values(run: Run, things: Sequence[Content], only: int | None = None) -> None:
+    """Where several properties are completed, the `classes` of each thing become its values under each one's name."""
+    if len(run.targets) < 2:
+        return
+    for thing in (own for own in things if own["iri"]):
+        x, thing["classes"] = run.terms.of_values([thing["iri"]]), []
+        for p in (target.predicate for target in run.targets if only in (None, target.predicate)):
+            values = run.dataset.asserted[p].objects(x)
+            name, *names = run.names.apart(np.append(p, values[run.terms.kinds[values] != Kind.BLANK]))
+            thing["classes"] += [f"{name} {', '.join(sorted(names))}"] * bool(names)
 
 
 def _menu(run: Run, counts: Mapping[int, Sequence[Floats]]) -> list[Content]:

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from kpreason.curation import search
+from kpreason.curation import search, vocabularies
 from kpreason.curation.overview import profile
 from kpreason.curation.verdicts import Row, in_question
 from kpreason.explain.explainer import Explainer
@@ -59,7 +59,7 @@ class Review:
         def respond(request: Request) -> Response:
             run, revision = self._service.run()
             with run.terms.steady():
-                return JSONResponse({**read(run, request.query_params), "revision": revision, "version": run.version})
+                return JSONResponse({"revision": revision, "version": run.version, **read(run, request.query_params)})
 
         return respond
 
@@ -105,6 +105,8 @@ class Review:
             found["types"], queues.values_of(run, ids[::2], ids[1::2], [0] * (len(ids) // 2)), strict=True
         ):
             own["cls"] = value
+        things = [example["individual"] for example in found["examples"]] + [fact["value"] for fact in found["facts"]]
+        queues.name_values(run, things)
         return found | {"properties": queues.terms_of(run, ints([target.predicate for target in run.targets]))}
 
     def _reason(self, run: Run, given: Given) -> Content:
@@ -122,15 +124,18 @@ class Review:
         found = search.classes(run, text := given.get("q", "").strip(), [p])
         shown, used = found[:_MOST_CLASSES], run.dataset.asserted[p].columns[1]
         classes = _matches(run, shown, queues.values_of(run, p, ints(shown["id"]), [0] * len(shown)))
+        classes = [own | {"is_deprecated": flag} for own, flag in zip(classes, shown["is_deprecated"], strict=True)]
         if not text or found["is_exact"].any():
             return {"classes": classes}
         if len(used) and (run.terms.kinds[used] == Kind.LITERAL).all():
-            return {"classes": [*classes, {"iri": str(ox.Literal(text)), "name": text, "is_new": True}]}
+            literal = {"iri": str(ox.Literal(text)), "name": text, "is_new": True, "noun": "value"}
+            return {"classes": [*classes, literal]}
         try:
             new = search.new_class(run, text, given.get("near", "_:none"))
         except InputError as error:
             return {"classes": classes, "error": "" if classes else str(error)}
-        return {"classes": [*classes, {**asdict(new), "short": _short(run, new.iri), "is_new": True}]}
+        offer = {**asdict(new), "short": _short(run, new.iri), "is_new": True, "noun": vocabularies.noun(run, p)}
+        return {"classes": [*classes, offer]}
 
     def _history(self, run: Run, given: Given) -> Content:
         found = self._service.history.newest((limit := queues.limit(given)) + 1)

@@ -3,8 +3,9 @@
 import pytest
 
 from kpreason.curation import search
+from kpreason.model.errors import InputError
 from kpreason.model.naming import with_article
-from tests.support.graphs import EX, loaded
+from tests.support.graphs import EX, loaded, run, with_faults
 
 PEOPLE = "".join(
     f':id{n} a :C{n % 2} ; :wer "{name}" ; :ort "Karlsruhe" ; :post "p{n}@example.org" ; :kurz "K{n}" .'
@@ -42,10 +43,16 @@ def test_every_label_finds_its_thing_and_the_name_on_show_counts_first():
 
 @pytest.mark.parametrize(("known", "typed"), [("カキ", "カギ"), ("मढक", "मेंढक"), ("Tur", "Tür")])
 def test_a_mark_makes_another_name(known, typed):
-    with loaded(f':x a :Known . :Known rdfs:label "{known}" .')._reading() as run:
-        assert search.classes(run, known)["is_exact"].all() and not search.classes(run, typed)["is_exact"].any()
-        assert search.new_class(run, typed, EX + "x").iri == EX + typed
+    with loaded(f':x a :Known . :Known rdfs:label "{known}" .')._reading() as read:
+        assert search.classes(read, known)["is_exact"].all() and not search.classes(read, typed)["is_exact"].any()
+        assert search.new_class(read, typed, EX + "x").iri == EX + typed
 
 
 def test_articles():
     assert list(map(with_article, ["Otter", "Duck", "University"])) == ["an Otter", "a Duck", "a University"]
+
+
+def test_a_gap_is_not_named_after_a_deprecated_class():
+    plugin = run(with_faults() + ':Old a owl:Class ; rdfs:label "Boat" ; owl:deprecated true .')
+    with pytest.raises(InputError, match="Old has that name, and is deprecated"):
+        plugin.name_gap(":v0", "boat")

@@ -58,7 +58,7 @@ class Server {
   submit(action) {
     const known = this.actions.find(({ key }) => key === action.key);
     if (known) return known;
-    if (action.undoes && !this.actions.some(({ key }) => key === action.undoes)) return { number: 0 };
+    if (action.undoes && ![action.undoes, ...action.after].every((own) => this.actions.some(({ key }) => key === own))) return { error: "No." };
     const isUnseen = (other) => other.number > action.seen && other.author === "other" && action.individuals.includes(other.individuals[0]);
     if (!action.undoes && (action.to === "Dog" || action.individuals[0].endsWith("7") || this.standing().some(isUnseen))) return { error: "No." };
     this.revision++;
@@ -77,7 +77,7 @@ class Server {
       return { individual: term(parameters.iri), types, properties: [term("type")], facts: [], ...stamp };
     }
     const all = name === "history" ? this.actions.toReversed() : this.items(name).map((item) => ({ ...item, members: item.members.slice(0, 1) }));
-    return { items: all.slice(0, parameters.limit), total: all.length, predictions: this.open().length, ...stamp };
+    return { items: all.slice(0, parameters.limit), total: all.length, predictions: this.open().length, individuals: all.length, ...stamp };
   }
 }
 
@@ -112,6 +112,8 @@ function simulate(seed, steps, seen) {
   const server = new Server(random), meant = [], ticks = new Map(), places = [], told = new Set(), note = (what) => (seen[what] = (seen[what] ?? 0) + 1);
   let state = start("a0"), flying = new Map(), now = 0, isAway = false, screen, picking;
 
+  const isRefused = (key) => state.actions.some((action) => action.key === key && action.error);
+
   function dispatch(event) {
     state = next(state, { ...event, now });
     const wanted = requests(state);
@@ -124,7 +126,7 @@ function simulate(seed, steps, seen) {
     if (text(screen.at("state")) === "Up to date") assert.doesNotMatch(text(screen.at("total")), /Working|Waiting/);
     const closed = text(screen.at("evidence")).match(/decided (\S+) (\S+) (\w+?)(?:Fetching|$)/), own = closed && `${closed[1]} ${closed[2]} ${closed[3]}`;
     if (closed && !unsent(state).length && !server.decided().has(own)) {
-      assert(!state.actions.some((action) => action.undoes && action.item === own && action.view === state.view), "an undone verdict closes a card");
+      assert(!state.actions.some((action) => action.undoes && !action.error && action.item === own && action.view === state.view), "an undone verdict closes a card");
     }
   }
 
@@ -163,11 +165,11 @@ function simulate(seed, steps, seen) {
     assert.equal(state.actions.length, count + 1);
     const { body } = state.actions.at(-1), buttons = inside(before.at("answers")).filter((node) => node.tag === "button");
     if (body.undoes) {
-      const title = control.id === "undo" ? text(before.at("last")).replace("Refused: ", "") : control["aria-label"].replace("Undo: ", "");
+      const title = control.id === "undo" ? text(before.at("last")).replace("Sending: ", "") : control["aria-label"].replace("Undo: ", "");
       const target = [...state.actions, ...server.actions].find(({ key }) => key === body.undoes);
-      assert(target.title === title && text(screen.at("remark")) === `Undid: ${title}`, "the undo is the one that was named");
-      if (control.id === "undo") assert.equal(body.undoes, meant.findLast(({ key, undoes }) => !undoes && !meant.some((own) => own.undoes === key)).key);
-      meant.push({ key: body.key, undoes: body.undoes }), note(target.error ? "undo of a refusal" : isAway ? "undo while away" : "undo");
+      assert(target.title === title && text(screen.at("remark")) === `Undoing: ${title}…`, "the undo is the one that was named");
+      if (control.id === "undo") assert.equal(body.undoes, meant.findLast(({ key, undoes }) => !undoes && !meant.some((own) => own.undoes === key && !isRefused(own.key))).key);
+      meant.push({ key: body.key, undoes: body.undoes }), note(isAway ? "undo while away" : "undo");
     } else if (isOpen) expectPicked(picking, named(control?.role === "option" ? control : chosen)[0]);
     else if (control["aria-label"]) {
       const [property, value] = named(inside(before.at("types")).find((node) => node.tag === "li" && inside(node).includes(control)));
@@ -241,8 +243,9 @@ function simulate(seed, steps, seen) {
   assert.deepEqual(stored.map(parts), meant.filter(({ key }) => isStored(key)).map(parts), "what is stored is what was meant, once and in order");
   const refusals = new Set([...told].map(text));
   for (const { key, undoes } of meant.filter(({ key }) => !isStored(key))) {
-    if (undoes) assert(!isStored(undoes), "an undo is lost");
-    else assert(refusals.has(`Not recorded: ${state.actions.find((action) => action.key === key).title}. No.Dismiss`), "a refusal is never shown"), note("refusal");
+    const { title, body } = state.actions.find((action) => action.key === key);
+    assert(!body && refusals.has(`Not ${undoes ? "undone" : "recorded"}: ${title}. No.Dismiss`), "a refusal is never shown");
+    note(undoes ? "undo of a refusal" : "refusal");
   }
 }
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from kpreason import Plugin
-from tests.support.browsing import DUCKS, act, expect, held, on_stores, sent, settled, shown, tabs
+from tests.support.browsing import DUCKS, act, expect, held, on_stores, reviewing, sent, settled, shown, tabs
 from tests.support.graphs import EX, RESERVE, triples
 from tests.support.processes import free_port, serving
 
@@ -86,17 +86,31 @@ def test_an_undo_takes_back_the_action_that_it_names(tab, server):
     refused = f"Corrected {shown(page)}: type Duck → Stone"
     with held(page, "actions"):
         correct(page, "Stone")
-        expect(page.locator("#last")).to_have_text(refused)
-        page.keyboard.press("u")
-        expect(page.locator("#remark")).to_have_text(f"Undid: {refused}")
+        expect(page.locator("#last")).to_have_text(f"Sending: {refused}")
+        page.keyboard.type("uu")
+        expect(page.locator("#remark")).to_have_text(f"Undoing: Accepted {names[1]}: type Duck…")
+    assert verdicts(page, server) == ducks(*names)
+    expect(page.locator("#notice")).to_contain_text(f"Not undone: {refused}. It had not been recorded.")
+    page.keyboard.press("u")
+    expect(page.locator("#remark")).to_contain_text(f"Nothing to undo, as this was not recorded: {refused}.")
     assert verdicts(page, server) == ducks(*names)
 
+
+@on_both_stores
+def test_an_undo_waits_for_a_server_that_is_away(tab, server):
+    page, names = tab(DUCKS), []
+    for _ in range(2):
+        names.append(shown(page))
+        page.keyboard.press("a")
+    sent(page)
     page.context.set_offline(True)
     page.keyboard.press("u")
-    expect(page.locator("#remark")).to_have_text(f"Undid: Accepted {names[1]}: type Duck")
+    expect(page.locator("#state")).to_contain_text("1 action kept")
+    expect(page.locator("#remark")).to_have_text(f"Undoing: Accepted {names[1]}: type Duck…")
     expect(page.locator("#last")).to_have_text(f"Accepted {names[0]}: type Duck")
     page.keyboard.press("r")  # straight after the undo, on the card that it brought back
     page.context.set_offline(False)
+    expect(page.locator("#remark")).to_have_text(f"Undid: Accepted {names[1]}: type Duck")
     assert verdicts(page, server) == {*ducks(names[0]), f":{names[1]} kp:notA :C1"}
 
 
@@ -163,19 +177,20 @@ def test_marks_spell_the_name_of_a_new_class(tab, server):
 
 
 @pytest.mark.slow
-def test_typing_decides_nothing_and_the_keys_correct(tab, server):
-    page, names = tab(DUCKS), []
-    shown(page)
-    for field in (page.get_by_role("searchbox"), page.get_by_label("Order")):
-        field.focus()
-        page.keyboard.type("ar1n")
-        page.keyboard.press("Escape")
-    assert not verdicts(page, server)
-    page.get_by_label("Order").blur()
-    for key in "1n":
-        names.append(shown(page))
-        page.keyboard.press(key)
-    found = verdicts(page, server)
+def test_typing_decides_nothing_and_the_keys_correct(browser, tmp_path):
+    with reviewing(browser, tmp_path, *RESERVE) as (server, tab):
+        page, names = tab("predictions?order=ask"), []  # these are in doubt, and so have a runner-up
+        shown(page)
+        for field in (page.get_by_role("searchbox"), page.get_by_label("Order")):
+            field.focus()
+            page.keyboard.type("ar1n")
+            page.keyboard.press("Escape")
+        assert not verdicts(page, server)
+        page.get_by_label("Order").blur()
+        for key in "1n":
+            names.append(shown(page).lower().replace(" ", ""))
+            page.keyboard.press(key)
+        found = verdicts(page, server)
     kinds = [sorted(t.split()[1] for t in found if t.startswith(f":{name} ")) for name in names]
     assert kinds[0] == ["a", "kp:notA"] and set(kinds[1]) == {"kp:notA"} and len(kinds[1]) > 1
 

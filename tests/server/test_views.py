@@ -176,7 +176,7 @@ def test_paging_skips_no_row_and_the_console_keeps_its_query(tab, server):
     server.get("health?wait=true")
     page.locator("#more").click()
     everything = dict.fromkeys(p.individual.removeprefix(EX) for p in server.plugin.predictions())
-    expect(page.locator("#items span > bdi")).to_have_text(list(everything)[:100])
+    expect(page.locator("#items .title")).to_have_text(list(everything)[:100])
     for cls in server.get("api/predictions").json()["classes"][:3]:
         assert cls["predictions"] == len(server.plugin.predictions(classes=[cls["iri"]]))
 

@@ -6,13 +6,17 @@ from contextlib import contextmanager
 
 import pytest
 
+from kpreason import Plugin
 from tests.support.graphs import EX, communities
+from tests.support.processes import serving
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=20_000)
 
 DUCKS = f"predictions?class={EX}C1"
+LIKE_A_BAT = 'ex:seenAt ex:oakwood, ex:barn ; ex:eats ex:moths ; ex:note "at dusk, brown fur" ; ex:grams 20'
+LIKE_A_DUCK = 'ex:seenAt ex:mere, ex:reedbed ; ex:eats ex:pondweed ; ex:note "dabbling, flat bill" ; ex:grams 950'
 HOSTILE = "<img src=x><b>bold</b> " + "長い名前のついた個体" * 12
 _ANIMALS, TRUTH = communities(150, typed=0.5, loyalty=1)
 PARK = f"""@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
@@ -61,6 +65,24 @@ def tabs(browser, client, **options):
         context.on("request", lambda request: requests.append(request.url))
         yield tab
     assert not faults and all(url.startswith(str(client.base_url)) for url in requests)
+
+
+@contextmanager
+def reviewing(browser, folder, *files, **options):
+    """A server of its own for these files, whose `plugin` is a second writer; and the function that opens tabs."""
+    plugin = Plugin(folder / "store")
+    plugin.materialize(*files, method="svm")
+    if options:
+        plugin.predict(**options)
+    with serving(folder / "store") as client, tabs(browser, client) as tab:
+        client.plugin = plugin
+        yield client, tab
+
+
+def describe_anew(client, name, facts):
+    """It keeps its label alone."""
+    forget = f"DELETE {{ ex:{name} ?p ?o }} WHERE {{ ex:{name} ?p ?o FILTER(?p != rdfs:label) }}"
+    client.post("sparql", data={"update": f"{forget} ; INSERT DATA {{ ex:{name} {facts} }}"}).raise_for_status()
 
 
 def shown(page):

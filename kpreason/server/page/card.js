@@ -50,12 +50,12 @@ export function Card({ state }) {
     ${isRecord && html`<${Values} all=${all} />`}
     <div key=${item.key} id="evidence">
       ${(card?.closed ?? card?.gone) && html`<p class="closed" role="status">${card.closed ?? card.gone}</p>`}
+      ${isNewer && html`<p id="newer" role="status">${latest.gone ?? "The model has changed its view."} This card is the earlier one.${" "}
+        ${latest.members && html`<button id="renew" onClick=${sends({ type: "renew" })}>Show the new one</button>`}</p>`}
       <p class="faint">${isLoaded ? card.summary : "Fetching the evidence…"}</p>
       <${Section} title="What they share" shown=${card?.shared?.length}><ul class="points">${card?.shared?.map((text) => html`<li>${text}</li>`)}</ul><//>
       ${all.length > 0 && !isRecord && html`<${Members} all=${all} showsAll=${state.showsAll} />`}
-      ${isNewer && html`<p id="newer">${latest.gone ?? html`<button id="renew" onClick=${sends({ type: "renew" })}>The model has changed its view. Show the new one</button>`}</p>`}
-      <${Section} title="Doubts" shown=${card?.doubts?.length}><ul class="points">${card?.doubts?.map((text) => html`<li>${text}</li>`)}</ul><//>
-      <${Clues} clues=${card?.clues ?? []} />
+      <${Clues} clues=${card?.clues} doubts=${card?.doubts} />
       ${card?.facts && html`<${Facts} facts=${card.facts} total=${card.total} more=${address("individual", { iri: card.members[0].iri })} />`}
       <${Examples} examples=${card?.examples} />
     </div>

@@ -42,12 +42,12 @@ export function Frame({ state }) {
       ${state.picker && html`<${Picker} state=${state} />`}
     </main>
     <footer>
-      <div id="notice" role="alert">${refusals(state).map(({ key, title, error }) => html`<div key=${key} class="line">
-        <span>Not recorded: <bdi>${title}</bdi>. ${error}</span><button onClick=${sends({ type: "dismiss", key })}>Dismiss</button></div>`)}</div>
-      <div id="remark" role="status">${remark && html`<bdi>${remark}</bdi>`}</div>
+      <div id="notice" role="alert">${refusals(state).map(({ key, title, error, undoes }) => html`<div key=${key} class="line">
+        <span>Not ${undoes ? "undone" : "recorded"}: ${title}. ${error}</span><button onClick=${sends({ type: "dismiss", key })}>Dismiss</button></div>`)}</div>
+      <div id="remark" role="status">${remark || null}</div>
       <div class="line">
-        <button id="undo" aria-disabled=${!last} aria-keyshortcuts="u" onClick=${sends({ type: "undo" })}>Undo <kbd aria-hidden="true">u</kbd></button>
-        <span id="last" role="status">${last?.error && "Refused: "}<bdi>${last?.title}</bdi></span>
+        <button id="undo" aria-disabled=${!last || !!last.error} aria-keyshortcuts="u" onClick=${sends({ type: "undo" })}>Undo <kbd aria-hidden="true">u</kbd></button>
+        <span id="last" role="status">${last?.error ? "Refused: " : last?.body && "Sending: "}${last?.title}</span>
         <small id="state" class=${mood}>${words}</small>
       </div>
     </footer>`;

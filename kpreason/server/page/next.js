@@ -1,5 +1,5 @@
 // The one function that changes the page's state. It is pure: time, keys, clicks and answers all come as events.
-import { FETCHED, NO_VIEW, PAGE, QUEUES, address, answers, boxes, latestCard, listAddress, options, ownAddress, rows, subject, tripleKey, undoable } from "./state.js";
+import { FETCHED, NO_VIEW, PAGE, QUEUES, address, answers, boxes, latestCard, listAddress, options, ownAddress, rowOf, rows, subject, tripleKey, undecided, undoable } from "./state.js";
 
 const NOTICING = 500; // milliseconds that a person needs to notice a card which they did not ask for
 const DOUBLE_CLICK = 350;
@@ -26,7 +26,12 @@ function open(state, view, filters) {
   return { ...state, ...NO_VIEW, view, filters, places, menu: view === state.view ? (state.content?.classes ?? state.menu) : null };
 }
 
-const choose = (state, item, at = state.at) => ({ ...state, item: item ?? null, at, shown: null, showsAll: false, picker: null });
+// A card that was fetched earlier serves only if it is about what its row says now.
+function choose(state, item, at = state.at) {
+  const { [item?.key]: card, ...others } = state.cards, gist = ({ size = 1, values }) => `${size} ${iris(values).sort()}`;
+  const fits = card?.members && item.members && gist(rowOf(item.key, card)) === gist(item);
+  return { ...state, item: item ?? null, at, cards: fits ? state.cards : others, shown: null, calmFrom: 0, showsAll: false, picker: null };
+}
 
 function route(state, { hash }) {
   const [name, query] = hash.slice(2).split(/\?(.*)/s), view = [...FETCHED, "sparql"].includes(name) ? name : QUEUES[0];
@@ -42,27 +47,38 @@ function route(state, { hash }) {
 // After every event: the chosen item has its place in the list, and the card on show follows the server's.
 function settled(state) {
   if (!QUEUES.includes(state.view)) return state;
+  state = rehomed(state);
   const all = rows(state), at = state.item ? all.findIndex(({ key }) => key === state.item.key) : 0;
   if (all[at]) state = { ...state, item: all[at], at };
   if (state.at + PAGE / 5 >= state.size) state = { ...state, size: PAGE * Math.floor(state.at / PAGE + 1.2) };
-  const { item, content } = state, isWhole = item?.members && !item.isGone && !(item.size > 1); // then its heading is enough
+  const { item, content } = state, isWhole = all[at] && !item.isGone && !(item.size > 1); // then its heading is enough
   const shown = state.shown ?? latestCard(state) ?? (isWhole ? { ...item, version: content.version, isHeading: true } : null);
   return following({ ...state, shown }, latestCard(state));
+}
+
+// An address may name a group by a member that has left it. The nearest row with that value takes its place.
+function rehomed(state) {
+  const { item, at, content } = state, card = latestCard(state), all = undecided(state);
+  if (!card || card.members || item.members || card.revision !== content?.revision) return state;
+  const what = (key) => key.slice(key.indexOf(" ")), distance = (row) => Math.abs(all.indexOf(row) - at);
+  const [alike] = all.filter(({ key }) => what(key) === what(item.key)).sort((a, b) => distance(a) - distance(b));
+  return { ...say(choose(state, alike ?? all[at] ?? all.at(-1)), card.closed ?? card.gone), calmFrom: state.now + NOTICING };
 }
 
 const covered = (about) => (about ? `${iris(about.members).sort()} ${iris(about.values)}` : "");
 const choices = (card) => `${covered(card)} ${card.values.map((value) => !value.is_offer)} ${iris(card.alternatives)}`;
 
 // What a key would do never changes unasked: a card with other members or choices waits until the curator wants it.
+// One that the model had dropped is no card to hold on to, once the model has something to say again.
 function following(state, latest) {
   const { shown } = state;
   if (!latest || latest.stamp === shown.stamp) return state;
   if (latest.closed) return { ...state, shown: latest };
-  if (!shown.members || shown.closed || (shown.isHeading && latest.members)) {
+  if (!shown.members || shown.closed || (shown.isHeading && latest.members) || (shown.gone && !latest.gone)) {
     const isOther = covered(subject(state)) !== covered(subject(state, latest));
     return { ...state, shown: latest, calmFrom: isOther ? state.now + NOTICING : state.calmFrom };
   }
-  if (!latest.members || choices(latest) !== choices(shown)) return state;
+  if (latest.gone !== shown.gone || !latest.members || choices(latest) !== choices(shown)) return state;
   return { ...state, shown: { ...latest, members: shown.members } };
 }
 
@@ -85,12 +101,13 @@ function sending(state, action, body) {
   return { ...state, actions: [...state.actions, { ...action, key, store: state.server.store, body: { ...body, key, author: state.author } }] };
 }
 
-// `item` is what it decides in this view. With the card and the place, an undo brings all back at once.
+// `item` is what it decides in this view. With the card, its row and its place, an undo brings all back at once.
 function record(state, verdict, { members, property, values, version, parent }, to, item) {
   const who = members.length === 1 ? members[0].name : `${members.length.toLocaleString("en")} individuals`;
   const title = `${WORDS[verdict]} ${who}: ${property.name} ${values.map((value) => value.name).join(", ")}${to ? ` → ${to.name}` : ""}`;
   const fresh = [...values, to].find((value) => value?.is_new && value.short), { view, filters, at, shown } = state;
-  return sending({ ...state, picker: null }, { title, view, filters, item, at, card: subject(state) && shown }, {
+  const card = subject(state) && shown;
+  return sending({ ...state, picker: null }, { title, view, filters, item, at, card, row: card && rowOf(item, card) }, {
     verdict: verdict === "keep" ? "accept" : verdict,
     individuals: iris(members), property: property.iri, classes: iris(values), to: to?.iri,
     define: fresh && [fresh.iri, fresh.name, parent?.iri ?? ""],
@@ -116,14 +133,18 @@ function decide(state, { verdict, to, also = [] }) {
   return why ? say(state, `Not recorded: ${why}.`) : recordAndMoveOn(state, verdict, { ...about, values: [...about.values, ...also] }, to);
 }
 
-function undo(state, { action = undoable(state) }) {
+// The undos that are still on their way may fail. One that has got past them holds only `after` them.
+function undo(state, { action: named }) {
+  const action = named ?? undoable(state);
   if (!action) return say(state, "This tab has nothing to undo. History has every verdict.");
-  const { key, title, view, filters, item, at, card, error } = state.actions.find((own) => own.key === action.key) ?? action;
-  state = changing(state, key, { isUndone: true, isDismissed: !!error });
-  state = say(sending(state, { title: `Undoing “${title}”`, undoes: key, view, item }, { undoes: key }), `Undid: ${title}`);
+  const place = state.actions.findIndex(({ key }) => key === action.key), later = named ? [] : state.actions.slice(place);
+  const { key, title, view, filters, item, at, card, row, error } = state.actions[place] ?? action;
+  if (error) return say(state, `Nothing to undo, as this was not recorded: ${title}. History has the earlier verdicts.`);
+  const after = later.filter((own) => own.body && later.some((passed) => passed.key === own.undoes)).map((own) => own.key);
+  state = say(sending(state, { title, undoes: key, view, item }, { undoes: key, after }), `Undoing: ${title}…`);
   if (!view || !QUEUES.includes(state.view)) return state;
   state = open(state, view, filters);
-  return QUEUES.includes(view) ? { ...choose(state, { ...card, key: item, size: card?.members.length }, at), shown: card ?? null, calmFrom: 0 } : state;
+  return QUEUES.includes(view) ? { ...choose(state, { ...row, key: item }, at), shown: card ?? null } : state;
 }
 
 // Finding a value by its name
@@ -153,14 +174,16 @@ function pickerKey(state, key) {
 }
 
 // An Enter that came before the choices takes only what was typed in full: nothing else was on show.
+// Only the best match is ever preselected. A new value comes last, and so is that only where nothing matches.
 function found(state, typed, { classes, error }) {
   const { isEntered } = state.picker;
   if (typed !== state.picker.typed) return state;
   state = picking(state, { found: { typed, classes }, isEntered: false });
-  const all = options(state), exact = all.filter((cls) => cls.is_exact), isOwn = !exact.length && classes.some((cls) => cls.is_exact);
+  const all = options(state), exact = all.filter((cls) => cls.is_exact && !cls.is_deprecated), best = typed.trim() && (exact[0] ?? classes[0]);
   if (isEntered && exact.length === 1) return take(state, { value: exact[0] });
-  const hint = error || (isOwn ? "That is on the card already." : isEntered ? "Not recorded yet. Check the choice, and press Enter again." : "");
-  return picking(state, { hint, at: typed.trim() && !isOwn ? 0 : -1 });
+  const objection = best && (!all.includes(best) ? `${best.name} is on the card already.` : best.is_deprecated && `${best.name} is deprecated.`);
+  const hint = error || objection || (isEntered ? "Not recorded yet. Check the choice, and press Enter again." : "");
+  return picking(state, { hint, at: objection ? -1 : all.indexOf(best) });
 }
 
 // The keyboard. A held key only moves.
@@ -184,7 +207,8 @@ function pressed(state, { key, isHeld }) {
 const CHANNELS = {
   state: (state, server) => ({ ...state, server, polls: state.polls + 1, isDue: false }),
   actions: (state, body, { json }) => json.reduce((state, { key }, place) => {
-    const { number, error } = body.error ? body : body[place];
+    const { number, error } = body.error ? body : body[place], { undoes, title } = state.actions.find((action) => action.key === key);
+    if (undoes) state = say(state, error ? "" : `Undid: ${title}`);
     return changing(state, key, { number, error, body: undefined, polls: state.polls });
   }, { ...state, isDue: true }),
   list: (state, body, { parameters, revision }) => listed(state, { revision, ...body, polls: state.polls, size: parameters.limit }),

@@ -3,7 +3,18 @@ import htm from "./vendor/htm.js";
 import { h } from "./vendor/preact.js";
 import { address } from "./state.js";
 
-export const html = htm.bind(h);
+const RTL = "\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc\\u{10800}-\\u{10fff}\\u{1e800}-\\u{1efff}", HAS_RTL = new RegExp(`[${RTL}]`, "u");
+const QUOTES_AND_PHRASES = new RegExp(`"[^"]*"|[${RTL}](?:[ ,'\\d\\u200c\\u200d-]*[${RTL}])*`, "gu");
+
+// No text may reorder what stands beside it. Controls of direction are spelt out, and words that run from right to
+// left are isolated within a sentence. A <bdi> holds one name or value, which it isolates as a whole.
+function fenced(text, type) {
+  if (typeof text !== "string") return text;
+  text = text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (control) => `\\u${control.charCodeAt().toString(16)}`);
+  return type === "bdi" ? text : text.replace(QUOTES_AND_PHRASES, (part) => (HAS_RTL.test(part) ? `\u2068${part}\u2069` : part));
+}
+
+export const html = htm.bind((type, props, ...children) => h(type, props, ...children.map((child) => fenced(child, type))));
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
 export const percent = (share) => `${Math.min(Math.round(share * 100), share < 1 ? 99 : 100)}%`;
@@ -18,7 +29,7 @@ export const Name = ({ of }) => html`<bdi title=${of.iri}>${of.name}</bdi>`;
 // A class in its hierarchy: Duck ‹ Bird ‹ Animal. The narrowest is first, so that a line can be cut short.
 const above = (value) => (value.above ?? []).toReversed().map((name) => ` ‹ ${name}`).join("");
 export const line = (value) => value.name + above(value);
-export const Value = ({ of }) => html`<strong><${Name} of=${of} /></strong><bdi class="faint">${above(of)}</bdi>`;
+export const Value = ({ of }) => html`<strong><${Name} of=${of} /></strong><span class="faint">${above(of)}</span>`;
 
 export const More = ({ content }) => content?.total > content?.items?.length && html`<button id="more" onClick=${sends({ type: "more" })}>Show more</button>`;
 
@@ -28,12 +39,14 @@ export const Bar = ({ share, kind = "" }) => html`<span class="bar" aria-hidden=
 
 export const Section = ({ title, shown, children }) => (shown ? html`<section><h3>${title}</h3>${children}</section>` : null);
 
-const Classes = ({ of }) => (of?.length ? html` <small><bdi>${of.join(", ")}</bdi></small>` : null);
+const Classes = ({ of }) => (of?.length ? html` <small>${of.join("; ")}</small>` : null);
 
-export function Clues({ clues }) {
-  const strongest = Math.max(...clues.map((clue) => Math.abs(clue.effect)));
-  return [["For", 1], ["Against", -1]].map(([title, sign]) => {
-    const some = clues.filter((clue) => clue.effect * sign > 0).sort((a, b) => (b.effect - a.effect) * sign);
+// Every effect is in log-odds, so the bars share one scale.
+export function Clues({ clues = [], doubts = [] }) {
+  const strongest = Math.max(...[...clues, ...doubts].map((clue) => Math.abs(clue.effect)));
+  const sections = { For: clues.filter((clue) => clue.effect > 0), Against: clues.filter((clue) => clue.effect < 0), Doubts: doubts };
+  return Object.entries(sections).map(([title, own]) => {
+    const some = own.toSorted((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
     return html`<${Section} title=${title} shown=${some.length}><ul class="rows">
       ${some.map((clue) => html`<li><${Bar} share=${Math.abs(clue.effect) / strongest} kind=${title.toLowerCase()} /><span>${clue.text}</span></li>`)}
     </ul><//>`;

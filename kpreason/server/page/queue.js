@@ -1,7 +1,7 @@
 // A view with a list of things to decide, and the card of the chosen one.
 import { Card } from "./card.js";
 import { More, count, html, line, number, percent, send, sends } from "./parts.js";
-import { rows } from "./state.js";
+import { rows, undecided } from "./state.js";
 
 const EMPTY = {
   groups: "There is nothing to review. Predictions appear once some individuals have a type and similar ones lack it.",
@@ -43,38 +43,39 @@ function Precision({ audit }) {
 }
 
 function words(view, { members, property, values, size, shared }) {
-  if (!members) return ["…", ""];
   const first = members[0].name, what = `${property.name} ${values.length > 1 ? values.map((value) => value.name).join(", ") : line(values[0])}`;
-  if (view === "gaps") return [`${count(size, "individual")} like ${first}`, `no fitting ${property.name}: ${shared.join("; ")}`];
+  if (view === "gaps") return [`${count(size, "individual")} like ${first}`, `no fitting ${property.name}: ${(shared ?? []).join("; ")}`];
   return size > 1 ? [`${number(size)}, such as ${first}`, what] : [first, view === "suspects" ? `not ${what}?` : what];
 }
 
 function Item({ view, item, place, isChosen }) {
-  const [title, note] = words(view, item), confidence = item.values?.[0].confidence;
+  const [title, note] = words(view, item), confidence = item.values[0].confidence;
   return html`<li id="item-${place}" role="option" class=${item.isGone ? "gone" : ""} aria-selected=${isChosen} onClick=${sends({ type: "choose", item })}>
-    <span><bdi>${title}</bdi><small><bdi>${note}</bdi></small></span>
+    <span><span class="title">${title}</span><small>${note}</small></span>
     ${confidence > 0 && html`<b>${percent(Math.min(confidence, 0.99))}</b>`}</li>`;
 }
 
-function total({ view, content, failures }, listed) {
+function total(state) {
+  const { view, content, failures } = state, listed = undecided(state);
   if (!content?.items) return content ? "" : failures.state ? "Waiting for the server…" : "Working it out…";
-  const left = content.total - content.items.length + listed.length, size = (items) => items.reduce((sum, item) => sum + (item.size ?? item.values.length), 0);
-  const predictions = content.predictions - size(content.items) + size(listed);
-  if (!(predictions > left) && view !== "groups") return `${count(left, { gaps: "gap", suspects: "suspect" }[view] ?? "prediction")} to review`;
-  return `${count(predictions, "prediction")} to review, ${view === "groups" ? `in ${count(left, "group")}` : `for ${count(left, "individual")}`}`;
+  const less = (all, measure) => all - measure(content.items) + measure(listed), left = less(content.total, (items) => items.length);
+  const predictions = less(content.predictions, (items) => items.reduce((sum, item) => sum + (item.size ?? item.values.length), 0));
+  if (view === "groups") return `${count(predictions, "prediction")} to review, in ${count(left, "group")}`;
+  if (view !== "predictions") return `${count(left, { gaps: "gap", suspects: "suspect" }[view] ?? "prediction")} to review`;
+  const individuals = less(content.individuals, (items) => new Set(items.map(({ members }) => members[0].iri)).size);
+  return `${count(predictions, "prediction")} to review${predictions > individuals ? `, for ${count(individuals, "individual")}` : ""}`;
 }
 
 export function Queue({ state }) {
-  const { view, content, filters, item, at, shown } = state, all = rows(state);
+  const { view, content, filters, item, at } = state, all = rows(state);
   const empty = filters.class || filters.min ? "Nothing passes these filters." : (EMPTY[view] ?? EMPTY.groups);
   return html`<div id="queue">
     <section id="list" aria-label="To review">
       ${["groups", "predictions", "suspects"].includes(view) && html`<${Filters} state=${state} />`}
       ${content?.audit && html`<${Precision} audit=${content.audit} />`}
-      <p id="total" class="faint">${total(state, all.filter((row) => !row.isGone))}</p>
+      <p id="total" class="faint">${total(state)}</p>
       ${all.length > 0 ? html`<ul id="items" role="listbox" tabindex="0" aria-label="To review" aria-activedescendant="item-${at}">
-        ${all.map((row, place) => html`<${Item} key=${row.key} view=${view} place=${place} isChosen=${place === at}
-          item=${row.members || !shown?.members ? row : { ...shown, size: shown.members.length, ...row }} />`)}</ul>`
+        ${all.map((row, place) => html`<${Item} key=${row.key} view=${view} place=${place} isChosen=${row.key === item?.key} item=${row} />`)}</ul>`
       : content?.items && html`<p id="empty">${empty}</p>`}
       <${More} content=${content} />
     </section>

@@ -66,23 +66,44 @@ const ofThisStore = ({ actions, server }) => actions.filter((action) => action.s
 export const unsent = (state) => ofThisStore(state).filter((action) => action.body);
 export const refusals = (state) => ofThisStore(state).filter((action) => action.error && !action.isDismissed);
 
-// What Undo takes back. A refused verdict counts, so that the undo meant for it never falls on the one before.
-export const undoable = (state) => ofThisStore(state).findLast((action) => !action.undoes && !action.isUndone && !action.isForeign);
+// The keys of the actions whose undoing is done or on its way.
+export const undone = ({ actions }) => new Set(actions.filter((action) => !action.error).map((action) => action.undoes));
+
+// What Undo is about. It never gets past a refused verdict or a failed undo, and so never falls on the one before.
+export function undoable(state) {
+  const gone = undone(state);
+  return ofThisStore(state).findLast((action) => !action.undoes && !gone.has(action.key) && !action.isForeign);
+}
 
 // Own actions in this view that an answer of this version does not reflect yet.
 export const unseen = (state, version) => ofThisStore(state).filter((action) => action.view === state.view && !action.error && (action.number ?? Infinity) > version);
 
 // Queues
 
-// A record's row is the same whichever of its values leads it. The chosen row stays until it is left, listed or not.
-export function rows(state) {
-  const { view, content, item, at } = state, own = (key) => (view === "predictions" ? key.split(" ", 2).join(" ") : key);
+// A record's row is the same whichever of its values leads it.
+const rowKey = ({ view }, key) => (view === "predictions" ? key.split(" ", 2).join(" ") : key);
+
+// The server's list, less what has been decided here since.
+export function undecided(state) {
+  const { content } = state, gone = undone(state);
   if (!content?.items) return [];
-  const decided = new Set(unseen(state, content.version).filter((action) => !action.undoes && !action.isUndone).map((action) => own(action.item)));
-  const listed = content.items.filter(({ key }) => !decided.has(own(key)));
-  if (!item) return listed;
-  const place = listed.findIndex(({ key }) => own(key) === own(item.key));
-  return place < 0 ? listed.toSpliced(at, 0, { ...item, isGone: true }) : listed.with(place, { ...listed[place], key: item.key });
+  const decided = new Set(unseen(state, content.version).filter(({ key, undoes }) => !undoes && !gone.has(key)).map(({ item }) => rowKey(state, item)));
+  return content.items.filter(({ key }) => !decided.has(rowKey(state, key)));
+}
+
+// The row that says what a card says. A group goes by the member in its key.
+export function rowOf(key, { members, property, values, shared, size = members.length }) {
+  const first = members.find(({ iri }) => key.startsWith(`${iri} `)) ?? members[0];
+  return { key, members: [first], property, values: values.filter((value) => !value.is_offer), shared, size };
+}
+
+// The chosen row is drawn from the card on show, so the two never differ. It stays until it is left, listed or not.
+export function rows(state) {
+  const { content, item, at, shown } = state, listed = undecided(state);
+  if (!item || !content?.items) return listed;
+  const place = listed.findIndex(({ key }) => rowKey(state, key) === rowKey(state, item.key));
+  const row = { ...(shown?.members ? rowOf(item.key, shown) : (listed[place] ?? item)), key: item.key, isGone: place < 0 };
+  return place >= 0 ? listed.with(place, row) : row.members ? listed.toSpliced(at, 0, row) : listed;
 }
 
 export function latestCard(state, key = state.item?.key) {

@@ -1,6 +1,6 @@
 // The views that are no queue: an individual, a search, and the history.
 import { Clues, Examples, Facts, Link, More, Name, Section, Value, count, html, percent, send, sends } from "./parts.js";
-import { address, tripleKey, unseen } from "./state.js";
+import { address, tripleKey, undone, unseen } from "./state.js";
 
 const MORE_FACTS = 500;
 const VERDICTS = {
@@ -14,7 +14,7 @@ const VERDICTS = {
 function Type({ state, type: { property, cls, status, reason, confidence } }) {
   const { individual, version } = state.content, about = { members: [individual], property, values: [cls], version };
   const triple = tripleKey(individual, property, cls), key = `${triple} ${status}`, isSent = unseen(state, version).some((action) => action.item === triple);
-  const { error, summary = error ?? "Fetching the reasons…", proof = [], clues = [] } = state.reasons[key]?.found ?? {};
+  const { error, summary = error ?? "Fetching the reasons…", proof = [], clues, doubts } = state.reasons[key]?.found ?? {};
   const ask = { type: "ask", key, parameters: { iri: individual.iri, property: property.iri, class: cls.iri } };
   return html`<li>
     <div class="line">
@@ -25,7 +25,7 @@ function Type({ state, type: { property, cls, status, reason, confidence } }) {
     ${["deduced", "predicted", "ruled out"].includes(status) ? html`<details key=${key} onToggle=${(event) => event.target.open && send(ask)}>
       <summary>${reason}</summary><p>${summary}</p>
       <ul>${proof.map((step) => html`<li style=${{ paddingInlineStart: `${Math.min(step.depth, 8)}em` }}>${step.triple} <small>${step.reason}</small></li>`)}</ul>
-      <${Clues} clues=${clues} />
+      <${Clues} clues=${clues} doubts=${doubts} />
     </details>` : html`<p class="faint">${reason}</p>`}
   </li>`;
 }
@@ -60,15 +60,15 @@ export const Search = ({ state: { content, filters } }) => content?.items && htm
 </article>`;
 
 export function History({ state }) {
-  const { content, actions } = state, isUndoing = ({ key }) => actions.some((own) => own.undoes === key && !own.error);
+  const { content } = state, gone = undone(state);
   return content?.items && html`<article class="sheet">
     <h2>History</h2>
     ${!content.items.length && html`<p>No verdict has been given yet.</p>`}
     <ul id="history">${content.items.map((action) => html`<li key=${action.number} class="line">
       <small>${action.number}</small>
-      <span><bdi>${action.title}</bdi> ${action.state !== "done" && html`<span class="tag ${action.state}">${action.state}</span>`}
+      <span>${action.title} ${action.state !== "done" && html`<span class="tag ${action.state}">${action.state}</span>`}
         <small class="below"><time datetime=${action.time}>${new Date(action.time).toLocaleString()}</time> ${action.problem}</small></span>
-      ${["done", "pending"].includes(action.state) && !action.undoes && !isUndoing(action) && html`
+      ${["done", "pending"].includes(action.state) && !action.undoes && !gone.has(action.key) && html`
         <button aria-label="Undo: ${action.title}" onClick=${sends({ type: "undo", action })}>Undo</button>`}
     </li>`)}</ul>
     <${More} content=${content} />

@@ -1,0 +1,60 @@
+"""What the values of a property are, and how a new one joins them."""
+
+import numpy as np
+import pyoxigraph as ox
+
+from kpreason.model import vocabulary as v
+from kpreason.model.arrays import NONE, Ints, concat, distinct, ints
+from kpreason.model.facts import Facts, Relation
+from kpreason.model.membership import NO_HIERARCHY
+from kpreason.model.terms import Kind
+from kpreason.runs.run import Run
+
+_SKOS = "<http://www.w3.org/2004/02/skos/core#{}>"
+
+
+def _stated(run: Run, name: str) -> Relation:
+    return run.dataset.asserted[int(run.terms.find([_SKOS.format(name)])[0])]
+
+
+def concepts(run: Run, p: int) -> Ints:
+    """All those of SKOS, in use or not, if the property has any as values."""
+    asserted = run.dataset.asserted
+    found = [asserted[v.TYPE].subjects(run.terms.find([_SKOS.format("Concept")]))]
+    found += [_stated(run, name).columns[0] for name in ("inScheme", "topConceptOf")]
+    found += [column for name in ("broader", "narrower") for column in _stated(run, name).columns]
+    ids = distinct(concat(found))
+    is_thesaurus = not run.target(p).is_typing and np.isin(ids, asserted[p].columns[1]).any()
+    return ints(ids[run.terms.kinds[ids] == Kind.IRI]) if is_thesaurus else NONE
+
+
+def deprecated(run: Run) -> Ints:
+    subjects, flags = run.dataset.asserted[int(run.terms.named("owl:deprecated")[0])].columns
+    return ints(subjects[run.terms.decode(flags).str.contains('(?i)^"(true|1)"').to_numpy()])
+
+
+def noun(run: Run, p: int) -> str:
+    if len(concepts(run, p)):
+        return "concept"
+    are_classes = np.isin(run.dataset.asserted[p].columns[1], run.names.all_classes()).any()
+    return "class" if run.target(p).is_typing or are_classes else "value"
+
+
+def declaration(run: Run, p: int, new: int, label: str, parent: int | None) -> Facts:
+    """A concept joins the scheme of its parent, or else that of most values in use, and takes their language."""
+    terms, kind, order = run.terms, noun(run, p), run.target(p).hierarchy
+    if kind == "concept":
+        words = "Concept", "prefLabel", "inScheme", "broader"
+        is_a, named, in_scheme, broader = terms.encode(map(_SKOS.format, words))
+        used, schemes = run.dataset.asserted[p].columns[1], _stated(run, "inScheme") | _stated(run, "topConceptOf")
+        near = ints([parent]) if parent is not None and len(schemes.objects(parent)) else used
+        found, counts = np.unique(schemes.follow(near)[1], return_counts=True)
+        tags = terms.decode(_stated(run, "prefLabel").objects(used)).str.extract(r'"@([\w-]+)$').unique()
+        text = ox.Literal(label, language=tags[0] if len(tags) == 1 else None)
+        pairs = [(v.TYPE, is_a), (named, terms.encode([str(text)])[0])]
+        pairs += [(in_scheme, found[counts.argmax()])] if len(found) else []
+        order = broader if order == NO_HIERARCHY else order
+    else:
+        pairs = [(v.LABEL, terms.encode([str(ox.Literal(label))])[0])] + [(v.TYPE, v.CLASS)] * (kind == "class")
+    pairs += [(order, parent)] if parent is not None and order != NO_HIERARCHY else []
+    return Facts.from_triples((new, int(q), int(value)) for q, value in pairs)
