@@ -11,12 +11,13 @@ const VIEWS = { history: History, individual: Individual, search: Search, sparql
 
 function progress(state) {
   const { server, failures } = state, kept = unsent(state).length, failure = failures.state ?? (kept && failures.actions);
+  const isSaved = state.actions.at(-1)?.number > 0;
   if (failure) return ["error", `${failure.message}${kept ? ` ${count(kept, "action")} kept in this browser.` : ""} Trying again…`];
   if (!server) return ["busy", "Connecting…"];
   if (kept) return ["busy", `Sending ${count(kept, "action")}…`];
   if (server.problems.length) return ["error", server.problems.join(" ")];
   if (server.pending) return ["busy", `${count(server.pending, "change")} saved, going into the store…`];
-  if (!server.current || state.actions.some((action) => action.polls === state.polls)) return ["busy", "Saved. The model is catching up…"];
+  if (!server.current || state.actions.some((action) => action.polls === state.polls)) return ["busy", `${isSaved ? "Saved. " : ""}The model is catching up…`];
   return isBehind(state) || state.drawing ? ["busy", "Refreshing…"] : ["ready", "Up to date"];
 }
 
