@@ -45,6 +45,7 @@ def _calls(plugin: Plugin, client: httpx.Client, scratch: Path) -> Iterator[tupl
     yield "show", [first[0]], partial(plugin.describe, first[0]), get("api/individual", iri=first[0])
     yield "find", [word], partial(plugin.find, word), get("api/search", q=word)
     yield "suggest", ["--text", word], partial(plugin.suggest, text=word), post("suggest", text=word)
+    yield "ask", [], plugin.ask, get("api/questions")
     for name in ("groups", "suspects", "gaps", "history"):
         yield name, [], getattr(plugin, name), get(f"api/{name}")
     yield "check", [], plugin.check, None

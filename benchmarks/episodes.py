@@ -9,13 +9,14 @@ import numpy as np
 from benchmarks.cases import UNFAIR, VARIED, Case, public
 from benchmarks.tasks import task_names
 from kpreason.learn.workers import workers
+from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Mask, concat, distinct
-from kpreason.model.facts import Relation
+from kpreason.model.facts import Facts, Relation
 from kpreason.predict.confidence import Accounts
 from kpreason.predict.predictor import fit
 
 WEIGHTS = {"natural": 8.0, "given": 1.0, "whole": 1.0, "names": 0.7, **dict.fromkeys(UNFAIR[1:], 0.7)}
-WEIGHTS |= {"broad": 0.4, "only child": 0.4, "single": 0.3}
+WEIGHTS |= {"broad": 0.4, "only child": 0.4, "single": 0.3, "none": 0.7}
 """Of one episode in each situation. The natural tasks weigh more than all others together."""
 _NAMED = ("aifb-publications", "banking77", "brick-campus", "brick-soda", "dbpedia", "museum", "products")
 """Graphs whose classes have names that mean something."""
@@ -43,11 +44,15 @@ def planned() -> list[tuple[str, str]]:
     for name in VARIED:
         found += [(name, own) for own in ("few", "noisy", "popular", "skewed")]
         found += [(name, own) for own in ("unseen", "broad", "only child", "single") if name not in _OF_TWO_CLASSES]
+    found += [(name, "none") for name in (*_NAMED, "brick-zero", "wordnet-zero") if name != "museum"]
     return found + [(name, "names") for name in _NAMED] + [(name, "whole") for name in _WHOLE]
 
 
 def _case(name: str, situation: str) -> Case:
     case = public(name)
+    if situation == "none":
+        declared = Facts.of(case.classes, v.TYPE, v.CLASS)
+        return replace(case, facts=case.facts | declared, known=Relation(NONE))
     if situation in ("natural", "given", "whole"):
         return replace(case, known=case.truth) if situation == "whole" else case
     return case.split(situation, np.random.default_rng([*name.encode(), *situation.encode()]))

@@ -142,6 +142,22 @@ class Peers:
         quality = get_label_quality_scores(y, cross_val_predict(model, rows, y, method="predict_proba"))
         return [self.labels[i][0] for i in kept[np.argsort(quality)]]
 
+    def cleanlab_by_value(self) -> list[tuple[str, str]]:
+        """Where each may have several: the stated pairs, the most doubtful first, by a classifier for each value."""
+        from cleanlab.rank import get_label_quality_scores
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.model_selection import cross_val_predict
+
+        rows, quality = self._features(self._rows)[: len(self._examples)], {}
+        for cls, size in Counter(cls for _, cls in self._stated).items():
+            y = np.array([(x, cls) in self._stated for x in self._examples], int)
+            scores = np.ones(len(y))
+            if size >= 3:
+                model = LogisticRegression(C=100, solver="liblinear")
+                scores = get_label_quality_scores(y, cross_val_predict(model, rows, y, cv=3, method="predict_proba"))
+            quality |= {(self._examples[row], cls): scores[row] for row in np.flatnonzero(y)}
+        return sorted(quality, key=lambda pair: (quality[pair], pair))
+
     def label_trees(self) -> Scores:
         """Omikuji, as Annif uses it, with one tree."""
         import omikuji

@@ -8,11 +8,12 @@ import numpy as np
 from benchmarks.calibrate import unseen
 from benchmarks.learners import Peers
 from benchmarks.measuring import QUICK, heading, row
-from benchmarks.tasks import Task
+from benchmarks.tasks import Task, task_folder
 from kpreason import Plugin
 from kpreason.evaluation.metrics import average_precision
 
 _ALL = "aifb-publications", "brick-soda", "cora", "dbpedia"
+_PEER = "cleanlab's median", "in its first tenth"
 _GRAPHS, _SEEDS = (("brick-soda",), (0,)) if QUICK else (_ALL, (0, 1, 2))
 
 
@@ -48,6 +49,13 @@ def _precision(task: Task, ranked: list[str]) -> float:
     return average_precision(-np.arange(len(ranked)), is_wrong) * is_wrong.sum() / len(task.wrong)
 
 
+def _ranks(wrong: set, ranked: list, every: list) -> tuple[int, int]:
+    """A pair that is not listed has the middle rank of the rest."""
+    places = {pair: place for place, pair in enumerate([*filter(set(every).__contains__, ranked)], 1)}
+    ranks = np.array([places.get(pair, (len(places) + len(every)) / 2) for pair in wrong])
+    return int(np.median(ranks)), int((ranks <= len(every) / 10).sum())
+
+
 def run(scratch: Path) -> None:
     def tasks(name: str, situation: str, **options: int) -> list[Task]:
         return [Task.public(name).varied(situation, seed, scratch, **options) for seed in _SEEDS]
@@ -66,6 +74,14 @@ def run(scratch: Path) -> None:
         with unseen(name):
             found = [s.individual for s in task.run().suspects(min_confidence=0) if s.asserted in task.classes]
         row(name, _precision(task, found), _precision(task, Peers(task).cleanlab()))
+
+    heading("Values that were replaced later", "graph", "values", "of", "median rank", "in the first tenth", *_PEER)
+    for name in () if QUICK else ("qudt-units", "ror-new"):
+        task, lines = Task.public(name), (task_folder(name) / "wrong.tsv").read_text(encoding="utf-8").splitlines()
+        wrong, theirs = {tuple(line.split("\t")[:2]) for line in lines}, Peers(task).cleanlab_by_value()
+        with unseen(name):
+            ours = [(own.individual, own.asserted) for own in task.run().suspects(min_confidence=0)]
+        row(name, len(wrong), len(theirs), *_ranks(wrong, ours, theirs), *_ranks(wrong, theirs, theirs))
 
     heading("Errors after 50 verdicts, from two examples a class", "graph", "`--order ask`", "at random")
     for name in _GRAPHS[:3]:

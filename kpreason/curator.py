@@ -19,6 +19,7 @@ from kpreason.runs import stages
 from kpreason.runs.run import Run
 
 if TYPE_CHECKING:
+    from kpreason.curation.asking import Question
     from kpreason.curation.audit import Audit
     from kpreason.curation.gaps import Gap
     from kpreason.curation.groups import Group
@@ -107,6 +108,13 @@ class Curator(ABC):
             settings = replace(run.predicting, classes=tuple(classes) or run.predicting.classes)
             run, _ = stages.predicted(run, settings, lenient=not classes)  # the saved model, if that is current
             return Rows(Suspect, verdicts.not_kept(run, find_suspects(run, min_confidence)))
+
+    def ask(self, *, limit: int | None = 10) -> Rows[Question]:
+        """The questions whose answers would settle most. `accept`, `reject` and `correct` answer them."""
+        from kpreason.curation.asking import Question, questions
+
+        with self._reading() as run:
+            return Rows(Question, questions(run, limit))
 
     def gaps(self) -> Rows[Gap]:
         """Groups of similar individuals that fit no known class, the largest first."""

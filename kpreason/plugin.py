@@ -49,6 +49,7 @@ from kpreason.watch.watcher import Watcher
 if TYPE_CHECKING:
     import rdflib
 
+    from kpreason.curation.asking import Question
     from kpreason.evaluation.results import Evaluation
     from kpreason.lint.report import CheckReport
     from kpreason.runs.service import Service
@@ -283,15 +284,12 @@ class Plugin(Curator):
         with self._reading() as run:
             return Rows(Suggestion, suggest(run, given, top))
 
-    def sheet(self, predictions: Sequence[listing.Prediction]) -> str:
-        """A verdict sheet in CSV, which `decide_from_csv` reads back."""
+    def sheet(self, predictions: Sequence[listing.Prediction] | Sequence[Question]) -> str:
+        """A verdict sheet in CSV, of predictions or of questions, which `decide_from_csv` reads back."""
         from kpreason.curation.sheets import as_csv
-        from kpreason.explain.clues import main_evidence
 
         with self._reading() as run:
-            return as_csv(
-                run, predictions, main_evidence(run, [(p.individual, p.property, p.cls) for p in predictions])
-            )
+            return as_csv(run, predictions)
 
     def names(self, terms: Iterable[str]) -> list[str]:
         """What people call each term: its label in the user's language, or else the end of its IRI."""

@@ -58,7 +58,7 @@ def explain(plugin: Plugin, individual: str, cls: str, property: str | None, for
 @click.option("--min-confidence", type=CONFIDENCE, metavar="P", help="Only from this confidence on.")
 @click.option("--max-confidence", type=CONFIDENCE, metavar="P", help="Only up to this confidence.")
 @click.option("--all", "all_classes", is_flag=True, help="Superclasses too, not only the most specific class.")
-@click.option("--order", type=click.Choice(ORDERS), help="ask: first those whose verdict would teach most.")
+@click.option("--order", type=click.Choice(ORDERS), help="ask: first those that `ask` asks about.")
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="At most so many.")
 @output_format("table", "csv", "json")
 def predictions(plugin: Plugin, format: str, **chosen: Any) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,9 @@ from kpreason.model.settings import ORDERS, require, require_choice
 from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
 from kpreason.runs.run import Run
+
+_MOST_ASKED = 100
+"""Questions that fill a sitting. After them come the most doubtful predictions."""
 
 
 @dataclass(frozen=True)
@@ -140,15 +144,15 @@ def is_most_specific(run: Run, p: int, supers: Relation, types: Relation) -> Mas
 
 
 def worth(run: Run, found: Listing, order: str) -> Floats:
-    """Higher for what comes first, of rows in text order. The order "ask" is by what a verdict would teach."""
+    """Higher for what comes first, of rows in text order. The order "ask" is that of the questions."""
     require_choice("order", order, ORDERS)
-    values = found.confidences.copy()
-    for p in distinct(found.properties).tolist() if order == "ask" else ():
-        from kpreason.curation.asking import worth_asking
+    if order != "ask" or run.model is None:
+        return found.confidences
+    from kpreason.predict.asking import in_order
 
-        own = found[rows := np.flatnonzero(found.properties == p)]
-        guesses = Guesses(pack(own.individuals, own.classes), own.confidences)
-        values[rows] = worth_asking(guesses, run.models(p))
+    values, keys = found.confidences * (1 - found.confidences), pack(found.individuals, found.properties)
+    for turn, asked in enumerate(islice(in_order(run.crowds, len(run.terms)), _MOST_ASKED)):
+        values[keys == pack(asked.individual, asked.crowd.predicate)] += _MOST_ASKED - turn
     return values
 
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kpreason.curation.asking import Question
 from kpreason.curation.listing import Prediction, is_most_specific, superclasses
+from kpreason.explain.clues import main_evidence
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, distinct, groups, ranges_of
 from kpreason.model.facts import Relation
@@ -18,8 +20,11 @@ DATA_COLUMNS = ("individual", "label", "class", "class_label", "confidence", "pr
 _COLUMNS = (*DATA_COLUMNS, "runner_up", "evidence", "property", "verdict")
 
 
-def as_csv(run: Run, predictions: Sequence[Prediction], evidence: Sequence[str]) -> str:
-    triples = run.terms.of_values(name for p in predictions for name in (p.individual, p.property, p.cls))
+def as_csv(run: Run, predictions: Sequence[Prediction | Question]) -> str:
+    """A question with no guess has an empty class, for the reviewer to fill in."""
+    named = [(p.individual, p.property, p.cls or v.OWL + "Thing") for p in predictions]
+    asked = [f"stands for {p.stands_for:,}; {p.reason}" for p in predictions if isinstance(p, Question)]
+    evidence, triples = asked or main_evidence(run, named), run.terms.of_values(name for own in named for name in own)
     individuals, properties, classes = triples.reshape(-1, 3).T
     present, runners_up = np.empty((2, len(predictions)), object)
     for p, rows in groups(properties):
@@ -29,8 +34,8 @@ def as_csv(run: Run, predictions: Sequence[Prediction], evidence: Sequence[str])
     columns = (
         [p.individual for p in predictions],
         run.names.short(individuals),
-        [p.cls for p in predictions],
-        run.names.short(classes),
+        [p.cls or "" for p in predictions],
+        [name * bool(p.cls) for p, name in zip(predictions, run.names.short(classes), strict=True)],
         [str(p.confidence) for p in predictions],
         present,
         runners_up,

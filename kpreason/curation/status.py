@@ -71,7 +71,7 @@ def status(run: Run) -> Status:
         len(dataset.own),
         len(dataset[v.INFERRED]),
         len(dataset[v.PREDICTED][v.CONFIDENCE]),
-        len(without_new_classes(dataset.accepted)),
+        len(without_new_classes(dataset.accepted, run.terms)),
         len(dataset.rejected),
         int(is_individual.sum()),
         int((is_individual & ~is_typed).sum()),

@@ -7,7 +7,7 @@ from itertools import repeat
 import numpy as np
 
 from kpreason.model.arrays import Ints
-from kpreason.model.matrices import Matrix, column_counts, entries, row_sums, values_at
+from kpreason.model.matrices import Matrix, column_counts, entries, row_sums, values_at, widened
 from kpreason.model.threads import in_threads
 from kpreason.model.vocabulary import RDF
 from kpreason.predict.knowledge import Knowledge
@@ -16,8 +16,8 @@ from kpreason.runs.run import Run
 
 _BLOCK = 40_000
 """Members that are scored together."""
-_RARELY = 0.004
-"""The rate of wrong values where there may be several: the examples cannot show it."""
+_UNHEARD_OF = 1.6e-5
+"""The chance of a right label that the experts give no chance at all."""
 _MOST_BLOCKS = 16
 """Of members that are scored together. Each block looks through all triples."""
 
@@ -73,9 +73,10 @@ def _disputed(run: Run, knowledge: Knowledge, model: Model, ids: Ints, shares: M
     # What the likeliest classes leave is spread over all the others, by their sizes.
     own = np.maximum(values_at(shares, rows, columns), (1 - row_sums(shares))[rows] * model.shares[columns])
     own = (own * (1 if model.is_exclusive else row_sums(known)[rows])).clip(0, 1)
-    rate = model.noise if model.is_exclusive else min(model.noise, _RARELY)
-    if_wrong = rate * model.shares[columns] * (1 - own)
-    wrong = if_wrong / (if_wrong + (1 - rate) * own + _RARELY**2 / len(model.shares))
+    likeliest = (shares - shares.multiply(widened(known, shares.shape[1])))[:, : known.shape[1]].argmax(axis=1)[rows]
+    if_wrong = model.noise.chance(likeliest, columns) * (1 - own)
+    if_right = own**2 / (own + if_wrong).clip(_UNHEARD_OF)  # the experts have learned from the wrong labels too
+    wrong = if_wrong / (if_wrong + if_right + _UNHEARD_OF / len(model.shares))
     wrong *= 1 - 1 / (1 + (sizes[columns] - 1) ** 2)
     # The asserted type is the question's class or lies below it.
     cases, stated = taxonomy.stated_types.follow(ids[rows])

@@ -14,7 +14,7 @@ from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, ints
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation, Triple
-from kpreason.model.tables import Shown, count
+from kpreason.model.tables import Shown, count, some
 from kpreason.model.terms import Kind, as_term
 from kpreason.model.verdicts import Verdicts, without_verdicts
 from kpreason.runs.entailment import is_known, is_ruled_out, with_broader
@@ -109,9 +109,11 @@ def undone(run: Run, effect: Effect) -> Run:
 
 
 def not_kept(run: Run, suspects: Sequence[Suspect]) -> list[Suspect]:
-    """Without the asserted triples that a verdict has confirmed."""
+    """Without the asserted triples that a verdict has confirmed, also by accepting a narrower value."""
     ids = run.terms.of_values(name for s in suspects for name in (s.individual, s.property, s.asserted))
-    return list(compress(suspects, ((x, p, c) not in run.dataset.accepted for x, p, c in ids.reshape(-1, 3).tolist())))
+    accepted = run.dataset.accepted.relations.items()
+    kept = Facts({p: with_broader(run.closure.facts, run.terms, run.target(p), pairs) for p, pairs in accepted})
+    return list(compress(suspects, ((x, p, c) not in kept for x, p, c in ids.reshape(-1, 3).tolist())))
 
 
 def in_question(run: Run, row: Row) -> Triple:
@@ -174,12 +176,23 @@ def _refuse_known(run: Run, denied: Verdicts) -> None:
     for p, pairs in denied.triples.relations.items():
         for triple in Facts({p: Relation(pairs.pairs[is_known(run, p, *pairs.columns)])}):
             if triple in denied.removed:
-                cause = "it also follows from other triples. Remove that cause first."
-                raise InputError(f"Cannot remove {run.show_triple(triple)}: {cause}")
+                raise InputError(f"Cannot remove {run.show_triple(triple)}: {_cause(run, triple)} Remove that first.")
             raise InputError(
                 f"Cannot reject {run.show_triple(triple)}: it is asserted or deduced, not guessed. "
                 "See why with kpreason explain. An asserted triple is overridden with kpreason remove."
             )
+
+
+def _cause(run: Run, triple: Triple) -> str:
+    from kpreason.explain.logic import Logic
+
+    x, p, c = triple
+    if (run.closure.aliases.representative_of(x), p, run.closure.aliases.representative_of(c)) not in run.closure.facts:
+        own = run.dataset.asserted[p].objects(x)
+        narrower = with_broader(run.closure.facts, run.terms, run.target(p), Relation.of(own, own)).subjects(c)
+        return f"it also follows from {some([run.show_triple((x, p, value)) for value in narrower.tolist()])}."
+    stated = [step.triple for step in Logic(run, run.reasoner, run.closure).proof(triple) if step.reason == "asserted"]
+    return f"it also follows from {some(stated) or 'other triples'}."
 
 
 def _accepted(run: Run, triples: Facts, veto: Veto) -> Run:

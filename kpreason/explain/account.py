@@ -13,8 +13,10 @@ from kpreason.model.arrays import Ints, concat, ints
 from kpreason.model.matrices import values_at
 from kpreason.model.tables import count, some
 from kpreason.predict.census import plain_views
-from kpreason.predict.confidence import DOUBTS, SEEN, Accounts, Basis, moved, shipped
+from kpreason.predict.confidence import DOUBTS, SEEN, Accounts, Basis, shipped
 from kpreason.predict.model import Model
+from kpreason.predict.scoring import LEAST
+from kpreason.predict.verdicts import moved
 from kpreason.runs.run import Run
 from kpreason.runs.tallies import Holders, Tally
 from kpreason.runs.traits import names_of, phrase
@@ -40,7 +42,7 @@ class Account:
         self._own = model.reader.candidates(
             self._knowledge, model.scorer, model.reader.views(self._knowledge, ints([self._x]))
         )[0]
-        found = model.accounts[model.accounts.rows == row]
+        found, self._at = model.accounts[model.accounts.rows == row], row
         self.is_weighed = bool((found.columns == column).any())
         if not self.is_weighed:  # its share was too small to be kept
             unlikely = self._scorer.weighed(
@@ -108,7 +110,7 @@ class Account:
         return f"; and somebody typed it {some(names_of(self._run, parents))}"
 
     def _limits(self, odds: float) -> Iterator[Clue]:
-        ceiling, rejections, tally = float(self._found.ceiling[0]), self._model.rejections, self._tally
+        ceiling, tally = float(self._found.ceiling[0]), self._tally
         is_linked = self._own.is_bare[0] and not self._scorer.is_for_bare[self._columns[0]]
         if self._scorer.census.sizes[self._columns[0]] and (is_linked or ceiling < expit(odds)):
             effect = min(float(np.log(max(ceiling, 1e-3) / max(1 - ceiling, 1e-6))) - odds, 0)
@@ -118,10 +120,29 @@ class Account:
             elif ceiling < self._doubts.ceiling[0] and self._found.basis[0] == Basis.OTHER_CLASSES:
                 few = f"only {len(tally.stated_members):,} of the {len(tally.members):,} members are asserted ones"
             yield Clue(self._links() if is_linked else few, round(effect, 3), "few witnesses")
-        if (place := rejections.places(self._own.facts, _ROW, self._columns)[0]) >= 0:
-            text = f"{self._phrase(rejections.facts[place])}: {rejections.counts[place]:,} with this were rejected"
-            before = logit(np.minimum(expit([odds]), max(ceiling, 1e-3)))
-            yield Clue(text, round(float((moved(before, rejections.offsets[place]) - before)[0]), 3), "rejected")
+
+    def answers(self) -> Iterator[Clue]:
+        """What verdicts on its crowds have done. The effects are on the log-odds of the confidence."""
+        model, odds = self._model, logit(np.clip([self.confidence], LEAST, 1 - LEAST))
+        if (answers := model.answers) is None:
+            return
+        for crowd in np.sort(answers.crowds_of(model.members[[self._at]], model.facts[[self._at]]).indices).tolist():
+            true, decided, offset = (
+                float(m[crowd, self._columns[0]]) for m in (answers.true, answers.decided, answers.offsets)
+            )
+            if abs(effect := float((moved(odds, offset) - odds)[0])) >= _LEAST_EFFECT:
+                if crowd >= len(model.crowds):
+                    fact = self._phrase(answers.facts[crowd - len(model.crowds)])
+                    text = f"{fact}: {decided - true:,.0f} with this were rejected"
+                else:
+                    whom = "with the same guess and doubt" if crowd < len(model.crowds.causes) else "that look like it"
+                    text = f"{true:,.0f} of {count(int(decided), 'verdict')} on others {whom} said {self._name}"
+                yield Clue(text, round(effect, 3), "rejected" if offset < 0 else "accepted")
+                odds += effect
+
+    def lacking(self) -> str:
+        """The property that it lacks, however little that weighs; or ""."""
+        return f"it lacks {self._of_members(self._found.marks[0])}" if self._found.marks[0] >= 0 else ""
 
     def _links(self) -> str:
         if (fact := self._scorer.vouching(self._own, _ROW, self._columns).facts[0]) < 0:

@@ -120,18 +120,22 @@ class Explainer:
             )
         else:
             account = Account(run, p, model, row, column)
-            own = model.guesses_of(model.accounts[model.accounts.rows == row], model.individuals)
+            own = model.guesses_of(model.confidences[[row]], model.individuals[[row]])
             is_whole = np.isin(model.classes, tally.taxonomy.classes).all()  # a class may have gone since the fit
             total = float(combined([model], [own], tally.taxonomy).value_of(x, c)[0]) if is_whole else 0
             notes += self._accounted(explanation, account, tally, column, total or account.confidence)
             explanation = replace(
-                explanation, share=round(account.share, 3), kind=round(account.kind, 3), doubts=account.doubts()
+                explanation,
+                share=round(account.share, 3),
+                kind=round(account.kind, 3),
+                doubts=account.doubts(),
+                answers=list(account.answers()),
             )
         other = 1 - max(float(confidences[: len(model.shares)].sum()), explanation.confidence or 0)
         if model.is_exclusive and not model.known[[row]].nnz and other >= _NOTABLE and tally.is_member.any():
             notes.append(f"The chance that it is none of the kinds that have examples is {min(int(other * 100), 99)}%.")
         says = model.scorer.pool.says
-        if (view := _FAR.get(max(says, key=says.__getitem__))) is not None:
+        if (view := _FAR.get(max(says, key=says.__getitem__, default=""))) is not None:
             notes.append(f"In this graph the model goes mostly by {view}.")
         if not run.current("predicting"):
             notes.append("The store has changed since the last run.")
@@ -154,6 +158,8 @@ class Explainer:
             other = f"its subclass {name}" if tally.columns[column] else f"{name}, which it goes with"
             notes.append(f"That is mostly for {other}, at {own}.")
         notes.append(account.summary())
+        if any(account.answers()):
+            notes.append(f"Verdicts on others have moved that from {figure(account.confidence)}.")
         if explanation.confidence and abs(explanation.confidence - min(total, 1)) >= _ROUNDING:
             is_audited = len(self._run.audits[tally.taxonomy.target.predicate].classes)
             notes.append(f"{'The audit of this store' if is_audited else 'Logic'} has moved it from {figure(total)}.")

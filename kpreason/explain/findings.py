@@ -54,6 +54,8 @@ class Explanation(Shown):
     """With `share`: the two factors of a guess's confidence."""
     doubts: Sequence[Clue] = ()
     """What lowers `kind`. Each effect is in log-odds, and they add up."""
+    answers: Sequence[Clue] = ()
+    """How verdicts on others of its crowds have moved the log-odds of share × kind."""
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines()))
@@ -63,6 +65,7 @@ class Explanation(Shown):
         yield from (f"  {step}" for step in self.proof)
         sections = {
             "Doubts that it is of that kind": self.doubts,
+            "Verdicts on others": self.answers,
             "Evidence for": [clue for clue in self.clues if clue.effect > 0],
             "Evidence against": [clue for clue in reversed(self.clues) if clue.effect < 0],
             "The most similar typed individuals": self.examples,

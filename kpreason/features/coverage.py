@@ -30,6 +30,8 @@ from kpreason.model.terms import factorize, positions
 
 _IN_TEXT = 0.6
 """What a word counts in running text, or in a property that links to the individual. In its name it counts 1."""
+_BEFORE_THE_LAST = 0.7
+"""The same for a word of its IRI other than the last, which names the thing itself: a Room_Sensor is no room."""
 _SHORTENED, _SKELETON = 0.8, 0.5
 """What "temp" counts for "temperature" and "rm" for "room"; and what "tmp" does, which lacks more than vowels."""
 _SHORTEST_BEGINNING, _LONGEST_SKELETON = 3, 5
@@ -86,9 +88,11 @@ class ClassNames:
 def _found(views: Views, table: pl.Series) -> Matrix:
     links = views.has.only(np.flatnonzero(views.has.steps & 1))
     owners, roles = words(local_names(views.network.terms.decode(links.steps >> 1))[1].fill_null(""))
-    is_label = views.is_label
+    is_label, forms = views.is_label, views.name_form
+    last = forms.only(np.flatnonzero(forms.values.str.starts_with("ends with ")))
     parts = [
-        (views.name.counts, views.name.values, np.ones(len(views.name.steps))),
+        (views.name.counts, views.name.values, np.full(len(views.name.steps), _BEFORE_THE_LAST)),
+        (last.counts, last.values.str.strip_prefix("ends with "), np.ones(len(last.steps))),
         (views.word.counts, views.word.values, np.where(is_label, 1, _IN_TEXT)),
         (links.counts[:, owners], roles, np.full(len(owners), _IN_TEXT)),
     ]

@@ -94,8 +94,8 @@ def find_questions(taxonomy: Taxonomy, named: Ints = NONE) -> list[Question]:
         rows = signature_of[is_member]
         return Question(classes, members, held[rows], labels[rows], others, is_exclusive, is_tag, below)
 
-    if not taxonomy.target.is_typing:
-        return [question(stops, specific[:, stops])] if len(stops) else []
+    if not (taxonomy.target.is_typing and len(stops)):
+        return [question(stops, specific[:, stops])]
     between, reached, found = below[stops][:, stops], np.zeros(len(stops), np.bool_), []
     while not reached.all():
         ready = between.T @ ~reached == 0

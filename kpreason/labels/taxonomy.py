@@ -170,6 +170,9 @@ def _declared(closure: Closure, target: Target, values: Ints, parents: Relation)
     family = components(narrow[is_named], broad[is_named], len(terms))
     kinds, counts = np.unique(types.objects(values), return_counts=True)
     kinds = kinds[(2 * counts > len(values)) & (terms.kinds[kinds] == Kind.IRI)]
+    if not len(values):  # a property that nobody has yet
+        kinds = closure.stated[v.RANGE].objects(target.predicate)
+        kinds = kinds if len(types.subjects(kinds)) else terms.find([v.CONCEPT])
     relatives = np.flatnonzero(terms.mask(family[values])[family])
     is_ontology = target.is_placing and target.predicate == v.SUBCLASS_OF
     return concat([relatives, types.subjects(ints(kinds)), owl_classes if is_ontology else NONE])

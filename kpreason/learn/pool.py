@@ -47,8 +47,6 @@ size and for being off the shortlist; and the noise."""
 _BOUNDS = np.array([(0, 30), (0, 30), (-1, 1), (-30, 30), (-30, logit(_MOST_NOISE))])
 _LINE_SPREAD = 2.0
 """The prior deviation of a weight in a logistic line."""
-_POWERS = (1, 1.41, 2, 2.83, 4)
-"""By which shares are sharpened on trial."""
 _MOST_STEPS = 144
 """These fits are small, and end well before."""
 
@@ -69,7 +67,9 @@ class Ranking:
     def looked_up(self, values: Matrix) -> Floats:
         rows, found = np.arange(len(self.classes)).repeat(self.classes.shape[1]), self.classes.ravel()
         is_inside = (found >= 0) & (found < values.shape[1])
-        return (values_at(values, rows, found * is_inside) * is_inside).reshape(self.classes.shape)
+        looked_up = np.zeros(len(rows), np.float32)
+        looked_up[is_inside] = values_at(values, rows[is_inside], found[is_inside])
+        return looked_up.reshape(self.classes.shape)
 
     def as_matrix(self, values: Floats | Mask, width: int) -> Matrix:
         """From places to classes."""
@@ -109,6 +109,9 @@ class Pool:
 
     def rank(self, scores: Scores) -> Ranking:
         width = len(self.terms)
+        if not width:  # one place, which is empty
+            empty = np.zeros((next(iter(scores.values())).shape[0], 1), np.float32)
+            return Ranking(np.full(empty.shape, -1), empty, np.column_stack([empty + _OFF, empty]))
         weighed = [scores[name][:, :width] * np.float32(weight) for name, weight in self.weights.items()]
         classes, values = _shortlists(total(weighed, width), self.length)
         logits = np.where(classes >= 0, values + self.terms[classes], _OFF).astype(np.float32)
@@ -211,21 +214,6 @@ def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -
     blind = -chosen[cells] @ np.log(shares[cells].clip(1e-9))
     misfit = loss(found)[0] - (((found - centre) / spread) ** 2).sum() / 2
     return found[:-1], float(expit(found[-1])), max(float(blind - misfit), 0)
-
-
-def without_noise(shares: Floats, is_own: Mask, usual: Floats) -> tuple[Floats, float]:
-    """The examples' shares, rows × places, as sharp as their labels allow; and the rate of wrong labels.
-
-    Where a rule has exceptions that nothing explains, the pool may as well call that doubt. Whoever looks for wrong
-    labels wants them called wrong. `usual` is the share of each row's own class among all labels.
-    """
-    rates, best = np.geomspace(_RARE, _MOST_NOISE, 12)[:, None], (-np.inf, shares, _RARE)
-    for power in _POWERS:
-        powers = np.column_stack([shares, (1 - shares.sum(axis=1)).clip(0)]) ** power
-        sharper = powers[:, :-1] / powers.sum(axis=1, keepdims=True)
-        fits = np.log((1 - rates) * (sharper * is_own).sum(axis=1) + rates * usual).sum(axis=1)
-        best = max(best, (fits.max(), sharper, rates[fits.argmax(), 0]), key=lambda own: own[0])
-    return best[1].astype(np.float32), float(best[2])
 
 
 def fit_line(inputs: Sequence[Floats], truth: Floats | Mask) -> Floats:

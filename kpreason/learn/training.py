@@ -75,7 +75,8 @@ class TrainingSet:
 
     @property
     def shortlist(self) -> int:
-        return SHORTLIST * (1 + self.labels.nnz // (_LABELS_A_LIST * self.examples)) + self.labels.nnz // self.examples
+        each = self.labels.nnz // max(self.examples, 1)
+        return SHORTLIST * (1 + each // _LABELS_A_LIST) + each
 
     def seen(self, fold: int) -> Mask:
         """The rows that teach the fold."""

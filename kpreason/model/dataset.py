@@ -13,7 +13,7 @@ from kpreason.model.arrays import Ints, concat, groups, mix
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
 from kpreason.model.verdicts import Verdicts
-from kpreason.model.vocabulary import CLASS, DECISIONS, DEFAULT_GRAPH, OWN_GRAPHS, TYPE
+from kpreason.model.vocabulary import CLASS, CONCEPT, DECISIONS, DEFAULT_GRAPH, OWN_GRAPHS, TYPE
 
 
 class Dataset:
@@ -108,9 +108,9 @@ class Dataset:
         return Facts.union(triples & facts for facts in self.own.graphs.values())
 
 
-def without_new_classes(accepted: Facts) -> Facts:
+def without_new_classes(accepted: Facts, terms: Terms) -> Facts:
     """The verdicts proper, without what declares the classes that a curator has made."""
-    return accepted - accepted.about(accepted[TYPE].subjects(CLASS))
+    return accepted - accepted.about(accepted[TYPE].subjects(np.append(terms.find([CONCEPT]), CLASS)))
 
 
 def checksum(predicate: int, relation: Relation, terms: Terms) -> int:

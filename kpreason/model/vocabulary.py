@@ -6,6 +6,7 @@ OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 PROV = "http://www.w3.org/ns/prov#"
 SWRL = "http://www.w3.org/2003/11/swrl#"
+CONCEPT = "<http://www.w3.org/2004/02/skos/core#Concept>"
 SH = "http://www.w3.org/ns/shacl#"
 KP = "urn:kpreason:"
 

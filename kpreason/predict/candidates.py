@@ -9,7 +9,7 @@ import numpy as np
 from kpreason.features.views import Views
 from kpreason.labels.taxonomy import declared_classes
 from kpreason.model.arrays import NONE, Floats, Ints, Mask
-from kpreason.model.matrices import Matrix, matrix, pattern, row_sums, scale_rows
+from kpreason.model.matrices import Matrix, matrix, pattern, row_sums, scale_columns, scale_rows
 from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.parents import Parents
 
@@ -46,7 +46,9 @@ class Candidates:
             ids=ids,
             facts=facts,
             coverage=coverage,
-            known=taxonomy.memberships(ids)[:, taxonomy.number[classes]],
+            known=pattern(
+                scale_columns(taxonomy.memberships(ids)[:, taxonomy.number[classes]], ~parents.is_broad * 1.0)
+            ),
             labels=matrix(NONE, NONE, coverage.shape),
             parents=parents.held_by(taxonomy, ids),
             is_stated=np.bincount(stated, minlength=len(ids)) > 0,
@@ -71,7 +73,12 @@ class Candidates:
     def has_stated_parent(self) -> Mask:
         return self.has_parent & self.is_stated
 
-    def undecided(self) -> Candidates:
-        """As they were before their verdicts. A parent that only follows from a class of theirs goes with it."""
-        is_kept = self.is_stated | (row_sums(self.known) == 0)
-        return replace(self, known=pattern(0 * self.known), parents=pattern(scale_rows(self.parents, is_kept * 1.0)))
+    def without_parents(self) -> Candidates:
+        return replace(self, parents=pattern(0 * self.parents))
+
+    def undecided(self, stated: Matrix) -> Candidates:
+        """As they were before their verdicts: without the `stated` classes, and any parent that only those gave."""
+        is_kept = self.is_stated | (row_sums(self.known) == 0) | (row_sums(stated) == 0)
+        return replace(
+            self, known=pattern(self.known - stated), parents=pattern(scale_rows(self.parents, is_kept * 1.0))
+        )

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from kpreason.model.arrays import Floats, Ints, Mask
 
@@ -59,14 +59,14 @@ class Accounts:
     """The nats by which the pool does better than chance on the examples."""
     doubts: Floats
     """pairs × DOUBTS, each 0 or more."""
+    marks: Ints
+    """A property that nearly all examples have and it lacks, among the plain facts; or -1."""
     has_stated_parent: Mask
     is_covered: Mask
     """Whether a parent of the row is declared to be a union of these classes, so that it has one."""
     ceiling: Floats
     """n witnesses give no more than n / (n + 1)."""
     coverage: Floats
-    verdicts: Floats
-    """What this store's verdicts add to the log-odds of the kind."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -105,8 +105,7 @@ class Accounts:
 
     def kinds(self, c: Coefficients) -> Floats:
         """The probability that it is of that kind at all."""
-        found = np.minimum(expit(c["kind"] - self.effects(c).sum(axis=1)), self.ceiling)
-        return np.asarray(expit(moved(logit(found), self.verdicts)))
+        return np.asarray(np.minimum(expit(c["kind"] - self.effects(c).sum(axis=1)), self.ceiling))
 
     def confidences(self, c: Coefficients) -> Floats:
         """The classes without examples share out what the others leave."""
@@ -115,12 +114,7 @@ class Accounts:
         found /= np.where(self.is_covered, self._totals(found * self.is_covered).clip(_TINY), 1)
         left = (1 - self._totals(found * (self.basis == Basis.RIVALS))).clip(0)
         by_name = left * self.ceiling * shares / self._totals(shares * is_named).clip(1)
-        return np.where(is_named, expit(moved(logit(by_name), self.verdicts)), found)
-
-
-def moved(odds: Floats, offsets: Floats | float) -> Floats:
-    """Log-odds after verdicts. Where those show that the model has overlooked something, the surest fall most."""
-    return np.asarray(odds.clip(max=0) + odds.clip(0) * np.exp(np.minimum(offsets, 0)) + offsets)
+        return np.where(is_named, by_name, found)
 
 
 @cache

@@ -144,6 +144,12 @@ class Doubts:
         is_property = self.census.facts.are("has")[facts]  # which says most, of marks that are as common
         return Strongest.of(pairs, facts, -np.log(without) + is_property / _RESOLUTION, len(self.rows))
 
+    @property
+    def lacked_property(self) -> Ints:
+        values, facts = self.lacking
+        is_property = np.append(self.census.facts.are("has"), False)[facts]
+        return np.where(is_property & (values >= _TELLING), facts, -1)
+
     @cached_property
     def differing(self) -> Strongest:
         """Where it has the mark's property with another value: how much oftener other classes' examples lack it."""

@@ -31,6 +31,9 @@ class Ensemble:
     @staticmethod
     def of(problem: Problem, without: Collection[str]) -> Ensemble:
         found, method = Ensemble(problem, {}), problem.settings.method
+        if not problem.training.examples:
+            nothing = Opinion(problem.known, matrix(NONE, NONE, (len(problem.vocabulary), len(problem.classes))))
+            return Ensemble(problem, {"profiles": nothing})._with(table.BY_NAME, without)
         if method != "auto":  # the profiles give shortlists and likeness, and have no vote
             return found._with({"profiles": table.PROPOSING["profiles"]}, ())._with({method: table.ALONE[method]}, ())
         found = found._with(table.PROPOSING, without)
@@ -56,6 +59,8 @@ class Ensemble:
     @cached_property
     def pool(self) -> Pool:
         problem, scores, method = self.problem, self.scores, self.problem.settings.method
+        if not problem.training.examples:
+            return Pool({}, {}, np.zeros(0, np.float32), 0, problem.training.shortlist)
         voting = {method: scores[method]} if method in scores else scores
         return fit_pool(voting, problem.training, self._barred, is_exclusive=problem.is_exclusive)
 

@@ -13,10 +13,10 @@ from kpreason.features.network import Evidence
 from kpreason.labels import hierarchies, wikidata
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.giveaways import Giveaways
-from kpreason.labels.questions import OVERLAP, Question
+from kpreason.labels.questions import OVERLAP, Question, most_specific
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask, concat, ints
+from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, ints
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import column_counts, entries
 from kpreason.model.settings import Predicting
@@ -59,11 +59,19 @@ class Knowledge:
         """The individuals with a verdict."""
         return (self.accepted | self.exclusions.denied | self.audited).columns[0]
 
+    @cached_property
+    def is_starting(self) -> bool:
+        """Whether verdicts are all the examples that there are, or nearly. Then nothing shows who is no candidate."""
+        taxonomy = self.taxonomy
+        examples = distinct((taxonomy.stated_types - self.accepted).columns[0])
+        return len(examples) < 2 and bool(len(self.unused) or len(self.accepted))
+
     @property
     def unused(self) -> Ints:
-        """The classes with no member at or below them, which only their names can find."""
+        """The classes that are nobody's narrowest, which only their names can find."""
         taxonomy = self.taxonomy
-        is_unused = (taxonomy.sizes == 0) & (taxonomy.speaks_for == np.arange(len(taxonomy.classes)))
+        is_unused = column_counts(most_specific(taxonomy.signatures[0], taxonomy.strictly_above)) == 0
+        is_unused &= taxonomy.speaks_for == np.arange(len(taxonomy.classes))
         is_wanted = np.isin(taxonomy.classes, self.named) | (len(self.named) < 2)
         return np.asarray(taxonomy.classes[is_unused & is_wanted & ~np.isin(taxonomy.classes, taxonomy.deprecated)])
 
@@ -81,7 +89,7 @@ class Knowledge:
         return set(concat([ignored, predicates[wikidata.is_plumbing(predicates, closure.terms)]]).tolist())
 
     @cached_property
-    def _evidence(self) -> Evidence:
+    def links(self) -> Evidence:
         """Asserted links only: a deduced one may follow from the very label that is held out."""
         taxonomy, closure, types = self.taxonomy, self.taxonomy.closure, self.taxonomy.closure.stated[v.TYPE]
         is_structure = shape_and_rule_terms(closure.stated, closure.terms)
@@ -96,7 +104,7 @@ class Knowledge:
         nested = concat([entries(below[question.classes])[1], entries(below[:, question.classes])[0]])
         related = concat([taxonomy.related(question.classes), taxonomy.classes[nested]])
         steps = self.giveaways.steps_to(taxonomy.classes[question.classes])
-        return self._evidence.hiding(steps, related if taxonomy.target.is_typing else NONE)
+        return self.links.hiding(steps, related if taxonomy.target.is_typing else NONE)
 
     def candidates(self, question: Question) -> Ints:
         """Those who share a property or a type with a member, and have no class of the question.
@@ -110,9 +118,8 @@ class Knowledge:
         is_open = taxonomy.as_matrix(taxonomy.stated_types, members) @ is_final == 0
         ids, mask = concat([question.others, members[is_open]]), taxonomy.terms.mask
         ids = ids if self.sample is None else ids[mask(self.sample)[ids]]
-        is_alike = evidence.sharing_a_step(ids, members) | _has_any(
-            evidence.types, ids, mask(evidence.types.objects(members))
-        )
+        is_alike = evidence.sharing_a_step(ids, members) | self.is_starting
+        is_alike |= _has_any(evidence.types, ids, mask(evidence.types.objects(members)))
         without = wikidata.Denials.of(taxonomy.closure.stated, taxonomy.terms, taxonomy.target.predicate).items
         without = concat([without, taxonomy.deprecated if taxonomy.target.is_placing else NONE])
         return np.asarray(
@@ -123,7 +130,8 @@ class Knowledge:
         """The members' types, if nearly all have one besides the classes that are being learned."""
         taxonomy, terms, types = self.taxonomy, self.taxonomy.terms, self.taxonomy.closure.facts[v.TYPE]
         learned = self.named if len(self.named) > 1 or not taxonomy.target.is_typing else taxonomy.classes
-        if _has_any(types, members, (terms.kinds == Kind.IRI) & ~terms.mask(learned)).mean() < 1 - OVERLAP:
+        is_typed = _has_any(types, members, (terms.kinds == Kind.IRI) & ~terms.mask(learned))
+        if self.is_starting or is_typed.sum() <= (1 - OVERLAP) * len(members):
             return NONE
         return np.flatnonzero(terms.mask(types.objects(members)) & (terms.kinds == Kind.IRI))
 

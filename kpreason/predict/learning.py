@@ -10,15 +10,17 @@ import numpy as np
 from kpreason.experts.other_classes import other_classes
 from kpreason.experts.problem import Problem
 from kpreason.labels.questions import Question
-from kpreason.learn.pool import Ranking, Scores, without_noise
+from kpreason.learn.noise import Noise
+from kpreason.learn.pool import Ranking, Scores
 from kpreason.learn.shift import Rows, class_shift
 from kpreason.model.arrays import NONE, Floats, Ints
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Matrix, column_counts, entries, highest_entries, pattern, values_at, widened
+from kpreason.model.matrices import Matrix, column_counts, entries, highest_entries, pattern, rarest, values_at, widened
 from kpreason.model.threads import in_threads, side_by_side
 from kpreason.predict.candidates import Candidates
 from kpreason.predict.census import Census, PlainFacts
-from kpreason.predict.confidence import Accounts, Basis, shipped
+from kpreason.predict.confidence import Accounts, Basis
+from kpreason.predict.crowds import Crowds, Standing
 from kpreason.predict.doubts import Usual
 from kpreason.predict.ensemble import Ensemble
 from kpreason.predict.knowledge import Knowledge
@@ -26,7 +28,6 @@ from kpreason.predict.model import Model
 from kpreason.predict.newcomers import Reader
 from kpreason.predict.parents import Parents
 from kpreason.predict.scoring import LEAST, Scorer
-from kpreason.predict.verdicts import Rejections
 
 _BLOCK = 5000
 """Rows that are scored together. Their facts are gone through for each class, which takes kilobytes a row."""
@@ -55,34 +56,34 @@ def learn(knowledge: Knowledge, question: Question, problem: Problem, without: C
     found = Accounts.joined(parts)
 
     decided = _undecided(knowledge, scorer, rows, ensemble.scores)
-    pairs = rows.ids[decided.rows], problem.classes[decided.columns]
-    is_true, has_verdict = knowledge.accepted.holds(*pairs), (knowledge.accepted | exclusions.denied).holds(*pairs)
-    believed, likely = decided.confidences(shipped()), found[found.shares(shipped()) >= 0.5]
-    rejections = Rejections.of(
-        census, rows.facts, likely, decided[has_verdict], believed[has_verdict], is_true[has_verdict]
-    )
+    as_if = Accounts.joined([found[~np.isin(found.rows, decided.rows)], decided])
+    is_asked = (problem.is_candidate | np.isin(rows.ids, knowledge.decided)) & rows.is_described
+    standing = Standing.of(as_if, is_asked)
+    crowds = Crowds.of(standing, problem.features)
 
-    linear, (held_out, noise) = ensemble.for_newcomers(), _held_out(ensemble, ranking)
+    linear, (held_out, noise) = ensemble.for_newcomers(), _held_out(ensemble, ranking, parents)
     usual = _usual(problem, rows, linear.pool.rank(_of_rows(linear.scores, np.flatnonzero(problem.is_example))))
     usual = replace(scorer.usual, scores=usual.scores, mean_scores=usual.mean_scores)
-    return Model(
+    model = Model(
         individuals=problem.individuals,
         known=problem.known,
         is_candidate=problem.is_candidate,
         features=problem.features,
         scorer=scorer,
-        rejections=rejections,
-        accounts=replace(found, verdicts=rejections.moves(rows.facts, found.rows, found.columns)),
-        decided=replace(decided, verdicts=rejections.moves(rows.facts, decided.rows, decided.columns)),
+        facts=rows.facts,
+        accounts=found,
+        decided=decided,
+        crowds=crowds,
+        members=crowds.members(standing, problem.features),
         vetoed=_vetoed(knowledge, problem, ranking),
         companions=question.companions,
         reader=_reader(knowledge, question, linear),
         newcomers=replace(scorer, pool=linear.pool, usual=usual),
         held_out=held_out,
-        shares=problem.training.shares,
         noise=noise,
         relations={name: x for own in ensemble.opinions.values() for name, x in own.relations.items()},
     )
+    return model.answered(knowledge)
 
 
 def _blocks(rows: Ints) -> list[Ints]:
@@ -139,7 +140,9 @@ def _scorer(
     is_likeliest &= ~rows.is_bare[asked, None] | scorer.is_for_bare[own.classes]
     likeliest = own.classes[is_likeliest], own.scores[is_likeliest]
     scorer = replace(scorer, usual=scorer.usual.with_candidates(*likeliest))
-    if problem.settings.method != "auto":  # one expert's held-out scores are too unlike its others to show a shift
+    if (
+        problem.settings.method != "auto" or not problem.training.examples
+    ):  # one expert's held-out scores are too unlike its others to show a shift
         return scorer
 
     taught, shown = np.flatnonzero(problem.is_example), np.flatnonzero(is_likeliest.any(axis=1))
@@ -154,10 +157,11 @@ def _scorer(
 def _record(problem: Problem, rows: Candidates) -> float:
     """Of the examples that bear a class's whole name, the share whose own class fits too, with one more witness.
 
-    The members of a class are named alike, so each class is one witness, whatever its size.
+    The members of a class are named alike, so each class is one witness, whatever its size. A deduced member is none.
     """
     best, own = (x.max(axis=1).toarray() for x in (rows.coverage, rows.coverage.multiply(problem.known)))
     weights = problem.training.labels @ (1 / problem.training.sizes.clip(1)) * np.isclose(best, 1)
+    weights *= np.isin(rows.ids, problem.taxonomy.stated_types.columns[0])
     return float((weights @ (own > 0) + _NAMES_UNTRIED) / (weights.sum() + 1))
 
 
@@ -176,7 +180,7 @@ def _of_members(
     # Only a statement can have been left out: what is deduced for others would have been deduced for this one too.
     stated = column_counts(taxonomy.as_matrix(taxonomy.stated_types, rows.ids) @ taxonomy.above[:, numbers])
     stated = stated / column_counts(problem.known).clip(1)
-    rows = replace(rows, parents=pattern(0 * rows.parents))  # those follow from the classes that it has
+    rows = rows.without_parents()  # those follow from the classes that it has
 
     def accounts(at: Ints) -> Accounts:
         at = at[scorer.allows(rows, members[at], columns[at], knowledge.exclusions)]
@@ -192,9 +196,13 @@ def _of_members(
 def _undecided(knowledge: Knowledge, scorer: Scorer, rows: Candidates, scores: Scores) -> Accounts:
     """For the rows with a verdict, as if they had none."""
     at = np.flatnonzero(np.isin(rows.ids, knowledge.decided))
-    taxonomy = replace(knowledge.taxonomy, types=Relation(NONE))
+    taxonomy = knowledge.taxonomy
+    stated = (
+        taxonomy.as_matrix(taxonomy.stated_types, rows.ids[at]) @ taxonomy.above[:, taxonomy.number[scorer.classes]]
+    )
+    taxonomy = replace(taxonomy, types=Relation(NONE))
     open_ = replace(knowledge.exclusions, taxonomy=taxonomy, apart=Relation(NONE), denied=Relation(NONE))
-    found = scorer.accounts(rows[at].undecided(), _of_rows(scores, at), open_)
+    found = scorer.accounts(rows[at].undecided(pattern(stated)), _of_rows(scores, at), open_)
     return replace(found, rows=at[found.rows])
 
 
@@ -205,13 +213,13 @@ def _vetoed(knowledge: Knowledge, problem: Problem, ranking: Ranking) -> Floats:
     return np.asarray(shares[rows, places][knowledge.exclusions.ruled_out(*pairs)])
 
 
-def _held_out(ensemble: Ensemble, ranking: Ranking) -> tuple[Matrix, float]:
-    """With the rate of wrong labels."""
+def _held_out(ensemble: Ensemble, ranking: Ranking, parents: Parents) -> tuple[Matrix, Noise]:
     problem, training = ensemble.problem, ensemble.problem.training
-    shares, noise, at = ranking.shares() * problem.is_example[:, None], ensemble.pool.noise, slice(training.examples)
-    if problem.is_exclusive:
-        is_own = ranking.looked_up(training.labels)[at] > 0
-        shares[at], noise = without_noise(shares[at], is_own, training.labels[at] @ training.shares)
+    shares, at = ranking.shares() * problem.is_example[:, None], np.arange(training.examples)
+    rates = np.full(training.classes, min(ensemble.pool.noise, LEAST))  # among several values, nothing shows more
+    noise = Noise(rates, 0 * rates, training.shares, parents.families[: training.classes])
+    if problem.is_exclusive and training.examples:
+        shares[at], noise = noise.fitted(ranking[at].classes, shares[at], rarest(training.labels)[at])
     found = ranking.as_matrix(shares, len(problem.classes))
     return highest_entries(found, _RIVALS_KEPT).maximum(found.multiply(problem.known)).tocsr(), noise
 

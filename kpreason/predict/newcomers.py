@@ -58,7 +58,8 @@ class Reader:
         facts = scorer.census.facts.held(views)
         return Candidates.of(knowledge, views, scorer.classes, scorer.parents, facts, shares), scores
 
-    def read(self, knowledge: Knowledge, scorer: Scorer, ids: Ints) -> tuple[Candidates, Scores]:
+    def read(self, knowledge: Knowledge, scorer: Scorer, ids: Ints) -> tuple[Candidates, Scores, Matrix]:
+        """With their features."""
         views, length = self.views(knowledge, ids), scorer.pool.length
         own, coverage = self.candidates(knowledge, scorer, views)
         features = self.vocabulary.features(own_views(views, knowledge.embedder), views.network.terms)
@@ -72,7 +73,7 @@ class Reader:
         if "svm" in self.weights:
             lists = shortlists(list(scores.values()), self._by_class.shape[0], length)
             scores["svm"] = linear_scores(features, lists, self._by_class)
-        return own, scores
+        return own, scores, features
 
     @cached_property
     def _by_class(self) -> Matrix:

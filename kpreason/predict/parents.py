@@ -10,7 +10,7 @@ from kpreason.labels.questions import OVERLAP, Question, most_specific
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, Mask, concat, distinct, ints
-from kpreason.model.matrices import Matrix, column_counts, keep_entries, pattern, scale_rows, widened
+from kpreason.model.matrices import Matrix, column_counts, entries, keep_entries, pattern, scale_rows, widened
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Parents:
     """parents × parents."""
     is_covered: Mask
     """The parents that are declared to be a union of classes with examples."""
+    is_broad: Mask
+    """For each class: whether it is one of the parents, and in the question for its name alone."""
 
     @staticmethod
     def of(taxonomy: Taxonomy, question: Question, classes: Ints) -> Parents:
@@ -34,7 +36,17 @@ class Parents:
                 1 / np.pad(column_counts(question.held), (0, len(classes) - len(question.classes)), constant_values=1),
             )
             under = pattern(under + keep_entries(shares, shares.data > OVERLAP))
-        return Parents(ids, under, question.below[outer][:, outer], np.isin(ids, _covered(taxonomy, classes)))
+        is_broad = np.isin(classes, ids) & (np.arange(len(classes)) >= len(question.classes))
+        return Parents(ids, under, question.below[outer][:, outer], np.isin(ids, _covered(taxonomy, classes)), is_broad)
+
+    @property
+    def families(self) -> Ints:
+        """For each class: its narrowest parent that has another class too, or -1."""
+        classes, parents = entries(self.under)
+        sizes, found = column_counts(self.under)[parents], np.full(self.under.shape[0], -1)
+        order = np.flatnonzero(sizes > 1)[np.argsort(-sizes[sizes > 1], kind="stable")]
+        found[classes[order]] = parents[order]  # the narrowest is written last
+        return found
 
     def held_by(self, taxonomy: Taxonomy, individuals: Ints) -> Matrix:
         """individuals × parents: the narrowest that each is in."""

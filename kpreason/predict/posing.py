@@ -29,7 +29,11 @@ _MOST_FOR_BROAD_CLASSES = 2500
 def pose(knowledge: Knowledge, question: Question, candidates: Ints, workers: Workers, *, is_first: bool) -> Problem:
     """The first question has the classes without members too."""
     taxonomy, terms, settings = knowledge.taxonomy, knowledge.taxonomy.terms, knowledge.settings
-    unused, most = (knowledge.unused, _MOST_EXAMPLES) if is_first else (NONE, _MOST_FOR_BROAD_CLASSES)
+    unused, most = (
+        (np.setdiff1d(knowledge.unused, taxonomy.classes[question.classes], assume_unique=True), _MOST_EXAMPLES)
+        if is_first
+        else (NONE, _MOST_FOR_BROAD_CLASSES)
+    )
     sample = Examples.of(question, taxonomy, knowledge.giveaways, knowledge.decided, most)
     examples, taught = question.members[sample.rows], taxonomy.classes[question.classes]
     members = (

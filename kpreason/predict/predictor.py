@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +30,8 @@ def fit(knowledge: Knowledge, workers: Workers, without: Collection[str] = ()) -
     with progress("Predicting", "questions", len(questions)) as advance:
         for question in questions:
             candidates = knowledge.candidates(question)
-            if len(question.members) > 1 and (len(candidates) or not models):
+            is_learnable = len(question.members) > 1 or (not models and len(candidates) and knowledge.is_starting)
+            if is_learnable and (len(candidates) or not models):
                 problem = pose(knowledge, question, candidates, workers, is_first=not models)
                 models.append(learn(knowledge, question, problem, [*without, *SLOW] if models else without))
             advance(1)
@@ -52,15 +52,16 @@ def audit(knowledge: Knowledge, models: Sequence[Model]) -> Audit:
     taxonomy, drawn = knowledge.taxonomy, knowledge.audited
     if not len(drawn):
         return Audit.of(Guesses(), Guesses(), drawn)
-    before = combined(models, [model.guesses_of(model.decided, model.individuals) for model in models], taxonomy)
+    before = combined(models, [model.guesses_without_verdicts for model in models], taxonomy)
     undecided = combined(models, [model.guesses for model in models], taxonomy)
     return Audit.of(before[among(before.pairs, drawn.pairs)], undecided, taxonomy.types)
 
 
 def _of_newcomers(knowledge: Knowledge, model: Model, ids: Ints) -> Guesses:
     scorer, census = model.newcomers, model.scorer.census
-    own, scores = model.reader.read(knowledge, scorer, ids)
+    own, scores, features = model.reader.read(knowledge, scorer, ids)
     is_alike = own.facts @ (census.facts.are("has", "type") & (census.users > 0)) > 0
+    is_alike |= knowledge.is_starting
     stated = knowledge.taxonomy.stated_types.about(np.sort(ids))
     has_one = (
         row_sums(
@@ -73,8 +74,7 @@ def _of_newcomers(knowledge: Knowledge, model: Model, ids: Ints) -> Guesses:
         is_alike & ~knowledge.are_of_another_type(ids, model.reader.usual_types) & ~(has_one & model.is_exclusive)
     )
     found = scorer.accounts(own, scores, knowledge.exclusions)
-    found = found[is_asked[found.rows]]
-    return model.guesses_of(replace(found, verdicts=model.rejections.moves(own.facts, found.rows, found.columns)), ids)
+    return model.of_newcomers(found[is_asked[found.rows]], own, features)
 
 
 def combined(models: Sequence[Model], guesses: Sequence[Guesses], taxonomy: Taxonomy) -> Guesses:
@@ -85,5 +85,5 @@ def combined(models: Sequence[Model], guesses: Sequence[Guesses], taxonomy: Taxo
         companions = Guesses.of(model.classes[first], model.classes[second], model.companions.data)
         own = lifted(own[own.values >= LEAST], taxonomy, companions, is_exclusive=model.is_exclusive)
         found.append(own[~np.isin(own.classes, answered)])
-        answered = concat([answered, model.classes])
+        answered = concat([answered, model.classes[~model.scorer.parents.is_broad]])
     return Guesses.best_of(found)

@@ -24,7 +24,7 @@ _RELATED = 0.5
 """The chance that a class which a candidate has already is a rival of the others."""
 _NONE_OF_THEM = 0.05
 """What a rejected class keeps of its share: one that suits it so well and is not it may be of no known class."""
-_LEADING, _LEADING_NAMES = 3, 5
+_LEADING, _LEADING_NAMES = 3, 16
 """So many of an individual's classes are kept however unlikely they are, to be offered as corrections."""
 
 
@@ -70,7 +70,11 @@ class Scorer:
         if self.by_names is None:
             return found
         named, namesakes = self._by_names(self.by_names, own, scores, exclusions), np.zeros(len(own))
-        np.maximum.at(namesakes, named.rows, expit(named.odds) * named.coverage * self.record_of_names)
+        np.maximum.at(
+            namesakes,
+            named.rows,
+            expit(named.odds) * named.coverage * self.record_of_names * ~self.parents.is_broad[named.columns],
+        )
         found.doubts[:, DOUBTS.index("namesake")] = namesakes[rows] * ~found.is_covered
         return Accounts.joined([found, named])
 
@@ -127,7 +131,8 @@ class Scorer:
     ) -> Accounts:
         """With the doubts of these pairs, which are sorted by row."""
         doubts = self.doubts(own, rows, columns, scores)
-        table, ceiling = doubts.table(), doubts.ceiling
+        table, coverage = doubts.table(), values_at(own.coverage, rows, columns)
+        ceiling = np.maximum(doubts.ceiling, coverage * self.record_of_names * (doubts.ceiling > 0))
         is_chosen = (doubts.families >= 0) & own.has_stated_parent[rows]
         apart = np.where(is_chosen, 1 - 1 / doubts.contrast.values.clip(1), 1)
         linked = np.flatnonzero(own.is_bare[rows] & ~self.is_for_bare[columns])
@@ -147,11 +152,11 @@ class Scorer:
             scores=scores,
             evidence=zeros + self.pool.evidence,
             doubts=table,
+            marks=np.where(own.is_bare[rows], -1, doubts.lacked_property),
             has_stated_parent=own.has_stated_parent[rows],
             is_covered=is_covered,
             ceiling=ceiling,
-            coverage=values_at(own.coverage, rows, columns),
-            verdicts=zeros,
+            coverage=coverage,
         )
 
     def vouching(self, own: Candidates, rows: Ints, columns: Ints) -> Strongest:
@@ -169,9 +174,15 @@ class Scorer:
     def _by_names(self, pool: Pool, own: Candidates, scores: Scores, exclusions: Exclusions) -> Accounts:
         """For the classes without members."""
         ranking = pool.rank(scores)
-        is_open = self._are_open(own, ranking, exclusions)
+        is_open, is_named = self._are_open(own, ranking, exclusions), ranking.classes >= len(self.pool.terms)
+        # Nobody chose a deduced parent. If no name that fits lies under it, it is of another hierarchy.
+        free = np.flatnonzero(
+            own.has_parent & ~own.is_stated & ~(is_open & is_named & (ranking.scores > 0)).any(axis=1)
+        )
+        is_open[free] = self._are_open(own[free].without_parents(), ranking[free], exclusions)
+        is_open &= self.classes[ranking.classes] != own.ids[:, None]
         shares = ranking.shares(np.pad(is_open, ((0, 0), (0, 1)), constant_values=1))
-        shares *= (ranking.classes >= len(self.pool.terms)) & (ranking.scores > 0) & own.is_described[:, None]
+        shares *= is_named & (ranking.scores > 0) & own.is_described[:, None]
         rows, places = np.nonzero(_leading(shares, _LEADING_NAMES) & (shares >= LEAST))
         columns, basis = ranking.classes[rows, places], np.full(len(rows), Basis.NAME)
         found = self.weighed(own, rows, columns, basis, log_odds(shares[rows, places]), ranking.scores[rows, places])

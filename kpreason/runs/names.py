@@ -72,12 +72,15 @@ class Names:
         ids[~is_literal] = self._resolve(list(compress(texts, ~is_literal)), "class", classes, nodes)
         return ids
 
-    def properties(self, names: Iterable[str]) -> Ints:
+    def properties(self, names: Iterable[str], *, may_be_new: bool = False) -> Ints:
+        """One that nobody has yet `may_be_new`, if there are concepts for it and its name is no slip of the pen."""
         declared = self._asserted[v.TYPE].subjects(
             ints([v.OBJECT_PROPERTY, v.DATATYPE_PROPERTY, v.ANNOTATION_PROPERTY])
         )
         used = ints([v.TYPE, *self._asserted.predicates, *self._inferred.predicates, *self._rejected.predicates])
-        return self._resolve(list(names), "property", distinct(concat([used, declared, skos_order(self._terms, used)])))
+        known = distinct(concat([used, declared, skos_order(self._terms, used), self._asserted[v.RANGE].columns[0]]))
+        may_be_new = may_be_new and len(self._asserted[v.TYPE].subjects(self._terms.find([v.CONCEPT]))) > 0
+        return self._resolve(list(names), "property", known, may_be_new=may_be_new)
 
     def individuals(self, names: Iterable[str]) -> Ints:
         return self._resolve(list(names), "individual", self._nodes())
@@ -89,7 +92,9 @@ class Names:
                 is_node[column] = True
         return np.flatnonzero(is_node & (self._terms.kinds < Kind.LITERAL))
 
-    def _resolve(self, names: Sequence[str], what: str, known: Ints, others: Ints = NONE) -> Ints:
+    def _resolve(
+        self, names: Sequence[str], what: str, known: Ints, others: Ints = NONE, *, may_be_new: bool = False
+    ) -> Ints:
         """A name is an IRI or a prefixed name of a known term or one of the `others`, or else a bare local name that
         only one known term has. Both are sorted."""
         ids = self._terms.find(self._snapshot.expand(name) if ":" in name else "?" for name in names)
@@ -101,14 +106,17 @@ class Names:
                 ids[place] = same[0]
                 continue
             if self._lenient:
-                ids[place] = self._terms.encode([self._snapshot.expand(name if ":" in name else f"urn:{quote(name)}")])[
-                    0
-                ]
+                (ids[place],) = self._terms.encode(
+                    [self._snapshot.expand(name if ":" in name else f"urn:{quote(name)}")]
+                )
                 continue
             wanted = name.rstrip(">").replace("#", ":").replace("/", ":").rpartition(":")[2].lower()
             lower = local.str.to_lowercase()
             near = get_close_matches(wanted, lower.filter(lower.str.starts_with(wanted[:1]))[:20_000].to_list(), 3)
             hints = sorted(map(self._snapshot.show, known[lower.is_in(near).to_numpy()].tolist()))[:4]
+            if may_be_new and ":" in name and not hints:
+                (ids[place],) = self._terms.encode([self._snapshot.expand(name)])
+                continue
             problem = f"Several terms are named {name}." if len(same) else f"The store has no {what} {name}."
             raise InputError(problem + (f" Did you mean {' or '.join(hints)}?" if hints else ""))
         return ids

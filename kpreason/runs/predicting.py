@@ -12,6 +12,7 @@ from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model.arrays import Ints, concat, distinct
 from kpreason.model.matrices import entries
 from kpreason.model.settings import Predicting
+from kpreason.predict.asking import crowds_of, worth_asking
 from kpreason.predict.coherence import most_specific
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.knowledge import Knowledge
@@ -25,6 +26,7 @@ from kpreason.runs.requests import Prediction, requests
 from kpreason.runs.targets import like_typing
 from kpreason.store.snapshot import Snapshot
 
+_FIRST_QUESTIONS = 5
 _Found = Sequence[tuple[Knowledge, Prediction]]
 
 
@@ -69,6 +71,8 @@ def _report(snapshot: Snapshot, found: _Found, settings: Predicting) -> PredictR
     columns = map(snapshot.show, classes.tolist()), counts.tolist(), means.round(3).tolist()
     labels = Names(snapshot, naming=settings.label_properties).labels(classes)
     rows = list(compress(map(ClassCount, *columns, labels), is_shown))
+    crowds = [crowd for knowledge, own in found for crowd in crowds_of(knowledge, own.models)]
+    first = worth_asking(crowds, len(snapshot.terms), _FIRST_QUESTIONS)
     is_chosen = settings.property or settings.earlier or settings.classes
     return PredictReport(
         settings.method,
@@ -81,9 +85,13 @@ def _report(snapshot: Snapshot, found: _Found, settings: Predicting) -> PredictR
         sum(own.vetoed for _, own in found),
         sorted(rows, key=lambda row: (-row.predictions, row.name)),
         [skipped for pair in found for skipped in _skipped(snapshot, *pair)],
-        like_typing=[] if is_chosen else like_typing(snapshot, only_ordered=bool(found[0][1].models)),
+        like_typing=[]
+        if is_chosen
+        else like_typing(snapshot, only_ordered=any(m.is_example.any() for m in found[0][1].models)),
         properties=[snapshot.show(knowledge.taxonomy.target.predicate) for knowledge, _ in found],
         why_nothing=[_why_nothing(snapshot, knowledge, own) for knowledge, own in found if not len(own.published)],
+        questions=len(first),
+        in_question=len(distinct(concat([asked.crowd.members[: asked.crowd.size] for asked in first]))),
     )
 
 
@@ -98,7 +106,7 @@ def _repeated(taxonomy: Taxonomy) -> Ints:
 def _skipped(snapshot: Snapshot, knowledge: Knowledge, prediction: Prediction) -> Iterator[Skipped]:
     taxonomy, named = knowledge.taxonomy, knowledge.named
     asked = [own for own in prediction.models[:1] if own.is_candidate.any()]
-    untold = [own.classes[: len(own.shares)] for own in asked if not own.has_skill]
+    untold = [own.classes[: len(own.shares)] for own in asked if len(own.shares) and not own.has_skill]
     reasons = {
         "no known member": named[taxonomy.sizes[taxonomy.number[named]] == 0],
         "nothing in the graph tells the known members apart": concat(untold),
@@ -112,7 +120,9 @@ def _skipped(snapshot: Snapshot, knowledge: Knowledge, prediction: Prediction) -
 def _why_nothing(snapshot: Snapshot, knowledge: Knowledge, prediction: Prediction) -> str:
     name, models = snapshot.show(knowledge.taxonomy.target.predicate), prediction.models
     if not models:
-        return f"Fewer than two individuals have a value of {name} to learn from."
+        return f"Fewer than two individuals have a value of {name}, and no declared value suits those who lack one."
+    if not models[0].scorer.census.examples:
+        return f"Nobody has a value of {name} yet, and no value's name fits anybody. Begin with: kpreason ask"
     guesses = Guesses.best_of(model.guesses for model in models)
     if knowledge.among is not None and not len(guesses := guesses[np.isin(guesses.individuals, knowledge.among)]):
         return f"Nobody whom --among returns lacks a value of {name} and shares a property with those who have one."

@@ -129,6 +129,9 @@ class PredictReport(Shown):
     """A sentence for each property that got no prediction."""
     changes: Changes | None = None
     """None in a store's first run."""
+    questions: int = 0
+    in_question: int = 0
+    """With `questions`: how many of the first few of `ask` are worth asking, and for how many individuals."""
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> PredictReport:
@@ -164,6 +167,9 @@ class PredictReport(Shown):
         if self.like_typing:
             lines.append(f"These properties look like classes or subjects: {', '.join(self.like_typing)}.")
             lines.append(f"To complete one, add: --property {self.like_typing[0]}")
+        if self.questions:
+            who, what = count(self.in_question, "individual"), count(self.questions, "question")
+            lines.append(f"{who} hang on the first {what.removeprefix('1 ')} of: kpreason ask")
         return lines
 
 

@@ -30,6 +30,7 @@ from kpreason.store.meta import FORMAT_VERSION, Record, short_hash
 from kpreason.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from kpreason.predict.asking import Crowd
     from kpreason.predict.knowledge import Knowledge
     from kpreason.predict.model import Model
     from kpreason.predict.verdicts import Audit
@@ -178,6 +179,16 @@ class Run(Snapshot):
         from kpreason.predict.predictor import audit
 
         return {p: audit(knowledge, self.models(p)) for p, knowledge in self.knowledge.items()}
+
+    @cached_property
+    def crowds(self) -> Sequence[Crowd]:
+        """Those that are still in doubt, also by the verdicts that are newer than the model."""
+        from kpreason.predict.asking import crowds_of
+
+        found, is_current = list["Crowd"](), self.current("predicting")
+        for p, knowledge in self.knowledge.items():
+            found += crowds_of(knowledge, [own if is_current else own.answered(knowledge) for own in self.models(p)])
+        return found
 
     def require_model(self) -> None:
         if self.model is None:

@@ -14,22 +14,24 @@ from scipy import sparse
 from kpreason.features.coverage import ClassNames
 from kpreason.features.numbers import Scales
 from kpreason.features.table import Vocabulary
+from kpreason.learn.noise import Noise
 from kpreason.learn.pool import Pool
 from kpreason.model.terms import Terms
 from kpreason.predict.census import Census, PlainFacts
 from kpreason.predict.confidence import Accounts
+from kpreason.predict.crowds import Crowds
 from kpreason.predict.doubts import Usual
 from kpreason.predict.model import Model
 from kpreason.predict.newcomers import Reader
 from kpreason.predict.parents import Parents
 from kpreason.predict.scoring import Scorer
-from kpreason.predict.verdicts import Rejections
+from kpreason.predict.verdicts import Answers
 from kpreason.store.cache import load_arrays, pack_texts, save_arrays, unpack_texts
 
 _KINDS: dict[str, Any] = {
     kind.__name__: kind
     for kinds in (
-        (Model, Accounts, Rejections),
+        (Model, Accounts, Crowds, Answers, Noise),
         (Scorer, Pool, Parents, Census, PlainFacts, Usual),
         (Reader, Vocabulary, Scales, ClassNames),
     )

@@ -38,7 +38,7 @@ def wanted(snapshot: Snapshot, settings: Predicting, *, lenient: bool = True) ->
     own = {settings.property: (settings.hierarchy, *settings.classes)}
     for place, (name, (hierarchy, *classes)) in enumerate([*own.items(), *settings.earlier.items()]):
         names = Names(snapshot, lenient=lenient or place > 0)
-        predicates = names.properties([name]).tolist() if name else _usual(snapshot)
+        predicates = names.properties([name], may_be_new=True).tolist() if name else _usual(snapshot)
         targets = [
             _target(snapshot, p, int(names.properties([hierarchy])[0]) if hierarchy else None) for p in predicates
         ]
@@ -103,7 +103,7 @@ def like_typing(snapshot: Snapshot, *, only_ordered: bool) -> list[str]:
     """Properties that give many individuals few values. Those whose values are in a vocabulary come first."""
     asserted, terms = snapshot.dataset.asserted, snapshot.terms
     orders = matching(asserted, terms, _ORDERING)
-    concepts = asserted[v.TYPE].subjects(terms.find(["<http://www.w3.org/2004/02/skos/core#Concept>"]))
+    concepts = asserted[v.TYPE].subjects(terms.find([v.CONCEPT]))
     is_ordered, found = terms.mask(concat([concepts, *(side for p in orders for side in asserted[p].columns)])), []
     is_individual = find_individuals(asserted, terms, NONE) & ~is_ordered
     for p, relation in asserted.without(orders).relations.items():

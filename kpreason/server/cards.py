@@ -8,7 +8,7 @@ import numpy as np
 from kpreason.curation import groups, likeness, listing
 from kpreason.curation.overview import examples_of, facts_of
 from kpreason.curation.verdicts import Row, in_question
-from kpreason.explain.clues import main_evidence
+from kpreason.explain.clues import Clues, main_evidence
 from kpreason.explain.explainer import Explainer
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, ints
@@ -20,10 +20,17 @@ from kpreason.model.terms import as_term
 from kpreason.predict.guesses import Guesses
 from kpreason.runs.entailment import is_known, is_ruled_out
 from kpreason.runs.run import Run
+from kpreason.runs.tallies import Tally
 from kpreason.server.queues import Case, Cases, Content, Given, filters, name_values, terms_of, values_of
 
 _FACTS, _SUGGESTIONS = 12, 5
-_GONE = "The model does not list this now."
+GONE = "The model does not list this now."
+
+
+def triple_in(given: Given) -> list[str]:
+    if len(parts := given.get("item", "").split(" ", 2)) != 3:
+        raise RequestError("The item must be an individual, a property and a value, with spaces between them.", 400)
+    return parts
 
 
 def card(cases: Cases, run: Run, view: str, given: Given) -> Content:
@@ -32,11 +39,10 @@ def card(cases: Cases, run: Run, view: str, given: Given) -> Content:
     One that is `closed` takes no verdict. One that is `gone` is not in the queue, but has had no verdict either.
     A card does not wait for the cases of a new model. It then claims no revision, and so is asked for again.
     """
-    if len(parts := given.get("item", "").split(" ", 2)) != 3:
-        raise RequestError("The item must be an individual, a property and a value, with spaces between them.", 400)
+    parts = triple_in(given)
     if view in ("predictions", "audit"):
         triple = in_question(run, Row(*map(as_term, parts)))
-        return _prediction(run, triple) if view == "audit" else _record(run, triple, given)
+        return prediction(run, triple) if view == "audit" else _record(run, triple, given)
     is_current = cases.are_current(run, view)
     return _case(run, cases.of(run, view, renew=False), view, parts, given) | ({} if is_current else {"revision": ""})
 
@@ -53,7 +59,7 @@ def _case(run: Run, cases: list[Case], view: str, parts: list[str], given: Given
             return _group(run, case, is_gap=view == "gaps")
     if min(p, c) >= 0 and (x, p, c) in run.dataset.verdicts.triples:
         return {"closed": f"This has a verdict now. {Explainer(run).explain((x, p, c)).summary}"}
-    return {"gone": _GONE}
+    return {"gone": GONE}
 
 
 def _about(run: Run, members: Ints, p: int, cls: int, confidence: float) -> Content:
@@ -66,21 +72,22 @@ def _about(run: Run, members: Ints, p: int, cls: int, confidence: float) -> Cont
     return about | {"alternatives": alternatives, "examples": examples}
 
 
-def _single(run: Run, triple: Triple, confidence: float) -> Content:
+def single(run: Run, triple: Triple, confidence: float) -> Content:
     (x, p, c), (facts, total) = triple, facts_of(run, triple[0], _FACTS, with_values=True)
     shown = list(map(asdict, facts))
     name_values(run, [fact["value"] for fact in shown])
     return _about(run, ints([x]), p, c, confidence) | {"facts": shown, "total": total}
 
 
-def _prediction(run: Run, triple: Triple) -> Content:
+def prediction(run: Run, triple: Triple) -> Content:
     explanation, (x, p, c) = Explainer(run).explain(triple), triple
     pair = run, p, ints([x]), ints([c])
     is_open = explanation.confidence or not (is_known(*pair)[0] or is_ruled_out(*pair)[0])  # as an audit counts
     words = {"summary" if is_open else "closed": explanation.summary, "clues": list(map(asdict, explanation.clues))}
-    words |= {"gone": _GONE} if is_open and not explanation.confidence else {}
+    words |= {"gone": GONE} if is_open and not explanation.confidence else {}
     words["doubts"] = list(map(asdict, explanation.doubts))
-    return _single(run, triple, explanation.confidence or 0) | words
+    words["verdicts"] = list(map(asdict, explanation.answers))
+    return single(run, triple, explanation.confidence or 0) | words
 
 
 def _record(run: Run, triple: Triple, given: Given) -> Content:
@@ -92,9 +99,9 @@ def _record(run: Run, triple: Triple, given: Given) -> Content:
     found = listing.select(run, classes, [text(x)], least, property=text(p)).in_text_order(run)
     listed = found.classes[np.argsort(-found.confidences, kind="stable")].tolist()
     if triple in run.dataset.verdicts.triples or not listed:
-        return _prediction(run, triple)
+        return prediction(run, triple)
     c = c if c in listed else listed[0]
-    content, ticked = _prediction(run, (x, p, c)), dict.fromkeys([c, *listed], 0.0)
+    content, ticked = prediction(run, (x, p, c)), dict.fromkeys([c, *listed], 0.0)
     model, published = likeness.model_of(run, p, ints([x]), c), run.published.get(p, Guesses())
     is_single = not model or (model.is_exclusive and run.target(p).is_typing) or np.diff(model.known.indptr).max() < 2
     if is_single and len(ticked) == 1:
@@ -110,11 +117,17 @@ def _record(run: Run, triple: Triple, given: Given) -> Content:
 
 
 def _suspect(run: Run, case: Case) -> Content:
-    content = _single(run, (int(case.members[0]), case.predicate, case.cls), case.confidence)
+    content = single(run, (int(case.members[0]), case.predicate, case.cls), case.confidence)
     (instead,) = values_of(run, case.predicate, ints([case.instead]), [case.instead_confidence])
     looks = f"looks like {with_article(instead['name'])}" if case.predicate == v.TYPE else f"suits {instead['name']}"
     summary = f"The data says so, but that is wrong with a chance of {min(case.confidence, 0.99):.0%}. It {looks}."
-    return content | {"alternatives": [instead], "summary": summary}
+    x, p, other = int(case.members[0]), case.predicate, int(ints([case.instead])[0])
+    clues = [
+        asdict(clue) for own in Tally.all_of(run, p, case.cls)[:1] for clue in Clues(run, own, (x, p, case.cls)).facts()
+    ]
+    rivals = [clue for own in Tally.all_of(run, p, other)[:1] for clue in Clues(run, own, (x, p, other)).facts()]
+    clues += [asdict(clue) | {"effect": -clue.effect} for clue in rivals if clue.effect > 0]
+    return content | {"alternatives": [instead], "summary": summary, "clues": clues}
 
 
 def _group(run: Run, case: Case, *, is_gap: bool) -> Content:

@@ -134,7 +134,7 @@ def queue(cases: Cases, run: Run, view: str, given: Given) -> Content:
     else:
         return _of_cases(run, cases.of(run, view), view, given)
     shown = rows[: limit(given)]
-    items = _items(run, found[ints([row for own in shown for row in own])], list(map(len, shown)))
+    items = items_of(run, found[ints([row for own in shown for row in own])], list(map(len, shown)))
     return content | {"items": items, "total": len(rows), "predictions": len(found)}
 
 
@@ -154,13 +154,13 @@ def _of_cases(run: Run, found: Sequence[Case], view: str, given: Given) -> Conte
     shown = found[: limit(given)]
     columns = ints([(case.members[0], case.predicate, case.cls) for case in shown]).reshape(-1, 3).T
     firsts = listing.Listing(*columns, np.array([case.confidence for case in shown], float))  # type: ignore[call-arg]
-    items = _items(run, firsts, [1] * len(shown))
+    items = items_of(run, firsts, [1] * len(shown))
     for item, case in zip(items, shown, strict=True):
         item |= {"size": len(case.members), "shared": case.shared}
     return content | {"items": items, "total": len(found)}
 
 
-def _items(run: Run, found: listing.Listing, sizes: list[int]) -> list[Content]:
+def items_of(run: Run, found: listing.Listing, sizes: list[int]) -> list[Content]:
     """Each of so many triples, which share their individual and their property."""
     members, properties, keys = terms_of(run, found.individuals), terms_of(run, found.properties), found.keys(run)
     values = values_of(run, found.properties, found.classes, found.confidences.tolist())

@@ -27,6 +27,7 @@ from kpreason.runs.service import Service
 from kpreason.server import actions, queues
 from kpreason.server.cards import card
 from kpreason.server.guards import body_text
+from kpreason.server.questions import Questions
 from kpreason.server.queues import Content, Given
 
 _MOST_CLASSES, _FACTS = 8, 50
@@ -35,6 +36,7 @@ _MOST_CLASSES, _FACTS = 8, 50
 class Review:
     def __init__(self, plugin: Plugin, service: Service, health: Callable[[], Content]) -> None:
         self._plugin, self._service, self._health, self._cases = plugin, service, health, queues.Cases()
+        self._questions = Questions()
         self._writers = CapacityLimiter(1)
         """A thread of its own, which no reader can use up."""
 
@@ -46,6 +48,8 @@ class Review:
             "search": self._search,
             "classes": self._classes,
             "history": self._history,
+            "questions": self._questions.queue,
+            "settled": self._questions.settled,
             **{view: self._queue(view) for view in queues.VIEWS},
         }
         return [
@@ -95,8 +99,8 @@ class Review:
         return lambda run, given: queues.queue(self._cases, run, view, given)
 
     def _card(self, run: Run, given: Given) -> Content:
-        require_choice("view", view := given.get("view", ""), queues.VIEWS)
-        return card(self._cases, run, view, given)
+        require_choice("view", view := given.get("view", ""), ("questions", *queues.VIEWS))
+        return self._questions.card(run, given) if view == "questions" else card(self._cases, run, view, given)
 
     def _individual(self, run: Run, given: Given) -> Content:
         found = asdict(profile(run, given.get("iri", ""), int(queues.number(given, "facts", _FACTS))))

@@ -161,7 +161,8 @@ def _title(snapshot: Snapshot, gone: Verdicts, given: Verdicts) -> str:
         who = snapshot.show(individuals[0]) if len(individuals) == 1 else count(len(individuals), "individual")
         return f"{who} {'as' if properties == [v.TYPE] else snapshot.show(properties[0])} {snapshot.show(values[0])}"
 
-    kinds = {"removed": given.removed, "rejected": given.rejected, "accepted": without_new_classes(given.accepted)}
+    accepted = without_new_classes(given.accepted, snapshot.terms)
+    kinds = {"removed": given.removed, "rejected": given.rejected, "accepted": accepted}
     title = ", ".join(f"{verb} {some(triples)}" for verb, triples in kinds.items() if triples)
     title = title or (f"took back the verdicts on {some(gone.triples)}" if gone.triples else "changed kp:decisions")
     return title[0].upper() + title[1:]

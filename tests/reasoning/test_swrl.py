@@ -197,7 +197,7 @@ def test_an_update_gives_what_a_rebuild_gives(coded_lines, states):
         (":age(?x, ?n) swrlb:add(?n, ?m, 1) -> :A(?x)", "unsafe"),
         (":age(?x, ?n) swrlb:subtract(?m, ?n) -> :A(?x)", "wrong number"),
         (':name(?x, ?s) swrlb:matches(?s, "[") -> :A(?x)', "regular expression"),
-        (':age(?x, ?t) swrlb:lessThan(?t, true) -> :A(?x)', "have an order"),
+        (":age(?x, ?t) swrlb:lessThan(?t, true) -> :A(?x)", "have an order"),
         (":age(?x, ?n) -> swrlb:lessThan(?n, 1)", "concludes a built-in"),
         ("owl:Thing(?x) -> :A(?x)", "owl:Thing is all"),
         ("_:all(?x) -> :A(?x)", "only in part: owl:allValuesFrom"),

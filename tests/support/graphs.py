@@ -125,3 +125,12 @@ def with_faults():
     odd = ":odd a :C1 ; :in :club0x0, :club0x1, :club0x2 .\n"
     boats = "".join(f":v{n} :mooredAt :harbour ; :hull :wood .\n" for n in range(12))
     return communities(200, loyalty=1)[0] + odd + boats
+
+
+def shipments(late=50, new=8):
+    """The `late` ones are like the parcels, but were never weighed. Nothing says whether they are parcels."""
+    text = "".join(
+        f":p{i} a :Parcel ; :sentBy :a{i} ; :weighs :w{i} . :d{i} a :Depot ; :gates {i} ." for i in range(30)
+    )
+    text += "".join(f":new{i} :sentBy :b{i} ; :weighs :u{i} ." for i in range(new))
+    return text + "".join(f":late{i} :sentBy :c{i} ." for i in range(late))

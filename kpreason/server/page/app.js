@@ -76,9 +76,12 @@ async function ask(channel, request) {
   dispatch({ ...outcome, channel, request });
 }
 
+let hasTabbed = false; // to the card, whose evidence the arrows then scroll. After a click they stay with the list.
+
 // Letters never act while something is being typed. On a closed menu they open it, so they change no filter unseen.
 function pressed(event) {
   const { target } = event, key = event.key?.toLowerCase() ?? "", isArrow = ["arrowdown", "arrowup"].includes(key);
+  hasTabbed ||= key === "tab";
   if (event.repeat && key === "enter" && target.matches("button")) return event.preventDefault();
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (state.picker) {
@@ -88,7 +91,7 @@ function pressed(event) {
     if (target.matches("select") && (isArrow || /^\S$/u.test(key))) event.preventDefault(), tolerating(() => target.showPicker());
     return;
   } else if (key === "/") return event.preventDefault(), $("[type=search]").focus();
-  else if (isArrow ? target.closest("#card") || !QUEUES.includes(state.view) : !/^\w$/.test(key)) return;
+  else if (isArrow || ["home", "end"].includes(key) ? (target.id === "card" && hasTabbed) || !QUEUES.includes(state.view) : !/^\w$/.test(key)) return;
   event.preventDefault();
   dispatch({ type: "key", key, isHeld: event.repeat });
 }
@@ -100,6 +103,7 @@ function poll() {
 
 listen(dispatch);
 addEventListener("keydown", pressed);
+addEventListener("pointerdown", () => (hasTabbed = false));
 addEventListener("hashchange", () => dispatch({ type: "route", hash: location.hash }));
 addEventListener("pagehide", () => unsent(state).length && call({ path: "api/actions", json: unsent(state).map(({ body }) => body) }).catch(() => {}));
 document.addEventListener("visibilitychange", () => dispatch({ type: "tick" }));

@@ -1,6 +1,6 @@
 // The chosen item of a queue: the question, the possible answers, and the evidence.
 import { Clues, Examples, Facts, Link, Name, Section, Value, count, html, number, percent, sends } from "./parts.js";
-import { address, answers, boxes, latestCard, subject } from "./state.js";
+import { address, answers, boxes, hasNoGuess, latestCard, subject } from "./state.js";
 
 const FEW_MEMBERS = 8;
 
@@ -18,7 +18,7 @@ function Answers({ state }) {
 function Question({ view, about, isRecord }) {
   const isOne = about.members.length === 1, who = isOne ? html`<${Link} to=${about.members[0]} />` : `these ${number(about.members.length)}`;
   const property = html`<${Name} of=${about.property} />`;
-  if (view === "gaps" || isRecord) return html`What ${property} ${isOne ? "does" : "do"} ${who} have?`;
+  if (view === "gaps" || isRecord || hasNoGuess({ view }, about)) return html`What ${property} ${isOne ? "does" : "do"} ${who} have?`;
   return html`${isOne ? "Does" : "Does each of"} ${who} ${view === "suspects" && "really "}have ${property} <${Name} of=${about.values[0]} />?`;
 }
 
@@ -55,7 +55,7 @@ export function Card({ state }) {
       <p class="faint">${isLoaded ? card.summary : "Fetching the evidence…"}</p>
       <${Section} title="What they share" shown=${card?.shared?.length}><ul class="points">${card?.shared?.map((text) => html`<li>${text}</li>`)}</ul><//>
       ${all.length > 0 && !isRecord && html`<${Members} all=${all} showsAll=${state.showsAll} />`}
-      <${Clues} clues=${card?.clues} doubts=${card?.doubts} />
+      <${Clues} clues=${card?.clues} doubts=${card?.doubts} verdicts=${card?.verdicts} />
       ${card?.facts && html`<${Facts} facts=${card.facts} total=${card.total} more=${address("individual", { iri: card.members[0].iri })} />`}
       <${Examples} examples=${card?.examples} />
     </div>

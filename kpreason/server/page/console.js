@@ -13,7 +13,7 @@ function Term({ term }) {
 }
 
 function Answer({ answer: { error, text, head, results, boolean } }) {
-  if (error || text !== undefined) return error ? html`<p class="error">${error}</p>` : html`<pre>${text}</pre>`;
+  if (error || text !== undefined) return error ? html`<p class="error">${error}</p>` : text.replace(/^@?prefix .*$/gim, "").trim() ? html`<pre>${text}</pre>` : html`<p>0 triples</p>`;
   if (!results) return html`<p>${String(boolean)}</p>`;
   const rows = results.bindings;
   return html`<p>${count(rows.length, "row")}${rows.length > MOST_ROWS && `, the first ${MOST_ROWS} shown`}</p>

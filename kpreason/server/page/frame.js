@@ -6,7 +6,7 @@ import { Queue } from "./queue.js";
 import { address, isBehind, ownAddress, refusals, undoable, unsent } from "./state.js";
 import { History, Individual, Search } from "./views.js";
 
-const TABS = { groups: "Groups", predictions: "Predictions", gaps: "Gaps", suspects: "Suspects", audit: "Audit", history: "History", sparql: "SPARQL" };
+const TABS = { questions: "Questions", groups: "Groups", predictions: "Predictions", gaps: "Gaps", suspects: "Suspects", audit: "Audit", history: "History", sparql: "SPARQL" };
 const VIEWS = { history: History, individual: Individual, search: Search, sparql: Console };
 
 function progress(state) {

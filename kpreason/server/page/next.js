@@ -4,6 +4,7 @@ import { FETCHED, NO_VIEW, PAGE, QUEUES, address, answers, boxes, latestCard, li
 const NOTICING = 500; // milliseconds that a person needs to notice a card which they did not ask for
 const DOUBLE_CLICK = 350;
 const DRAWN = 20;
+const MOST_AT_ONCE = 5_000; // rows that are added to a list
 const UNASKED = ["tick", "answer", "failure"];
 const RECORDING = ["decide", "act", "take", "undo", "draw"]; // the second of a double click would fall on the next item
 
@@ -40,7 +41,7 @@ function route(state, { hash }) {
     const { console } = state, isOther = filters.query && filters.query !== console.query;
     return { ...open(state, view, {}), console: isOther ? { query: filters.query, predicted: filters.predicted ?? "", runs: console.runs } : console };
   }
-  state = open(state, view, filters);
+  state = { ...open(state, view, filters), isFirstView: view !== name };
   return QUEUES.includes(view) && item && item !== state.item?.key ? choose(state, { key: item }, Math.max(parseInt(at) || 0, 0)) : state;
 }
 
@@ -83,11 +84,21 @@ function following(state, latest) {
 }
 
 function listed(state, content) {
+  if (state.isFirstView && !state.content && !content.total) return open(state, QUEUES[1], {});
+  if (state.isGoingToEnd && content.size >= state.size) return toEnd({ ...state, content });
   const before = rows(state), after = rows({ ...state, content, item: null });
   const places = new Map(after.map(({ key }, place) => [key, place]));
   const successor = before.slice(state.at).find(({ key }) => places.has(key));
   const at = places.get(successor?.key) ?? state.at;
   return { ...state, content, at, calmFrom: state.content && !state.item ? state.now + NOTICING : state.calmFrom };
+}
+
+const moreOf = ({ content, size }) => Math.min(content.total, size + MOST_AT_ONCE);
+
+// The last row, once it is there.
+function toEnd(state) {
+  const all = rows({ ...state, item: null }), isWhole = state.isGoingToEnd || !(state.content?.total > state.content?.items?.length);
+  return isWhole ? { ...choose(state, all.at(-1), Math.max(all.length - 1, 0)), isGoingToEnd: false } : { ...state, size: moreOf(state), isGoingToEnd: true };
 }
 
 // Verdicts
@@ -196,6 +207,8 @@ function pressed(state, { key, isHeld }) {
     return item ? choose(state, item, state.item.isGone && step > 0 ? state.at : at) : state;
   }
   if (isHeld) return state;
+  if (isQueue && key === "end") return toEnd(state);
+  if (isQueue && key === "home") return choose(state, rows({ ...state, item: null })[0], 0);
   if (key === "u") return undo(state, {});
   const { event } = (isQueue && answers(state).find((answer) => answer.key === key)) || {};
   if (event) return EVENTS[event.type](state, event);
@@ -218,6 +231,12 @@ const CHANNELS = {
   },
   classes: (state, body, { parameters }) => found(state, parameters.q, { classes: [], ...body }),
   reason: (state, body, request, key) => ({ ...state, reasons: { ...state.reasons, [key]: { found: body } } }),
+  settled(state, { is_waiting, settled, version }, request, key) {
+    const { number, title } = state.actions.find((action) => action.key === key);
+    if (is_waiting || version < number) return changing(state, key, { polls: state.polls });
+    const news = settled ? `That settled ${settled.toLocaleString("en")} more.` : "That has changed no other prediction.";
+    return changing(settled === undefined ? state : say(state, `${title}. ${news}`), key, { isTold: true });
+  },
   draw: (state, { error = "" }) => ({ ...say(state, error), drawing: 0, isDue: true }),
   sparql: (state, answer) => ({ ...state, console: { ...state.console, running: null, answer } }),
 };
@@ -241,6 +260,7 @@ const EVENTS = {
   choose: (state, { item }) => (item.key === state.item?.key ? state : choose(state, item)),
   filter: (state, { name, value }) => open(state, state.view, { ...state.filters, [name]: value }),
   more: (state) => ({ ...state, size: state.size + PAGE }),
+  all: (state) => ({ ...state, size: moreOf(state) }),
   toggle: (state, { key }) => ({ ...state, ticks: { ...state.ticks, [key]: !boxes(state, state.shown).find((box) => box.key === key).isTicked } }),
   unfold: (state) => ({ ...state, showsAll: !state.showsAll }),
   renew: (state) => ({ ...state, shown: null }),

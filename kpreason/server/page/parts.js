@@ -31,7 +31,9 @@ const above = (value) => (value.above ?? []).toReversed().map((name) => ` ‹ ${
 export const line = (value) => value.name + above(value);
 export const Value = ({ of }) => html`<strong><${Name} of=${of} /></strong><span class="faint">${above(of)}</span>`;
 
-export const More = ({ content }) => content?.total > content?.items?.length && html`<button id="more" onClick=${sends({ type: "more" })}>Show more</button>`;
+export const More = ({ content, isLong }) => content?.total > content?.items?.length && html`<div class="line">
+  <button id="more" onClick=${sends({ type: "more" })}>Show more</button>
+  ${isLong && html`<button id="all" onClick=${sends({ type: "all" })}>Show ${content.total - content.items.length > 5000 ? "5,000 more" : `all ${number(content.total)}`}</button>`}</div>`;
 
 export const Link = ({ to }) => (to.iri ? html`<a href=${address("individual", { iri: to.iri })}><${Name} of=${to} /></a>` : html`<q><bdi>${to.name}</bdi></q>`);
 
@@ -42,9 +44,9 @@ export const Section = ({ title, shown, children }) => (shown ? html`<section><h
 const Classes = ({ of }) => (of?.length ? html` <small>${of.join("; ")}</small>` : null);
 
 // Every effect is in log-odds, so the bars share one scale.
-export function Clues({ clues = [], doubts = [] }) {
-  const strongest = Math.max(...[...clues, ...doubts].map((clue) => Math.abs(clue.effect)));
-  const sections = { For: clues.filter((clue) => clue.effect > 0), Against: clues.filter((clue) => clue.effect < 0), Doubts: doubts };
+export function Clues({ clues = [], doubts = [], verdicts = [] }) {
+  const strongest = Math.max(...[...clues, ...doubts, ...verdicts].map((clue) => Math.abs(clue.effect)));
+  const sections = { For: clues.filter((clue) => clue.effect > 0), Against: clues.filter((clue) => clue.effect < 0), Doubts: doubts, "Verdicts on others": verdicts };
   return Object.entries(sections).map(([title, own]) => {
     const some = own.toSorted((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
     return html`<${Section} title=${title} shown=${some.length}><ul class="rows">

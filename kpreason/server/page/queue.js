@@ -1,9 +1,10 @@
 // A view with a list of things to decide, and the card of the chosen one.
 import { Card } from "./card.js";
 import { More, count, html, line, number, percent, send, sends } from "./parts.js";
-import { rows, undecided } from "./state.js";
+import { hasNoGuess, rows, undecided } from "./state.js";
 
 const EMPTY = {
+  questions: "There is nothing to ask: no answer would settle more than a few individuals.",
   groups: "There is nothing to review. Predictions appear once some individuals have a type and similar ones lack it.",
   gaps: "No gaps: there is no group of untyped individuals that fits none of the known classes.",
   suspects: "The model disputes no asserted type that strongly.",
@@ -42,8 +43,9 @@ function Precision({ audit }) {
   </div>`;
 }
 
-function words(view, { members, property, values, size, shared }) {
+function words(view, { members, property, values, size, shared, stands_for = 1 }) {
   const first = members[0].name, what = `${property.name} ${values.length > 1 ? values.map((value) => value.name).join(", ") : line(values[0])}`;
+  if (view === "questions") return [`${first}, for ${number(stands_for)}`, hasNoGuess({ view }, { values }) ? `what ${property.name}?` : `${what}?`];
   if (view === "gaps") return [`${count(size, "individual")} like ${first}`, `no fitting ${property.name}: ${(shared ?? []).join("; ")}`];
   return size > 1 ? [`${number(size)}, such as ${first}`, what] : [first, view === "suspects" ? `not ${what}?` : what];
 }
@@ -52,7 +54,7 @@ function Item({ view, item, place, isChosen }) {
   const [title, note] = words(view, item), confidence = item.values[0].confidence;
   return html`<li id="item-${place}" role="option" class=${item.isGone ? "gone" : ""} aria-selected=${isChosen} onClick=${sends({ type: "choose", item })}>
     <span><span class="title">${title}</span><small>${note}</small></span>
-    ${confidence > 0 && html`<b>${percent(Math.min(confidence, 0.99))}</b>`}</li>`;
+    ${confidence >= 0.005 && html`<b>${percent(Math.min(confidence, 0.99))}</b>`}</li>`;
 }
 
 function total(state) {
@@ -61,7 +63,7 @@ function total(state) {
   const less = (all, measure) => all - measure(content.items) + measure(listed), left = less(content.total, (items) => items.length);
   const predictions = less(content.predictions, (items) => items.reduce((sum, item) => sum + (item.size ?? item.values.length), 0));
   if (view === "groups") return `${count(predictions, "prediction")} to review, in ${count(left, "group")}`;
-  if (view !== "predictions") return `${count(left, { gaps: "gap", suspects: "suspect" }[view] ?? "prediction")} to review`;
+  if (view !== "predictions") return `${count(left, { questions: "question", gaps: "gap", suspects: "suspect" }[view] ?? "prediction")} to review`;
   const individuals = less(content.individuals, (items) => new Set(items.map(({ members }) => members[0].iri)).size);
   return `${count(predictions, "prediction")} to review${predictions > individuals ? `, for ${count(individuals, "individual")}` : ""}`;
 }
@@ -77,7 +79,7 @@ export function Queue({ state }) {
       ${all.length > 0 ? html`<ul id="items" role="listbox" tabindex="0" aria-label="To review" aria-activedescendant="item-${at}">
         ${all.map((row, place) => html`<${Item} key=${row.key} view=${view} place=${place} isChosen=${row.key === item?.key} item=${row} />`)}</ul>`
       : content?.items && html`<p id="empty">${empty}</p>`}
-      <${More} content=${content} />
+      <${More} content=${content} isLong />
     </section>
     ${item && html`<${Card} state=${state} />`}
   </div>`;

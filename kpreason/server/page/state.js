@@ -1,7 +1,7 @@
 // All that the page knows is one value. This file reads it, `next` in next.js alone changes it, and app.js alone
 // touches the browser. So what a key does follows from the same state as what is on the screen.
 
-export const QUEUES = ["groups", "predictions", "gaps", "suspects", "audit"];
+export const QUEUES = ["questions", "groups", "predictions", "gaps", "suspects", "audit"];
 export const FETCHED = [...QUEUES, "history", "individual", "search"];
 export const PAGE = 50;
 const AHEAD = 2, MOST_KEPT = 200;
@@ -17,6 +17,8 @@ export const NO_VIEW = {
   cards: {}, // by item: the server's latest
   shown: null, // the card on show, which a verdict is about
   showsAll: false,
+  isFirstView: false, // nobody chose it, so it gives way if it has nothing
+  isGoingToEnd: false,
   picker: null,
   reasons: {}, // by triple, on an individual's page
 };
@@ -92,9 +94,9 @@ export function undecided(state) {
 }
 
 // The row that says what a card says. A group goes by the member in its key.
-export function rowOf(key, { members, property, values, shared, size = members.length }) {
+export function rowOf(key, { members, property, values, shared, stands_for, size = members.length }) {
   const first = members.find(({ iri }) => key.startsWith(`${iri} `)) ?? members[0];
-  return { key, members: [first], property, values: values.filter((value) => !value.is_offer), shared, size };
+  return { key, members: [first], property, values: values.filter((value) => !value.is_offer), shared, stands_for, size };
 }
 
 // The chosen row is drawn from the card on show, so the two never differ. It stays until it is left, listed or not.
@@ -126,11 +128,15 @@ export function subject(state, card = state.shown) {
   return { ...card, ...(all.length && { [card.members.length > 1 ? "members" : "values"]: ticked }) };
 }
 
+export const hasNoGuess = ({ view }, about) => view === "questions" && !!about?.values?.[0].iri.endsWith("owl#Thing");
+
 // Each answer to the card, with its key. The buttons and the keyboard both go by this list.
 export function answers(state) {
   const { view, shown } = state, alternatives = shown?.alternatives ?? [], all = boxes(state, shown);
   const decide = (verdict, more) => ({ type: "decide", verdict, ...more });
-  if (view === "gaps") return [{ key: "c", label: "Name their class…", kind: "for", event: { type: "pick", verdict: "name" } }];
+  if (view === "gaps" || hasNoGuess(state, shown)) {
+    return [{ key: "c", label: view === "gaps" ? "Name their class…" : "Name it…", kind: "for", event: { type: "pick", verdict: "name" } }];
+  }
   const size = all.length ? ` ${all.filter((box) => box.isTicked).length.toLocaleString("en")}` : "";
   const [yes, no] = view === "suspects" ? [["Keep", "keep"], ["Remove", "remove"]] : [[`Accept${size}`, "accept"], [`Reject${size}`, "reject"]];
   const main = [{ key: "a", label: yes[0], kind: "for", event: decide(yes[1]) }, { key: "r", label: no[0], kind: "against", event: decide(no[1]) }];
@@ -179,6 +185,10 @@ export function requests(state) {
     want(`classes ${property.iri}`, { path: "api/classes", parameters: { q: picker.typed, near: members[0].iri, property: property.iri } });
   }
   for (const [key, { parameters, found }] of Object.entries(state.reasons)) if (!found) want(`reason ${key}`, { path: "api/reason", parameters });
+  const answer = ofThisStore(state).findLast((action) => action.view === "questions" && action.number);
+  if (answer && !answer.undoes && !answer.isTold && server.current && !server.pending && answer.polls < polls) {
+    want(`settled ${answer.key}`, { path: "api/settled", parameters: { item: answer.item } });
+  }
   if (state.drawing) want("draw", { path: "api/draw", parameters: { size: state.drawing }, json: null });
   if (console.running) want(`sparql ${console.runs}`, { path: "sparql", form: console.running });
   return wanted;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -20,6 +21,7 @@ Edit = tuple[int, int, str]
 """A span of a request, and what takes its place."""
 MAX_NESTING = 200
 """Oxigraph parses by recursion, and a stack overflow would end the process."""
+_AN_UPDATE = r"(?i)(?:\s|#.*|(?:PREFIX|BASE)[^<]*<[^>]*>)*+(INSERT|DELETE|WITH|LOAD|CLEAR|DROP|CREATE|ADD|MOVE|COPY)\b"
 _NOT_MONOTONE = {"EXISTS", "MINUS", "BOUND", "COALESCE", "COUNT", "SUM", "AVG", "MIN", "MAX", "GROUP_CONCAT"}
 
 
@@ -79,6 +81,8 @@ class Traits:
 
 
 def parse_query(text: str, prefixes: Mapping[str, str]) -> Clause:
+    if re.match(_AN_UPDATE, text):
+        raise InputError("This is an update, and only a query is taken here. Run it with: kpreason update")
     tree = _parse(text, "query")
     return Clause(text, " ".join(leaves(tree.children[0])), prefixes, tree)
 
