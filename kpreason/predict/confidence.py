@@ -89,11 +89,12 @@ class Accounts:
         odds = c["trust"] * self.odds - luck * self.scores + shift
         weights = np.exp(odds, out=np.zeros(len(self)), where=is_rival)
         whole = self._totals(weights) + self.rest ** c["trust"]
+        against_a_name = c["name"] * (1 + c["stated parent"] * self.has_stated_parent * (1 - self.coverage))
         choices = [
             self.apart * weights / whole.clip(_TINY),
             expit(c["trust"] * self.odds),
             expit(self.odds - c["member"]),
-            expit(c["trust in names"] * self.odds + c["coverage"] * self.coverage - c["name"]),
+            expit(c["trust in names"] * self.odds + c["coverage"] * self.coverage - against_a_name),
         ]
         return np.asarray(np.choose(self.basis, choices))
 

@@ -203,7 +203,7 @@ class Run(Snapshot):
         dataset, digest = self.dataset, self.cache.digest
         read: list[object] = [__version__, digest(dataset.asserted)]
         if stage == "predicting":
-            read += [digest(dataset.rejected), sorted(self.reasoning.items())]
+            read += [digest(dataset.rejected), digest(dataset.accepted), sorted(self.reasoning.items())]
             read += [digest(self.spelling[0])] if len(self.spelling[1]) else []
             is_audited = dataset[v.DECISIONS] or self.drawn & dataset.asserted or self.drawn & dataset[v.INFERRED]
             read += [self.meta.drawn] if is_audited else []

@@ -41,7 +41,8 @@ def test_doubt_about_a_parent_is_not_counted_again_below_it():
         f":k{i} a :A{i % 2} ; :side :a ; :kind :v{i % 2} . :k{100 + i} a :B ; :side :b ." for i in range(60)
     )
     text += "".join(f":k{200 + i} :side :a ; :kind :v{i % 2} . :k{300 + i} :side :b ." for i in range(20))
-    found = scores(run(text + "".join(f":k{400 + i} :side :a ; :kind :v0 ; :wing :left ." for i in range(3))))
+    strange = ":side :a ; :kind :v0 ; :wing :left ; :tail :long ; :beak :flat"  # one new property alone is no doubt
+    found = scores(run(text + "".join(f":k{400 + i} {strange} ." for i in range(3))))
     assert 0.95 * found[":k400", ":A"] < found[":k400", ":A0"] <= found[":k400", ":A"] < 0.97
 
 
