@@ -17,7 +17,7 @@ from tests.support.graphs import EX, HEADER, NAMES, exported, short, triples, ve
 from tests.support.processes import serving
 from tests.support.triplestores import oxigraph
 
-SCHEMA = ":Cat rdfs:subClassOf :Pet . :x0 :name 0 . :x1 :name 1 . :x2 :name 2 ." + "".join(
+SCHEMA = ":Cat rdfs:subClassOf :Pet . :x0 :name 0 . :x1 :name 1 . :x2 :name 2 . :x3 :name 3 ." + "".join(
     f":e{i} a {kind} ; :likes {kind} ; :p {place} ; :name {i % 5} ."
     for i, (kind, place) in enumerate([(":Cat", ":y"), (":Dog", ":z")] * 10)
 )
@@ -181,7 +181,7 @@ class Machine:
         found = {quad for quad in whole if not quad[3].startswith("kp:")}
         ages = {s: f"[{o[1]}]" for s, p, o, _ in found if p == ":age"}
         quads = [(ages.get(s, s), p.replace("rdf:type", "a"), o, g.replace("DEFAULT", "")) for s, p, o, g in found]
-        assert sum(p == ":name" or s.startswith((":e", ":Cat")) for s, p, _, _ in quads) == 84, "the schema"
+        assert sum(p == ":name" or s.startswith((":e", ":Cat")) for s, p, _, _ in quads) == 85, "the schema"
         decided = (verdict.split() for verdict in verdicts(plugin))
         return (
             Counter(quad for quad in quads if quad in QUADS or quad[1] == ":at"),
