@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import kpreason
+from kpreason.filling import FillReport
 from kpreason.model.settings import Predicting, Reasoning
 
 PAGE = Path(__file__).with_name("api.md")
@@ -108,7 +109,7 @@ def _named_in(annotation: ast.expr, module: str) -> Iterator[type]:
 
 def _results() -> list[type]:
     """All that the methods of `Plugin` return, and all that is in those."""
-    found = [kpreason.Plugin]
+    found = [kpreason.Plugin, FillReport]
     for cls in found:
         for owner, node, _ in _members(cls):
             annotation = node.annotation if isinstance(node, ast.AnnAssign) else node.returns
@@ -117,18 +118,19 @@ def _results() -> list[type]:
 
 
 def _parts() -> Iterator[str]:
-    plugin, serve = kpreason.Plugin, kpreason.serve
+    plugin = kpreason.Plugin
     yield from (HEAD, "## Plugin and its methods")
     init = next(node for node in _node(plugin).body if getattr(node, "name", "") == "__init__")
     yield from _function("Plugin", plugin.__init__, init, inspect.getdoc(plugin))
     body = _tree(plugin.__module__).body
     source = next(after for node, after in pairwise(body) if ast.unparse(node) == "Source = Any")
     yield f"- `Source`: {source.value.value}\n- `Individuals`: One name, or several."
-    yield inspect.getdoc(plugin.__base__)
+    yield inspect.getdoc(plugin.__bases__[0])
     for owner, node, text in _members(plugin):
         yield from _function(node.name, getattr(owner, node.name), node, text)
-    yield "## The server"
-    yield from _function("serve", serve, _node(serve), inspect.getdoc(serve))
+    yield "## Functions"
+    for function in (kpreason.fill, kpreason.serve):
+        yield from _function(function.__name__, function, _node(function), inspect.getdoc(function))
     yield OPTIONS
     for cls in (Reasoning, Predicting):
         yield from _class(cls, with_defaults=True)

@@ -14,6 +14,7 @@ from kpreason.model.errors import (
 )
 
 if TYPE_CHECKING:
+    from kpreason.filling import fill
     from kpreason.plugin import Plugin
     from kpreason.server.main import serve
 
@@ -27,9 +28,10 @@ __all__ = [
     "Plugin",
     "ReasonerError",
     "StoreError",
+    "fill",
     "serve",
 ]
-_LATE = {"Plugin": "kpreason.plugin", "serve": "kpreason.server.main"}
+_LATE = {"Plugin": "kpreason.plugin", "fill": "kpreason.filling", "serve": "kpreason.server.main"}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace as replaced
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
 
 import pyoxigraph as ox
 
-from kpreason.curation import exporting, listing
-from kpreason.curation.status import Status, status
-from kpreason.curation.verdicts import undone
+from kpreason.curation import listing
 from kpreason.curator import Curator, Result
-from kpreason.model.dataset import Change, Dataset
+from kpreason.keeper import Keeper
+from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.frames import Rows
 from kpreason.model.settings import (
@@ -27,28 +26,26 @@ from kpreason.model.settings import (
     for_each_method,
     split,
 )
-from kpreason.model.vocabulary import PREDICTED, VIEW
+from kpreason.model.vocabulary import PREDICTED
 from kpreason.runs import stages
 from kpreason.runs.answering import answer, update
-from kpreason.runs.loading import load
+from kpreason.runs.loading import is_table, load
 from kpreason.runs.reports import LoadReport, PredictReport, ReasonReport, Report, UpdateReport
+from kpreason.runs.rows import Mapped
 from kpreason.runs.run import Run
-from kpreason.runs.runner import Runner
 from kpreason.runs.settings import next_predicting, next_reasoning, reasoning_settings
 from kpreason.runs.upkeep import Upkeep
-from kpreason.store import maintenance
 from kpreason.store.backends.base import Access
 from kpreason.store.connection import Connection
-from kpreason.store.formats.parsing import Document, parse_file, parse_graph
-from kpreason.store.history import Action
+from kpreason.store.formats.parsing import parse_file, parse_graph
+from kpreason.store.news import are_new
 from kpreason.store.provenance import Source as Held
 from kpreason.store.sparql.queries import Answer, collect, write
 from kpreason.store.sparql.updates import only_data, plan
+from kpreason.watch.sources import Sources
 from kpreason.watch.watcher import Watcher
 
 if TYPE_CHECKING:
-    import rdflib
-
     from kpreason.curation.asking import Question
     from kpreason.evaluation.results import Evaluation
     from kpreason.lint.report import CheckReport
@@ -56,7 +53,7 @@ if TYPE_CHECKING:
     from kpreason.runs.suggesting import Suggestion
 
 Source = Any
-"""A path of a file or a folder, "-" for standard input, an rdflib graph, or an owlready2 world or ontology."""
+"""A path of a file or a folder, "-" for standard input, a data frame, an rdflib graph, or an owlready2 world."""
 
 
 def _fetch_model(options: Mapping[str, Any]) -> None:
@@ -67,7 +64,7 @@ def _fetch_model(options: Mapping[str, Any]) -> None:
         model_folder(options["embeddings"], download=True)
 
 
-class Plugin(Curator):
+class Plugin(Curator, Keeper):
     """kpreason, attached to one store.
 
     `store` is a folder, the URL of a SPARQL endpoint, a `pyoxigraph.Store`, or None for a new one in memory. An rdflib
@@ -82,8 +79,7 @@ class Plugin(Curator):
         scheduler: str | None = None,
     ) -> None:
         is_store = store is None or isinstance(store, str | os.PathLike | ox.Store)
-        self.connection = Connection(store if is_store else None, update_url)
-        self._runner = Runner(self.connection, scheduler)
+        super().__init__(Connection(store if is_store else None, update_url), scheduler)
         if not is_store:
             self.load(store)
 
@@ -100,6 +96,8 @@ class Plugin(Curator):
         self,
         *sources: Source,
         graph: str | None = None,
+        base: str | None = None,
+        id: str | None = None,
         skip_bad: bool = False,
         replace: bool = False,
         dry_run: bool = False,
@@ -115,16 +113,17 @@ class Plugin(Curator):
         reasoning, predicting = by_stage(options)
         with self._runner.session(Access.CREATE if sources else Access.WRITE) as run:
             split({**options, "weights": {}, "parameters": {}})  # a bad option is refused before any file is read
-            run, held, loaded = self._load(run, sources, graph, skip_bad, replace) if sources else (run, None, None)
+            loading = graph, Mapped(base or "", id or "", options.get("property", "")), skip_bad, replace
+            run, held, loaded = self._load(run, sources, *loading) if sources else (run, None, None)
             run, reasoned = self._reason(run, next_reasoning(run.meta, reasoning, defaults=defaults))
             return Report(loaded, reasoned, self._predict(run, predicting, dry_run, defaults, held))
 
     def _load(
-        self, run: Run, sources: Sequence[Source], graph: str | None, skip_bad: bool, replace: bool
+        self, run: Run, sources: Sequence[Source], graph: str | None, mapped: Mapped, skip_bad: bool, replace: bool
     ) -> tuple[Run, list[Held] | None, LoadReport]:
         connection = self.connection
         run = connection.claimed(run)
-        run, held, report = load(run, connection.provenance, sources, graph, skip_bad=skip_bad, replace=replace)
+        run, held, report = load(run, connection.provenance, sources, graph, mapped, skip_bad=skip_bad, replace=replace)
         return connection.for_shapes(run, held), held, report
 
     def _reason(self, run: Run, settings: Mapping[str, Any]) -> tuple[Run, ReasonReport]:
@@ -147,15 +146,22 @@ class Plugin(Curator):
         return replaced(report, written=not dry_run)
 
     def load(
-        self, *sources: Source, graph: str | None = None, skip_bad: bool = False, replace: bool = False
+        self,
+        *sources: Source,
+        graph: str | None = None,
+        base: str | None = None,
+        id: str | None = None,
+        skip_bad: bool = False,
+        replace: bool = False,
     ) -> LoadReport:
-        """Add RDF. Triples without a graph of their own go to `graph`, or else to the default graph.
+        """Add RDF or tables. Triples without a graph of their own go to `graph`, or else to the default graph.
 
+        A table's row is named `base` + its cell in the column `id`, and a column `base` + its name.
         With `replace`, each file's triples take the place of what that file held before. With `skip_bad`, the
         parts of a file that cannot be read are left out, where otherwise nothing is loaded.
         """
         with self._runner.session(Access.CREATE) as run:
-            run, held, report = self._load(run, sources, graph, skip_bad, replace)
+            run, held, report = self._load(run, sources, graph, Mapped(base or "", id or ""), skip_bad, replace)
             self._runner.commit(run, sources=held)
         return report
 
@@ -207,13 +213,13 @@ class Plugin(Curator):
         with self._runner.session(Access.READ) as run:
             held = None
             if sources:
-                run, held, _ = load(run, self.connection.provenance, sources, None, skip_bad=False, replace=False)
+                run, held, _ = load(run, self.connection.provenance, sources)
             else:
                 run.require_data()
             run = stages.with_reasoner(run, reasoning_settings(options)) if options else run
             run = self.connection.with_spellings(run, held)
             contradictions = Logic(run, run.reasoner, run.closure).contradictions()
-            return lint(run, contradictions)
+            return lint(run, contradictions, self.connection.provenance.sources() if held is None else held)
 
     def evaluate(
         self,
@@ -261,24 +267,45 @@ class Plugin(Curator):
         order: str = "confidence",
         limit: int | None = None,
         property: str | None = None,
+        new: bool = False,
+        since: str | os.PathLike[str] | None = None,
     ) -> Rows[listing.Prediction]:
-        """The published predictions: only the most specific, unless `classes` or `all_classes` say otherwise."""
+        """The published predictions: only the most specific, unless `classes` or `all_classes` say otherwise.
+
+        With `new`, those that the run before did not have; with `since`, those that a sheet or an export does not.
+        """
         with self._reading() as run:
             bounds = min_confidence, max_confidence
             found = listing.select(run, classes, individuals, *bounds, all_classes=all_classes, property=property)
+            triples = found.individuals, found.properties, found.classes
+            found = found[are_new(self.connection.logbook, triples, run.terms)] if new else found
+            if since is not None:
+                from kpreason.curation.news import are_not_in
+
+                found = found[are_not_in(run, found, Path(since))]
             return Rows(listing.Prediction, listing.listed(run, found, order, limit))
 
-    def suggest(self, source: Source = None, *, text: str | None = None, top: int = 5) -> Rows[Suggestion]:
-        """What the last run's model says of the individuals of a file or an rdflib graph, or of a text.
+    def suggest(
+        self,
+        source: Source = None,
+        *,
+        text: str | Mapping[str, str] | None = None,
+        top: int = 5,
+        base: str | None = None,
+        id: str | None = None,
+    ) -> Rows[Suggestion]:
+        """What the last run's model says of the individuals of a file, a table or a graph, or of texts by their ids.
 
         Each gets its `top` classes, however unsure. The best come first, and nothing is stored.
         """
-        from kpreason.runs.suggesting import Suggestion, suggest
+        from kpreason.runs.suggesting import Given, Suggestion, Table, suggest
 
         if (source is None) == (text is None):
             raise InputError("Give either a file or a text to suggest classes for.")
-        if isinstance(source, str | os.PathLike):
-            given: Document | str = parse_file(Path(source), is_loading=False)
+        if is_table(source):
+            given: Given = Table(source, Mapped(base or "", id or ""))
+        elif isinstance(source, str | os.PathLike):
+            given = parse_file(Path(source), is_loading=False)
         else:
             given = parse_graph(source) if text is None else text
         with self._reading() as run:
@@ -296,79 +323,19 @@ class Plugin(Curator):
         with self._runner.session(Access.READ) as run:
             return run.names.short(run.terms.encode(map(run.expand, terms)))
 
-    def history(self, *, limit: int | None = None) -> Rows[Action]:
-        """Every change to the verdicts, from the page or from anywhere else, the newest first."""
-        with self._runner.session(Access.READ):
-            return Rows(Action, self.connection.history.newest(limit))
-
-    def undo_action(self, number: int | None = None) -> Action:
-        """Take back all that one action of the `history` did: by default, the newest in force. Returns that action."""
-        history = self.connection.history
-        with self._runner.session() as run:
-            if (action := history.undoable() if number is None else history.find(number)) is None:
-                raise InputError("The history has nothing to undo.")
-            run, _ = self._runner.readable(undone(run, history.effect(action.number)), keep=False)
-            self._runner.commit(run, action=action.undoing())
-        return replaced(action, state="undone")
-
-    def watch(self, *sources: str | os.PathLike[str], on_change: Callable[[Report], object] | None = None) -> Watcher:
+    def watch(
+        self,
+        *sources: str | os.PathLike[str],
+        on_change: Callable[[Report], object] | None = None,
+        base: str | None = None,
+        id: str | None = None,
+    ) -> Watcher:
         """Keep the derived graphs current in a thread, with the settings of the last run, until it is stopped.
 
         `sources` are files and folders to follow. `on_change` is called in that thread after each update.
         """
-        return Watcher(Upkeep(self._runner, create=bool(sources)), sources, on_change).start()
-
-    def status(self) -> Status:
-        """Counts, the last run, and whether its results are stale."""
-        with self._runner.session(Access.READ, trust=self.connection.backend.is_watched) as run:
-            return status(run)
-
-    @contextmanager
-    def _exporting(self, parts: Collection[str]) -> Iterator[Run]:
-        with self._runner.session(Access.READ) as run:
-            if not parts or {"inferred", "predicted"} & set(parts):
-                run, _ = self._runner.readable(run)
-            yield self.connection.with_spellings(run)
-
-    def export(
-        self,
-        output: IO[bytes] | str | os.PathLike[str],
-        format: str | None = None,
-        *,
-        parts: Sequence[str] = (),
-        min_confidence: float = 0.0,
-        reify: bool = True,
-    ) -> None:
-        """Write the store as RDF, or its `parts`: any of asserted, inferred, predicted and accepted.
-
-        A file's name gives its format and compression. A stream gets TriG, unless `format` says otherwise. TriG and
-        N-Quads default to every part. Without `reify`, predictions come without their confidences.
-        """
-        with self._exporting(["accepted"] if exporting.is_patch(output, format) else parts) as run:
-            exporting.export(run, output, format, parts, min_confidence, reify)
-
-    def to_rdflib(self, *, parts: Sequence[str] = (), min_confidence: float = 0.0, reify: bool = True) -> rdflib.Graph:
-        """What `export` would write as Turtle. It holds guesses only if `parts` has "predicted"."""
-        with self._exporting(parts) as run:
-            return exporting.to_rdflib(run, parts, min_confidence, reify)
-
-    def clear(self) -> int:
-        """Empty the derived graphs, and return the number of quads removed. Asserted data and verdicts stay."""
-        with self._runner.session() as run:
-            after = stages.cleared(run)
-            derived = run.dataset - after.dataset
-            self._runner.commit(after, Change(dropped=frozenset(derived.graphs)))
-        return len(derived.without([VIEW]))
-
-    def backup(self, target: str | os.PathLike[str]) -> None:
-        """Copy the store and its history, as of one moment, to a new folder, which is itself a store."""
-        with self._runner.session(Access.READ) as run:
-            maintenance.backup(self.connection, run, Path(target))
-
-    def optimize(self) -> None:
-        """Compact a folder, which frees the room of what was deleted, and speeds queries up after large changes."""
-        with self._runner.session() as run:
-            maintenance.optimize(self.connection, run)
+        followed = Sources(sources, Mapped(base or "", id or ""))
+        return Watcher(Upkeep(self._runner, create=bool(sources)), followed, on_change).start()
 
 
 def service_of(plugin: Plugin) -> Service:

@@ -21,7 +21,8 @@ def test_no_two_files_import_each_other(imports):
 def test_only_the_plugin_holds_the_machinery_that_makes_runs(imports):
     holders = {module for module, used in imports.items() if used & MACHINERY}
     assert {module for module in holders if not module.startswith(("kpreason.runs.", "kpreason.store."))} == {
-        "kpreason.plugin"
+        "kpreason.plugin",
+        "kpreason.keeper",
     }
 
 

@@ -1,9 +1,12 @@
 """The examples in the docs run as they stand, and the docs name everything that exists."""
 
 import json
+import os
 import re
 import runpy
 import shlex
+import shutil
+import subprocess
 import tomllib
 from itertools import pairwise
 from pathlib import Path
@@ -15,7 +18,8 @@ import pytest
 from kpreason import Plugin
 from kpreason.cli import main
 from tests.cli.commands import run
-from tests.support.graphs import ROOT, communities, loaded
+from tests.support.graphs import RESERVE, ROOT, communities, loaded
+from tests.support.processes import KPREASON
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -31,6 +35,9 @@ def pages_with(language):
 @pytest.fixture
 def clone(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (tmp_path / "data").mkdir()
+    for file in RESERVE:
+        shutil.copy(file, tmp_path / "data")
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
@@ -51,6 +58,19 @@ def test_commands_print_what_is_shown(page, clone):
         if file:
             (clone / file).write_bytes(result.stdout_bytes)
         assert_shown(shown, result.output)
+
+
+def test_the_workflow_reports_what_a_pull_request_brings(clone):
+    test_commands_print_what_is_shown(ROOT / "docs/pipelines.md", clone)
+    shutil.rmtree("ci.store")
+    shutil.copy("examples/pipeline/arrival.ttl", "data")
+    commands = re.findall(r"run: kpreason (.*)", Path("examples/pipeline/workflow.yml").read_text(encoding="utf-8"))
+    for command in commands:
+        environment = {**os.environ, "GITHUB_STEP_SUMMARY": "summary.md"}
+        subprocess.run(f"{shlex.join(map(str, KPREASON))} {command}", shell=True, check=True, env=environment)
+    assert len(commands) == 3 and json.loads(Path("check.sarif").read_bytes())["runs"][0]["results"] == []
+    report, new = Path("summary.md").read_text(encoding="utf-8").split("| individual |")
+    assert "Predicted" in report and [row.split()[1] for row in new.strip().splitlines()[2:]] == ["ex:arrival"]
 
 
 def test_the_readmes_first_run(clone):
@@ -87,7 +107,7 @@ def test_queries_have_answers(page, reserve):
 def test_every_command_option_and_method_is_documented():
     cli, python = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("cli.md", "python.md"))
     for name, command in main.commands.items():
-        assert f"`{name} STORE" in cli
+        assert f"`{name} {'TABLE' if name == 'fill' else 'STORE'}" in cli
         for option in (option for option in command.params if isinstance(option, click.Option)):
             assert f"`{max(option.opts, key=len)}" in cli
     assert [name for name in dir(Plugin) if not name.startswith("_") and f"`{name}`" not in python] == []

@@ -12,7 +12,7 @@ import click
 from kpreason.cli import options
 from kpreason.cli.options import CONFIDENCE, given, on_store, output_format
 from kpreason.model.settings import ORDERS
-from kpreason.model.tables import described, table
+from kpreason.model.tables import described, markdown, table
 
 if TYPE_CHECKING:
     from kpreason.curation.listing import Prediction
@@ -30,7 +30,7 @@ def short(plugin: Plugin, iris: Sequence[str]) -> list[str]:
     from kpreason.model.terms import abbreviate, as_term
 
     prefixes = plugin.connection.snapshot.prefixes
-    return [abbreviate(as_term(iri), prefixes) for iri in iris]
+    return [abbreviate(as_term(iri), prefixes) if ":" in iri else iri for iri in iris]
 
 
 @click.command()
@@ -60,7 +60,9 @@ def explain(plugin: Plugin, individual: str, cls: str, property: str | None, for
 @click.option("--all", "all_classes", is_flag=True, help="Superclasses too, not only the most specific class.")
 @click.option("--order", type=click.Choice(ORDERS), help="ask: first those that `ask` asks about.")
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="At most so many.")
-@output_format("table", "csv", "json")
+@click.option("--new", is_flag=True, help="Only those that the run before did not have.")
+@click.option("--since", type=click.Path(), metavar="FILE", help="Only those that this earlier sheet or export lacks.")
+@output_format("table", "csv", "json", "markdown")
 def predictions(plugin: Plugin, format: str, **chosen: Any) -> None:
     """List the predicted types.
 
@@ -83,7 +85,8 @@ def echo_predictions(plugin: Plugin, found: Sequence[Prediction], format: str) -
             (x, p.individual_label, described(c, p.class_label), f"{p.confidence:.3f}", property)
             for p, x, c, property in zip(found, *names, strict=True)
         ]
-        click.echo(table(("individual", "label", "class", "confidence", "property"), rows))
+        header = ("individual", "label", "class", "confidence", "property")
+        click.echo(markdown([(header, rows)]) if format == "markdown" else table(header, rows))
 
 
 def _verdict_command(name: str, bound: str, reach: str, summary: str) -> click.Command:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import signal
 import sys
 import threading
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +19,9 @@ if TYPE_CHECKING:
     from kpreason.plugin import Plugin
     from kpreason.runs.reports import Report
 
-_sources = click.argument("files", nargs=-1, type=click.Path(readable=False), metavar="[FILE|DIR]...")
+_sources = options.together(
+    click.argument("files", nargs=-1, type=click.Path(readable=False), metavar="[FILE|DIR]..."), options.tables
+)
 
 
 def _announce(report: Report) -> None:
@@ -34,7 +34,7 @@ def _announce(report: Report) -> None:
 @on_store
 @_sources
 @options.scheduler
-def watch(plugin: Plugin, files: tuple[str, ...]) -> None:
+def watch(plugin: Plugin, files: tuple[str, ...], **chosen: Any) -> None:
     """Keep the derived graphs current as files and the store change.
 
     It uses the settings of the last run, and leaves the store free for others while idle.
@@ -46,7 +46,7 @@ def watch(plugin: Plugin, files: tuple[str, ...]) -> None:
     ending = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: ending.set())
-    with plugin.watch(*files, on_change=_announce):
+    with plugin.watch(*files, on_change=_announce, **chosen):
         click.echo(f"Watching {plugin.connection.snapshot.place.name}. Stop with Ctrl-C.", err=True)
         while not ending.wait(0.25):  # a signal that lands on another thread does not end the wait
             pass
@@ -105,8 +105,7 @@ def status(plugin: Plugin, format: str) -> None:
     Example:
       kpreason status my.store --format json
     """
-    found = plugin.status()
-    click.echo(json.dumps(asdict(found), indent=2) if format == "json" else found)
+    options.echo_report(plugin.status(), format)
 
 
 @click.command()
@@ -116,7 +115,10 @@ def status(plugin: Plugin, format: str) -> None:
 @click.option("--reify/--no-reify", default=True, help="Write each prediction's confidence. [default: reify]")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="A file, which may end in .gz.")
 @click.option("--format", type=click.Choice(EXPORT_FORMATS), help="By the file's extension, or else trig.")
-def export(plugin: Plugin, output: Path | None, format: str | None, **chosen: Any) -> None:
+@click.option(
+    "--into", type=click.Path(dir_okay=False), help="Append the accepted triples that this Turtle file lacks."
+)
+def export(plugin: Plugin, output: Path | None, into: str | None, format: str | None, **chosen: Any) -> None:
     """Write the store, or parts of it, as RDF.
 
     TriG and N-Quads hold the whole store. A format without graphs gets guesses only by --part predicted.
@@ -126,7 +128,14 @@ def export(plugin: Plugin, output: Path | None, format: str | None, **chosen: An
       kpreason export my.store -o everything.trig
       kpreason export my.store --part predicted --min-confidence 0.9 --no-reify -o types.ttl
       kpreason export my.store --format patch     # the verdicts, as a SPARQL update for the source
+      kpreason export my.store --part accepted --into data.ttl
+      kpreason export my.store --part verdicts -o verdicts.nq
     """
+    if into is not None:
+        if output or format or chosen["parts"] != ("accepted",):
+            raise click.UsageError("--into goes with --part accepted, and with no other part, --output or --format.")
+        click.echo(f"Added {count(plugin.export_into(into), 'triple')} to {into}.")
+        return
     plugin.export(output or sys.stdout.buffer, format, **given(chosen))
     sys.stdout.buffer.flush()
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import json
 import os
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -66,18 +68,32 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, (), [], {})}
 
 
+def echo_report(report: Any, format: str) -> None:
+    if format in ("json", "sarif"):
+        plain = getattr(report, f"as_{format}", lambda: asdict(report))()
+        click.echo(json.dumps(plain, indent=2, ensure_ascii=False))
+    else:
+        click.echo(report.as_markdown() + "\n" if format == "markdown" else report)
+
+
 def output_format(*choices: str, default: str | None = "table") -> Decorator:
     return click.option(
         "--format", type=click.Choice(choices), default=default, show_default=True, help="How to print the result."
     )
 
 
+report_format = output_format("text", "json", "markdown", default="text")
 classes = click.option("--class", "classes", multiple=True, metavar="IRI", help="Only this class. Repeatable.")
 property = click.option(
     "--property", metavar="P", help="The property that is meant, where the rest does not settle it."
 )
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Solve on the Dask cluster with this scheduler.")
+tables = together(
+    click.option("--base", metavar="IRI", help="A table's rows and columns are named by this IRI and their own names."),
+    click.option("--id", metavar="COLUMN", help="The column that tells a table's rows apart. [default: id]"),
+)
 loading = together(
+    tables,
     click.option("--graph", metavar="IRI", help="The named graph for triples that have none."),
     click.option("--skip-bad", is_flag=True, help="Skip what cannot be parsed, and report each part skipped."),
     click.option("--replace", is_flag=True, help="Each file's triples take the place of what it held before."),

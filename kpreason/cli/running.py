@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ import click
 
 from kpreason.cli import options
 from kpreason.cli.curating import as_json, short
-from kpreason.cli.options import given, on_store, output_format, sparql_text
+from kpreason.cli.options import echo_report, given, on_store, output_format, sparql_text
 from kpreason.model.settings import METHODS, RESULT_FORMATS
 from kpreason.model.tables import described, table
 
@@ -21,8 +20,8 @@ if TYPE_CHECKING:
 @click.command()
 @on_store
 @click.argument("files", nargs=-1, type=click.Path(allow_dash=True, readable=False), metavar="[FILE|DIR]...")
-@options.together(options.loading, options.reasoning, options.predicting, options.defaults)
-def materialize(plugin: Plugin, files: tuple[str, ...], **chosen: Any) -> None:
+@options.together(options.loading, options.reasoning, options.predicting, options.defaults, options.report_format)
+def materialize(plugin: Plugin, files: tuple[str, ...], format: str, **chosen: Any) -> None:
     """Load files, reason and predict: the main job.
 
     \b
@@ -30,7 +29,7 @@ def materialize(plugin: Plugin, files: tuple[str, ...], **chosen: Any) -> None:
       kpreason materialize my.store ontology.owl data.ttl
       kpreason materialize my.store --class ex:Cat --class ex:Dog --target-precision 0.95
     """
-    click.echo(plugin.materialize(*files, **given(chosen)))
+    echo_report(plugin.materialize(*files, **given(chosen)), format)
 
 
 @click.command()
@@ -40,12 +39,13 @@ def materialize(plugin: Plugin, files: tuple[str, ...], **chosen: Any) -> None:
 )
 @options.loading
 def load(plugin: Plugin, files: tuple[str, ...], **chosen: Any) -> None:
-    """Add RDF files to the store, all or nothing.
+    """Add RDF files or tables to the store, all or nothing.
 
     \b
     Examples:
       kpreason load my.store dumps/ ontology.owl
       kpreason load my.store data.ttl --replace
+      kpreason load my.store records.csv --base https://example.org/ --id sku
       gunzip -c big.nt.gz | kpreason load my.store - --skip-bad
     """
     click.echo(plugin.load(*files, **chosen))
@@ -69,14 +69,15 @@ def reason(plugin: Plugin, **chosen: Any) -> None:
 @on_store
 @options.predicting
 @options.defaults
-def predict(plugin: Plugin, **chosen: Any) -> None:
+@options.report_format
+def predict(plugin: Plugin, format: str, **chosen: Any) -> None:
     """Write likely types, with confidences, to kp:predicted.
 
     \b
     Example:
       kpreason predict my.store --min-confidence 0.8 --ignore ex:importBatch
     """
-    click.echo(plugin.predict(**given(chosen)))
+    echo_report(plugin.predict(**given(chosen)), format)
 
 
 @click.command()
@@ -113,7 +114,7 @@ def update(plugin: Plugin, text: str) -> None:
 @click.argument("targets", nargs=-1, required=True, type=click.Path(readable=False), metavar="STORE | FILE...")
 @options.update_url
 @options.reasoning
-@output_format("text", "json", default="text")
+@output_format("text", "json", "markdown", "sarif", default="text")
 def check(targets: tuple[str, ...], update_url: str | None, format: str, **chosen: Any) -> None:
     """Find contradictions, empty classes, misspelt terms and ill-formed literals, in a store or in files.
 
@@ -130,7 +131,7 @@ def check(targets: tuple[str, ...], update_url: str | None, format: str, **chose
 
     store, *files = targets if names_a_store(targets[0]) else (None, *targets)
     report = Plugin(store, update_url=update_url).check(*files, **given(chosen))
-    click.echo(json.dumps(report.as_json(), indent=2, ensure_ascii=False) if format == "json" else report)
+    echo_report(report, format)
     sys.exit(0 if report.passed else 1)
 
 
@@ -174,7 +175,7 @@ def evaluate(plugin: Plugin, format: str, **chosen: Any) -> None:
       kpreason evaluate my.store --gold answers.ttl
     """
     evaluation = plugin.evaluate(**given(chosen))
-    click.echo(json.dumps(evaluation.as_json(), indent=2) if format == "json" else evaluation)
+    echo_report(evaluation, format)
     if chosen["plot"]:
         click.echo(f"Wrote the pictures to {chosen['plot']}.", err=True)
 
@@ -184,18 +185,20 @@ def evaluate(plugin: Plugin, format: str, **chosen: Any) -> None:
 @click.argument("source", required=False, type=click.Path(allow_dash=True, readable=False), metavar="[FILE]")
 @click.option("--text", help="Suggest for this text, in place of a file.")
 @click.option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="K", help="So many for each.")
+@options.tables
 @output_format("table", "json")
-def suggest(plugin: Plugin, source: str | None, text: str | None, top: int, format: str) -> None:
+def suggest(plugin: Plugin, source: str | None, text: str | None, format: str, **chosen: Any) -> None:
     """Suggest classes for individuals that are not in the store. Changes nothing.
 
     \b
     Examples:
       kpreason suggest my.store new-records.ttl
+      kpreason suggest my.store texts.csv
       kpreason suggest my.store --text "A field guide to the stars" --top 3
     """
     if (source is None) == (text is None):
         raise click.UsageError("Give either FILE or --text TEXT.")
-    found = plugin.suggest(source, text=text, top=top)
+    found = plugin.suggest(source, text=text, **chosen)
     names = (short(plugin, [getattr(own, part) for own in found]) for part in ("individual", "cls", "property"))
     rows = [
         (x, described(c, own.class_label), f"{own.confidence:.3f}", p)
@@ -206,4 +209,26 @@ def suggest(plugin: Plugin, source: str | None, text: str | None, top: int, form
         click.echo("Nothing in it is like what the typed individuals have.", err=True)
 
 
-COMMANDS = [materialize, load, reason, predict, suggest, query, update, check, evaluate]
+@click.command()
+@click.argument("table", type=click.Path(readable=False))
+@click.argument("files", nargs=-1, type=click.Path(readable=False), metavar="[FILE]...")
+@click.option("--column", required=True, metavar="C", help="The column whose blank cells are to be guessed.")
+@click.option("-o", "--output", required=True, type=click.Path(dir_okay=False), help="TABLE, with three more columns.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="Do not use it as evidence. Repeatable.")
+@options.tables
+def fill(table: str, files: tuple[str, ...], column: str, **chosen: Any) -> None:
+    """Guess the blank cells of a CSV, TSV or .xlsx file. No store is needed.
+
+    FILEs are SKOS or OWL vocabularies, or more tables to learn from.
+
+    \b
+    Examples:
+      kpreason fill records.csv --column category -o filled.csv
+      kpreason fill records.xlsx thesaurus.ttl --column subjects -o filled.xlsx
+    """
+    from kpreason.filling import fill
+
+    click.echo(fill(table, column, *files, **chosen))
+
+
+COMMANDS = [materialize, fill, load, reason, predict, suggest, query, update, check, evaluate]

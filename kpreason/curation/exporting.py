@@ -16,7 +16,10 @@ from kpreason.model.arrays import pack
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError, LimitError
 from kpreason.model.facts import Facts
+from kpreason.model.progress import log
 from kpreason.model.settings import EXPORT_FORMATS, EXPORT_PARTS, require, require_choice
+from kpreason.model.tables import count
+from kpreason.model.terms import Kind
 from kpreason.predict.reification import reified
 from kpreason.runs.run import Run
 from kpreason.store.disk import replacing
@@ -54,11 +57,16 @@ def export(
     if not isinstance(output, str | os.PathLike):
         write(output)
         return
+    write_file(Path(output), write)
+
+
+def write_file(path: Path, write: Callable[[IO[bytes]], object]) -> None:
+    """Whole or not at all, and compressed as its name says."""
     try:
-        with replacing(Path(output)) as file, compressing(file, Path(output)) as stream:
+        with replacing(path) as file, compressing(file, path) as stream:
             write(stream)
     except OSError as error:
-        raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
 def to_rdflib(run: Run, parts: Sequence[str], min_confidence: float, reify: bool) -> "rdflib.Graph":
@@ -69,8 +77,12 @@ def _ordered(run: Run, format: Format, parts: Sequence[str], min_confidence: flo
     require(0 <= min_confidence <= 1, "A confidence lies between 0 and 1.")
     for part in parts:
         require_choice("part", part, EXPORT_PARTS)
-    terms = run.terms
-    columns = _chosen(run, format, parts, min_confidence, reify).columns()
+    require(format.has_graphs or "verdicts" not in parts, "Verdicts need their graph. Write them as .nq or .trig.")
+    return in_order(run, _chosen(run, format, parts, min_confidence, reify))
+
+
+def in_order(run: Run, dataset: Dataset) -> Iterator[ox.Quad]:
+    terms, columns = run.terms, dataset.columns()
     rank = np.argsort(terms.ordered(np.arange(len(terms))))
     order = np.lexsort((pack(rank[columns[1]], rank[columns[2]]), pack(rank[columns[3]], rank[columns[0]])))
     return quads(tuple(column[order] for column in columns), terms)
@@ -80,6 +92,11 @@ def _chosen(run: Run, format: Format, parts: Sequence[str], min_confidence: floa
     dataset, terms = run.dataset, run.terms
     if run.shortfall and "inferred" in parts:
         raise LimitError(run.shortfall)
+    if "verdicts" in parts and (nameless := dataset.verdicts.triples.mentioning(terms.kinds == Kind.BLANK)):
+        log.warning(
+            "%s on blank nodes will fit a fresh store only while their files are unchanged.",
+            count(len(nameless), "verdict"),
+        )
     sure = {p: g[g.values >= min_confidence] for p, g in run.published.items()}
     plain = Facts.union(guesses.facts(p) for p, guesses in sure.items())
     available = {
@@ -87,11 +104,12 @@ def _chosen(run: Run, format: Format, parts: Sequence[str], min_confidence: floa
         "inferred": dataset.only([v.INFERRED]),
         "predicted": Dataset({v.PREDICTED: reified(sure, terms, dataset[v.PREDICTED]) if reify else plain}),
         "accepted": Dataset({v.DECISIONS: dataset.accepted}),
+        "verdicts": dataset.only([v.DECISIONS]),
     }
     if parts or not format.has_graphs:
         available["asserted"] -= Dataset(dict.fromkeys(available["asserted"].graphs, dataset.removed))
         chosen = Dataset.union([available[part] for part in parts or ("asserted", "inferred", "accepted")])
     else:
-        chosen = Dataset.union([*available.values(), dataset.only([v.DECISIONS])])
+        chosen = Dataset.union(list(available.values()))
         chosen |= Dataset({v.META: run.meta.facts(terms)}) if dataset[v.META] else Dataset()
     return chosen if format.has_graphs else Dataset({v.DEFAULT_GRAPH: Facts.union(chosen.graphs.values())})

@@ -1,25 +1,25 @@
 """Verdicts read back from a sheet."""
 
-import csv
-import io
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 from kpreason.curation.sheets import DATA_COLUMNS
 from kpreason.curation.verdicts import Row
 from kpreason.model.errors import InputError
+from kpreason.store.tables.grid import has_names
+from kpreason.store.tables.reading import read_table
 
 _VERDICTS = {
     **dict.fromkeys(("accept", "accepted", "yes", "y", "true", "1"), True),
     **dict.fromkeys(("reject", "rejected", "no", "n", "false", "0"), False),
 }
+_NEEDED = ("individual", "class")
 _MARKS = {*_VERDICTS, "x", "ok"}
 
 
 def read_verdicts(path: Path, for_all: bool | None) -> list[tuple[Row, bool]]:
     """Each marked triple and whether it is accepted; or with `for_all`, all triples of an unmarked sheet."""
-    rows = _rows(path)
+    rows = sheet_rows(path)
     filled = [row for row in rows if row[2]]
     if for_all is None and rows and not filled:
         raise InputError(
@@ -38,26 +38,15 @@ def read_verdicts(path: Path, for_all: bool | None) -> list[tuple[Row, bool]]:
     return [(triple, _VERDICTS.get(verdict.lower(), bool(for_all))) for _, triple, verdict in filled or rows]
 
 
-def _rows(path: Path) -> list[tuple[int, Row, str]]:
-    from charset_normalizer import from_path
-
-    try:
-        text = str(from_path(path).best() or "")
-        for delimiter in ",;\t|":
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-            for row in reader:
-                header = [cell.strip(" \ufeff\xa0").lower() for cell in row]
-                if {"individual", "class"} <= set(header):
-                    return _body(reader, header, path)
-    except (OSError, csv.Error) as error:
-        raise InputError(f"{path}: cannot be read as CSV: {getattr(error, 'strerror', None) or error}.") from None
-    raise InputError(
-        f"{path}: no row names the columns individual and class. Save what `kpreason predictions` wrote as CSV."
-    )
-
-
-def _body(reader: Any, header: list[str], path: Path) -> list[tuple[int, Row, str]]:
-    found, rows = [], [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+def sheet_rows(path: Path) -> list[tuple[int, Row, str]]:
+    """Each with its line and its mark."""
+    grid = read_table(path, _NEEDED)
+    if not has_names(grid.header, _NEEDED):
+        raise InputError(
+            f"{path}: no row names the columns individual and class. Save what `kpreason predictions` wrote as CSV."
+        )
+    header, found = [name.lower() for name in grid.header], []
+    rows = list(zip(grid.lines, zip(*grid.columns, strict=True), strict=True))
     # A 1 or 0 is no mark in a column that holds other values too, nor where the column for marks is in use.
     counted = {
         name for _, cells in rows for name, cell in zip_longest(header, cells) if cell not in (None, "", "0", "1", name)
@@ -80,7 +69,7 @@ def _body(reader: Any, header: list[str], path: Path) -> list[tuple[int, Row, st
             raise InputError(
                 f"{path}, line {line}: {stray[0]!r} looks like a verdict, but is not in the column named verdict."
             )
-        if (named.get("individual") or named.get("class")) and [cell.lower() for cell in cells] != header:
+        if named.get("individual") or named.get("class"):
             triple = Row(*(named.get(name, "") for name in ("individual", "property", "class")))
             found.append((line, triple, named.get("verdict", "")))
     return found

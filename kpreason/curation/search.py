@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kpreason.curation.listing import broader
-from kpreason.curation.vocabularies import concepts, deprecated
+from kpreason.curation.vocabularies import concepts
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, concat, distinct, ints, ranges_of
@@ -28,15 +28,10 @@ class Match:
     name: str
 
 
-def _plain(text: pl.Expr) -> pl.Expr:
-    """Without case or the marks between words. Names that are the same then are one name."""
-    return text.str.normalize("NFKC").str.replace_all(r"[\s_-]", "").str.to_lowercase()
-
-
 def _folded(text: pl.Expr) -> pl.Expr:
     """Also without accents and the vowel points of Hebrew and Arabic. Other scripts spell with their marks."""
     accents = r"[\x{300}-\x{36f}\x{591}-\x{5c7}\x{64b}-\x{65f}]"
-    return _plain(text).str.normalize("NFD").str.replace_all(accents, "").str.normalize("NFC")
+    return naming.plain(text).str.normalize("NFD").str.replace_all(accents, "").str.normalize("NFC")
 
 
 def _named(run: Run, ids: Ints) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -76,7 +71,7 @@ def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
             has_all=pl.all_horizontal(own.any() for own in has),
             is_near=(folded == _folded(whole)).any(),
             is_own=pl.all_horizontal(own.first() for own in has),
-            is_exact=(_plain(pl.col("label")) == _plain(whole)).any(),
+            is_exact=(naming.plain(pl.col("label")) == naming.plain(whole)).any(),
         )
     )
     return (
@@ -105,7 +100,9 @@ def classes(run: Run, text: str, properties: Sequence[int] = ()) -> pl.DataFrame
     ids = concat([ids, *(concepts(run, target.predicate) for target in targets)])
     ids = distinct(concat([ids, *(own[run.terms.kinds[own] == Kind.LITERAL] for own in (p.columns[1] for p in parts))]))
     found = _matching(run, ids, text, ints(sum(ranges_of(part.inverse, ids)[1] for part in parts)))
-    found = found.with_columns(is_deprecated=pl.col("id").is_in(deprecated(run).tolist()))
+    found = found.with_columns(
+        is_deprecated=pl.col("id").is_in(naming.deprecated(dataset.asserted, run.terms).tolist())
+    )
     return found.sort(~pl.col("is_exact"), "is_deprecated", maintain_order=True)
 
 

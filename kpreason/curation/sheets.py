@@ -12,6 +12,7 @@ from kpreason.explain.clues import main_evidence
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import Ints, distinct, groups, ranges_of
 from kpreason.model.facts import Relation
+from kpreason.model.tables import no_formula
 from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
 from kpreason.runs.run import Run
@@ -24,8 +25,8 @@ def as_csv(run: Run, predictions: Sequence[Prediction | Question]) -> str:
     """A question with no guess has an empty class, for the reviewer to fill in."""
     named = [(p.individual, p.property, p.cls or v.OWL + "Thing") for p in predictions]
     asked = [f"stands for {p.stands_for:,}; {p.reason}" for p in predictions if isinstance(p, Question)]
-    evidence, triples = asked or main_evidence(run, named), run.terms.of_values(name for own in named for name in own)
-    individuals, properties, classes = triples.reshape(-1, 3).T
+    triples = run.terms.of_values(name for own in named for name in own).reshape(-1, 3)
+    evidence, (individuals, properties, classes) = asked or main_evidence(run, triples), triples.T
     present, runners_up = np.empty((2, len(predictions)), object)
     for p, rows in groups(properties):
         supers = superclasses(run, p)
@@ -43,7 +44,7 @@ def as_csv(run: Run, predictions: Sequence[Prediction | Question]) -> str:
         [p.property for p in predictions],
     )
     output = io.StringIO()
-    csv.writer(output).writerows([_COLUMNS, *([*map(_as_text, row), ""] for row in zip(*columns, strict=True))])
+    csv.writer(output).writerows([_COLUMNS, *([*map(no_formula, row), ""] for row in zip(*columns, strict=True))])
     return output.getvalue()
 
 
@@ -71,8 +72,3 @@ def _runners_up(run: Run, p: int, individuals: Ints, classes: Ints, supers: Rela
     for value, _, name, row in sorted(zip(values, depths, run.names.apart(others), rows.tolist(), strict=True)):
         found[row] = f"{name} ({value:g})"
     return found
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell

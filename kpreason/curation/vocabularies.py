@@ -3,14 +3,14 @@
 import numpy as np
 import pyoxigraph as ox
 
+from kpreason.labels.hierarchies import skos_concepts
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat, distinct, ints
+from kpreason.model.arrays import NONE, Ints, ints
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import NO_HIERARCHY
-from kpreason.model.terms import Kind
 from kpreason.runs.run import Run
 
-_SKOS = "<http://www.w3.org/2004/02/skos/core#{}>"
+_SKOS = f"<{v.SKOS}{{}}>"
 
 
 def _stated(run: Run, name: str) -> Relation:
@@ -19,18 +19,8 @@ def _stated(run: Run, name: str) -> Relation:
 
 def concepts(run: Run, p: int) -> Ints:
     """All those of SKOS, in use or not, if the property has any as values."""
-    asserted = run.dataset.asserted
-    found = [asserted[v.TYPE].subjects(run.terms.find([_SKOS.format("Concept")]))]
-    found += [_stated(run, name).columns[0] for name in ("inScheme", "topConceptOf")]
-    found += [column for name in ("broader", "narrower") for column in _stated(run, name).columns]
-    ids = distinct(concat(found))
-    is_thesaurus = not run.target(p).is_typing and np.isin(ids, asserted[p].columns[1]).any()
-    return ints(ids[run.terms.kinds[ids] == Kind.IRI]) if is_thesaurus else NONE
-
-
-def deprecated(run: Run) -> Ints:
-    subjects, flags = run.dataset.asserted[int(run.terms.named("owl:deprecated")[0])].columns
-    return ints(subjects[run.terms.decode(flags).str.contains('(?i)^"(true|1)"').to_numpy()])
+    ids = skos_concepts(asserted := run.dataset.asserted, run.terms)
+    return ids if not run.target(p).is_typing and np.isin(ids, asserted[p].columns[1]).any() else NONE
 
 
 def noun(run: Run, p: int) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -25,9 +25,8 @@ _SAME_WORD = 0.4
 """The cosine of letter runs from which two words match."""
 
 
-def main_evidence(run: Run, triples: Sequence[tuple[str, str, str]]) -> list[str]:
-    """For each (individual, property, class), the two facts that speak most for it: what fits in a cell of a sheet."""
-    ids = run.terms.of_values(name for triple in triples for name in triple).reshape(-1, 3)
+def main_evidence(run: Run, ids: Ints) -> list[str]:
+    """For each row (individual, property, class), the two facts that speak most for it: what fits in a cell."""
     (own, rows), holders, found = numbered(ids[:, 0]), dict[int, Holders](), dict[int, list[Reason]]()
     for p, of_property in groups(ids[:, 1]):
         for cls, of_class in groups(ids[of_property, 2]):
@@ -40,7 +39,7 @@ def main_evidence(run: Run, triples: Sequence[tuple[str, str, str]]) -> list[str
     said = dict(zip(traits, phrases(run, traits), strict=True))
     return [
         "; ".join(f"{said[own.trait]} ({own.members:,} of {own.holders:,})" for own in found.get(place, ()))
-        for place in range(len(triples))
+        for place in range(len(ids))
     ]
 
 

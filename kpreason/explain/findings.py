@@ -84,3 +84,5 @@ class Contradiction:
     """The asserted triples under those that were deduced. Only the first few contradictions of a rule have them."""
     terms: Sequence[str] = ()
     """The user's own terms in `triples`."""
+    blamed: Sequence[str] = ()
+    """The terms of an asserted triple under it: one about an individual, if there is any."""

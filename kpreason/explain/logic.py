@@ -7,6 +7,7 @@ from kpreason.explain.findings import Contradiction, ProofStep
 from kpreason.model.arrays import distinct, ints
 from kpreason.model.facts import Triple
 from kpreason.model.terms import Kind
+from kpreason.model.vocabulary import TYPE
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.proofs import Prover
 from kpreason.reasoning.reasoner import Reasoner
@@ -64,7 +65,10 @@ class Logic:
             given = self._prover.given(triples) if traced[rule] <= _TRACED else []
             because = [self._turtle.triple(triple) for triple in given if triple not in triples]
             names = dict.fromkeys(values[term] for triple in triples for term in triple if term in values)
-            contradictions.append(Contradiction(rule, texts, because, list(names)))
+            stated = [triple for triple in (*triples, *given) if triple in closure.asserted]
+            data = [(s, p, o) for s, p, o in stated if terms.kinds[o if p == TYPE else p] != Kind.RESERVED]
+            blamed = [terms.value(term) for triple in (data or stated)[-1:] for term in triple]
+            contradictions.append(Contradiction(rule, texts, because, list(names), blamed))
         if closure.inconsistency:
             text = f"{closure.inconsistency}, beyond what the rules can place"
             contradictions.append(Contradiction(self._reasoner.settings.reasoner, [text]))

@@ -9,12 +9,25 @@ from kpreason.model.arrays import NONE, Ints, concat, distinct, ints
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import NO_HIERARCHY, Target
 from kpreason.model.paths import transitive_closure
-from kpreason.model.terms import Terms
+from kpreason.model.terms import Kind, Terms
 from kpreason.reasoning.closure import Closure
 
-_SKOS = "<http://www.w3.org/2004/02/skos/core#"
-_BROADER = (f"{_SKOS}broader>", f"{_SKOS}broaderTransitive>")
-_NARROWER = (f"{_SKOS}narrower>", f"{_SKOS}narrowerTransitive>")
+_BROADER = (f"<{v.SKOS}broader>", f"<{v.SKOS}broaderTransitive>")
+_NARROWER = (f"<{v.SKOS}narrower>", f"<{v.SKOS}narrowerTransitive>")
+
+
+def skos_concepts(facts: Facts, terms: Terms) -> Ints:
+    """Declared so, or placed in a scheme or an order."""
+    found = [facts[v.TYPE].subjects(terms.find([v.CONCEPT]))]
+    found += [facts[p].columns[0] for p in terms.find(f"<{v.SKOS}{name}>" for name in ("inScheme", "topConceptOf"))]
+    found += [column for p in terms.find([*_BROADER, *_NARROWER]) for column in facts[p].columns]
+    return ints((ids := distinct(concat(found)))[terms.kinds[ids] == Kind.IRI])
+
+
+def vocabulary_terms(facts: Facts, terms: Terms) -> Ints:
+    """The concepts, and the classes that are declared or ordered."""
+    classes = concat([facts[v.TYPE].subjects(terms.named("owl:Class rdfs:Class")), *facts[v.SUBCLASS_OF].columns])
+    return distinct(concat([skos_concepts(facts, terms), classes[terms.kinds[classes] == Kind.IRI]]))
 
 
 def usual_hierarchies(terms: Terms) -> Ints:

@@ -14,6 +14,7 @@ from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import describes, find_individuals
 from kpreason.model.matrices import Matrix, entries, matrix, pattern
 from kpreason.model.membership import Target
+from kpreason.model.naming import deprecated
 from kpreason.model.terms import Kind, Terms
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.shapes.graph import shape_and_rule_terms
@@ -144,8 +145,7 @@ class Taxonomy:
 
     @cached_property
     def deprecated(self) -> Ints:
-        subjects, values = self.closure.stated[int(self.terms.find([f"<{v.OWL}deprecated>"])[0])].columns
-        return np.asarray(subjects[self.terms.decode(values).str.contains('(?i)^"(true|1)"').to_numpy()])
+        return deprecated(self.closure.stated, self.terms)
 
 
 def _classes_as_individuals(closure: Closure, stated: Relation) -> Mask:
@@ -175,4 +175,8 @@ def _declared(closure: Closure, target: Target, values: Ints, parents: Relation)
         kinds = kinds if len(types.subjects(kinds)) else terms.find([v.CONCEPT])
     relatives = np.flatnonzero(terms.mask(family[values])[family])
     is_ontology = target.is_placing and target.predicate == v.SUBCLASS_OF
+    # Values from several trees of an ontology, or none and no concepts either, may be any of its classes.
+    is_ontology |= len(distinct(family[values[np.isin(values, owl_classes)]])) > 1 or not len(values) + len(
+        types.subjects(ints(kinds))
+    )
     return concat([relatives, types.subjects(ints(kinds)), owl_classes if is_ontology else NONE])

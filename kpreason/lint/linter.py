@@ -5,6 +5,7 @@ from functools import cache
 
 from kpreason.explain.findings import Contradiction
 from kpreason.lint.classes import unsatisfiable_classes
+from kpreason.lint.placing import placed
 from kpreason.lint.report import CheckReport, Finding, UnusedAxiom
 from kpreason.lint.shapes import validate
 from kpreason.lint.spelling import ill_formed_literals, namespace_twins, prefixed_iris, unknown_terms
@@ -19,9 +20,10 @@ from kpreason.reasoning.coverage import unused_axioms
 from kpreason.reasoning.shapes.spelling import Spelling
 from kpreason.reasoning.syntax import Turtle
 from kpreason.runs.run import Run
+from kpreason.store.provenance import Source
 
 
-def lint(run: Run, contradictions: Sequence[Contradiction]) -> CheckReport:
+def lint(run: Run, contradictions: Sequence[Contradiction], sources: Sequence[Source]) -> CheckReport:
     closure, settings, prefixes, terms = run.closure, run.reasoner.settings, run.prefixes, run.terms
     as_written = Facts.union(run.as_written().graphs.values())
     show = cache(lambda term: abbreviate(terms[term], prefixes))
@@ -50,7 +52,9 @@ def lint(run: Run, contradictions: Sequence[Contradiction]) -> CheckReport:
         *_imports(closure),
     ]
     axioms = [one for one, _ in unused]
-    return CheckReport(settings.reasoner, findings, contradictions, axioms, closure.missing_imports)
+    return CheckReport(
+        settings.reasoner, placed(findings, sources, terms), contradictions, axioms, closure.missing_imports
+    )
 
 
 def _contradictions(found: Sequence[Contradiction], closure: Closure, show: Callable[[int], str]) -> Iterator[Finding]:
@@ -65,7 +69,7 @@ def _contradictions(found: Sequence[Contradiction], closure: Closure, show: Call
         lines = [f"{' . '.join(one.triples)} ."]
         lines += [f"deduced from {' . '.join(one.because)} ."] if one.because else []
         lines += [f"with {', '.join(named)}"] if (named := [legend[t] for t in one.terms if t in legend]) else []
-        yield Finding("contradiction", one.terms, "\n  ".join(lines) + f" [{one.rule}]", one.rule, "error")
+        yield Finding("contradiction", one.terms, "\n  ".join(lines) + f" [{one.rule}]", one.rule, "error", one.blamed)
 
 
 def _imports(closure: Closure) -> Iterator[Finding]:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
+from kpreason import __version__
 from kpreason.explain.findings import Contradiction
 from kpreason.model.tables import Shown, Table, printable
 
@@ -38,6 +42,14 @@ class Finding:
     """What findings of one kind are gathered by in the summary, such as the rule."""
     level: str = "warning"
     """Or "error", which fails the check."""
+    about: Sequence[str] = ()
+    """The terms of the triple to blame, where those are not `terms`."""
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.file or ''}{f':{self.line}' if self.line else ''}"
 
 
 @dataclass(frozen=True)
@@ -65,8 +77,15 @@ class CheckReport(Shown):
         return not any(finding.level == "error" for finding in self.findings)
 
     def as_json(self) -> dict[str, Any]:
-        findings = [{"kind": f.kind, "terms": f.terms, "message": f.message} for f in self.findings]
+        names = ("kind", "level", "terms", "message", "file", "line")
+        findings = [{name: x for name in names if (x := getattr(f, name)) is not None} for f in self.findings]
         return {"consistent": self.consistent, "findings": findings}
+
+    def as_sarif(self) -> dict[str, Any]:
+        """In SARIF 2.1.0, which code hosts show beside the lines."""
+        rules = [{"id": kind, "shortDescription": {"text": names[0]}} for kind, names in KINDS.items()]
+        tool = {"driver": {"name": "kpreason", "version": __version__, "rules": rules}}
+        return {"version": "2.1.0", "runs": [{"tool": tool, "results": list(map(_as_result, self.findings))}]}
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines()))
@@ -74,9 +93,13 @@ class CheckReport(Shown):
     def _parts(self) -> Sequence[str | Table]:
         *_, totals = self._lines()
         kinds = groupby(self.findings, lambda finding: (finding.level, finding.kind))
-        rows = [(*kind, finding.message) for kind, found in kinds for finding in islice(found, _SHOWN_IN_A_TABLE)]
+        rows = [
+            (*kind, finding.place, finding.message)
+            for kind, found in kinds
+            for finding in islice(found, _SHOWN_IN_A_TABLE)
+        ]
         rest = [f"{len(self.findings) - len(rows):,} more are in .findings."] * (len(rows) < len(self.findings))
-        return [(("level", "kind", "finding"), rows), *rest, totals] if rows else [totals]
+        return [(("level", "kind", "place", "finding"), rows), *rest, totals] if rows else [totals]
 
     def _lines(self) -> Iterator[str]:
         totals = [] if self.contradictions else ["no contradiction"]
@@ -84,13 +107,23 @@ class CheckReport(Shown):
             found = sorted((f for f in self.findings if f.kind == kind), key=lambda f: (f.level, f.group))
             totals += [_counted(len(found), kind)] if found else []
             for (level, group), members in groupby(found, lambda f: (f.level, f.group)):
-                messages = [finding.message for finding in members]
+                messages = [f"{own.place}: " * bool(own.file) + own.message for own in members]
                 yield f"{level}: {_counted(len(messages), kind)}{f' ({group})' if group else ''}"
                 for message in messages[:SHOWN]:
                     yield from (f"  {line}" for line in message.removesuffix(f" [{group}]").split("\n"))
                 if len(messages) > SHOWN:
                     yield f"  and {len(messages) - SHOWN:,} more; --format json lists all"
         yield f"{self.reasoner} found {', '.join(totals)}."
+
+
+def _as_result(finding: Finding) -> dict[str, Any]:
+    text = re.sub(r"[\[\]]", r"\\\g<0>", finding.message)  # or else data could make a link
+    result: dict[str, Any] = {"ruleId": finding.kind, "level": finding.level, "message": {"text": text}}
+    if finding.file:
+        uri = path.as_uri() if (path := Path(finding.file)).is_absolute() else quote(path.as_posix())
+        region = {"region": {"startLine": finding.line}} if finding.line else {}
+        result["locations"] = [{"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}]
+    return result
 
 
 def _counted(number: int, kind: str) -> str:

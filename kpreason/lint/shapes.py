@@ -144,4 +144,6 @@ def _findings(
         message = f"{' '.join(words)}: {said}"
         names = [str(focus) if isinstance(focus, rdflib.URIRef) else focus.n3(), terms.value(named)]
         level = "error" if report.value(result, sh.resultSeverity) == sh.Violation else "warning"
-        yield Finding("shape-violation", names, f"{_shortened(message, prefixes)} [{show(named)}]", show(named), level)
+        about = [own.n3() for own in (focus, path, value) if own is not None]
+        message = f"{_shortened(message, prefixes)} [{show(named)}]"
+        yield Finding("shape-violation", names, message, show(named), level, about)

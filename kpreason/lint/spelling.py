@@ -15,8 +15,7 @@ from kpreason.model.literals import ill_formed
 from kpreason.model.tables import count
 from kpreason.model.terms import Kind, Terms, abbreviate
 
-_SKOS = "http://www.w3.org/2004/02/skos/core#"
-_CLOSED = {"rdf": v.RDF, "rdfs": v.RDFS, "owl": v.OWL, "xsd": v.XSD, "skos": _SKOS}
+_CLOSED = {"rdf": v.RDF, "rdfs": v.RDFS, "owl": v.OWL, "xsd": v.XSD, "skos": v.SKOS}
 """The namespaces whose terms are all known."""
 _SCHEMES = "about ark cid data did doi fax file geo hdl info isbn mailto mid news sip skype sms tag tel urn uuid xmpp"
 """Those in real use whose IRIs may look like a prefixed name."""
@@ -82,6 +81,7 @@ def namespace_twins(facts: Facts, terms: Terms) -> Iterator[Finding]:
                 list(dict.fromkeys(filter(None, [plain, other, example, other_example]))),
                 f"<{plain}>, used {count(uses, 'time')}, and <{other}>, used {count(other_uses, 'time')}, "
                 "name different things.",
+                about=[(other_example or other) if other_uses <= uses else (example or plain)],
             )
 
 

@@ -10,16 +10,16 @@ from kpreason.lint.report import Finding
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import concat, groups, ints
 from kpreason.model.facts import Facts
+from kpreason.model.naming import deprecated
 from kpreason.model.tables import count, some
 from kpreason.model.terms import Kind, Terms
 
-_SKOS = "http://www.w3.org/2004/02/skos/core#"
 _HIERARCHIES = {
     "rdfs:subClassOf": ([f"{v.RDFS}subClassOf"], []),
     "rdfs:subPropertyOf": ([f"{v.RDFS}subPropertyOf"], []),
     "skos:broader": (
-        [f"{_SKOS}broader", f"{_SKOS}broaderTransitive"],
-        [f"{_SKOS}narrower", f"{_SKOS}narrowerTransitive"],
+        [f"{v.SKOS}broader", f"{v.SKOS}broaderTransitive"],
+        [f"{v.SKOS}narrower", f"{v.SKOS}narrowerTransitive"],
     ),
     "wdt:P279": (["http://www.wikidata.org/prop/direct/P279"], []),
 }
@@ -51,12 +51,10 @@ def hierarchy_loops(facts: Facts, terms: Terms, show: Callable[[int], str]) -> I
 
 def deprecated_terms(facts: Facts, terms: Terms, show: Callable[[int], str]) -> Iterator[Finding]:
     """One finding for each that is a predicate or an object in a triple about something that is not deprecated."""
-    flag, *kinds = terms.named("owl:deprecated owl:DeprecatedClass owl:DeprecatedProperty").tolist()
-    flagged, flags = facts[flag].columns
-    is_set = terms.decode(flags).str.starts_with('"true"').to_numpy()
+    kinds = terms.named("owl:DeprecatedClass owl:DeprecatedProperty")
     annotating = terms.named("owl:annotatedSource owl:annotatedProperty owl:annotatedTarget").tolist()
     successors = facts.only(terms.of_values(_SUCCESSORS).tolist())
-    is_old = terms.mask(concat([flagged[is_set], facts[v.TYPE].subjects(ints(kinds))]))
+    is_old = terms.mask(concat([deprecated(facts, terms), facts[v.TYPE].subjects(kinds)]))
     subjects, predicates, objects = facts.without(annotating).mentioning(is_old).columns()
     users, used = concat([subjects, subjects]), concat([predicates, objects])
     users, used = (column[is_old[used] & ~is_old[users]] for column in (users, used))

@@ -11,12 +11,12 @@ import polars as pl
 from kpreason.model.arrays import Ints, concat, ints
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Kind, Terms
-from kpreason.model.vocabulary import RDFS
+from kpreason.model.vocabulary import OWL, RDFS, SKOS
 
 _XL = "http://www.w3.org/2008/05/skos-xl#"
 NAMING_PROPERTIES = (
     f"<{RDFS}label>",
-    "<http://www.w3.org/2004/02/skos/core#prefLabel>",
+    f"<{SKOS}prefLabel>",
     f"<{_XL}prefLabel>",
     "<http://schema.org/name>",
     "<https://schema.org/name>",
@@ -34,6 +34,16 @@ def matching(facts: Facts, terms: Terms, expression: str) -> list[int]:
     """The predicates in use whose IRI matches."""
     predicates = ints(list(facts.predicates))
     return list(predicates[terms.decode(predicates).str.contains(expression).to_numpy()].tolist())
+
+
+def plain(text: pl.Expr) -> pl.Expr:
+    """Without case or the marks between words. Names that are the same then are one name."""
+    return text.str.normalize("NFKC").str.replace_all(r"[\s_-]", "").str.to_lowercase()
+
+
+def deprecated(facts: Facts, terms: Terms) -> Ints:
+    subjects, flags = facts[int(terms.find([f"<{OWL}deprecated>"])[0])].columns
+    return ints(subjects[terms.decode(flags).str.contains('(?i)^"(true|1)"').to_numpy()])
 
 
 def all_labels(facts: Facts, terms: Terms, ids: Ints, also: Sequence[int] = ()) -> tuple[Ints, Ints]:

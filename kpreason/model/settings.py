@@ -23,7 +23,7 @@ METHODS = tuple(_TAKES)
 ORDERS = ("confidence", "ask")
 RESULT_FORMATS = ("table", "tsv", "csv", "json", "xml", "turtle")
 EXPORT_FORMATS = ("trig", "nquads", "turtle", "ntriples", "rdfxml", "jsonld", "patch")
-EXPORT_PARTS = ("asserted", "inferred", "predicted", "accepted")
+EXPORT_PARTS = ("asserted", "inferred", "predicted", "accepted", "verdicts")
 
 
 def require(holds: bool, message: str) -> None:

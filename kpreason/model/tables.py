@@ -21,6 +21,9 @@ class Shown:
     def _text(self) -> str:
         return "\n".join(part if isinstance(part, str) else indent(table(*part), "  ") for part in self._parts())
 
+    def as_markdown(self) -> str:
+        return markdown(self._parts())
+
     def _repr_html_(self) -> str:
         parts = (f"<pre>{escape(part)}</pre>" if isinstance(part, str) else _html(*part) for part in self._parts())
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'  # or else $a$ would be a formula
@@ -55,6 +58,26 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [min(max(len(row[i]) for row in cells), 100) for i in range(len(header))]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(_fenced("  ".join(map(str.ljust, row, widths)).rstrip()) for row in cells)
+
+
+def markdown(parts: Sequence[str | Table]) -> str:
+    return "\n\n".join(_inert(part) if isinstance(part, str) else _markdown_table(*part) for part in parts)
+
+
+def _markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [map(_inert, header), ["---"] * len(header), *(map(_inert, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _inert(text: str) -> str:
+    """No markup. GitHub would also make a link of an address, a mention or a number, unless a word joiner breaks it."""
+    text = re.sub(r"[\\`*_\[\]<>|~&$#]", r"\\\g<0>", printable(text.strip()))
+    return re.sub(r"@|#|:(?=//)|\bwww(?=\.)", r"\g<0>&NoBreak;", text)
+
+
+def no_formula(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like one."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
 
 
 def says_more(label: str, term: str) -> bool:

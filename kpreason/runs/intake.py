@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyoxigraph as ox
@@ -17,12 +18,14 @@ from kpreason.model.progress import log
 from kpreason.model.tables import count, some
 from kpreason.model.terms import Kind
 from kpreason.model.verdicts import without_verdicts
+from kpreason.runs.cells import Concepts
 from kpreason.runs.places import Places
+from kpreason.runs.rows import Mapped
 from kpreason.runs.run import Run
 from kpreason.store.blanks import OWN_LABEL, name_blank_nodes, own_labels
 from kpreason.store.formats.files import content_digest
 from kpreason.store.formats.parsing import Document, parse_file
-from kpreason.store.formats.table import FORMATS, format_of
+from kpreason.store.formats.table import FORMATS, format_of, table_extension
 from kpreason.store.meta import Meta, short_hash
 from kpreason.store.migration import upgraded_verdicts
 from kpreason.store.nquads import QuadTable
@@ -65,12 +68,22 @@ class Intake:
         self._pathless.append(Source(quads=content.own, spelt=spelt))
         self._contents.append(content)
 
+    def table(self, source: Any, mapped: Mapped) -> Document:
+        """Of a file or a frame, whose cells meet the concepts of the store and of the files that were taken before."""
+        run, lost = self._run, Dataset.union([_pooled(earlier).quads - now.quads for now, earlier, _ in self._taken])
+        facts = Dataset.union([run.dataset - lost, *self._contents]).asserted
+        document, meta = mapped.document(source, run, Concepts(facts, run.terms))
+        self._run = replace(run, meta=meta)
+        return document
+
     def expect(self, paths: Iterable[Path]) -> None:
         """The files that are about to be taken. One may have moved to where another was."""
         self._places.find_moves(paths, self._is_an_edit)
 
     def _is_an_edit(self, path: Path, source: Source) -> bool:
         """Whether the file still says most of what the source did."""
+        if table_extension(path):  # it has no blank nodes, whose verdicts would hang on the answer
+            return True
         document = parse_file(path, skip_bad=True, is_quiet=True)
         salt = self._old_salts.get(short_hash(source.path), "")
         ((content, _, _),) = self._coded([document], [salt], (), np.zeros(len(document.table.texts), np.bool_))
@@ -117,8 +130,9 @@ class Intake:
         if salt:
             self._salts[short_hash(found.path)] = salt
             self._salts_in_use.add(salt)
-        # A JSON-LD file may take its meaning from a context beside it.
-        is_repeatable = not (document.skipped or content - content.own or format_of(path)[0] is FORMATS["jsonld"])
+        # A JSON-LD file may take its meaning from a context beside it, and a table from a vocabulary.
+        is_dependent = format_of(path)[0] is FORMATS["jsonld"] or table_extension(path)
+        is_repeatable = not (document.skipped or content - content.own or is_dependent)
         source = replace(
             found,
             graph=self._run.terms[self._target()],

@@ -87,7 +87,7 @@ def _report(snapshot: Snapshot, found: _Found, settings: Predicting) -> PredictR
         [skipped for pair in found for skipped in _skipped(snapshot, *pair)],
         like_typing=[]
         if is_chosen
-        else like_typing(snapshot, only_ordered=any(m.is_example.any() for m in found[0][1].models)),
+        else like_typing(snapshot, has_types=any(m.is_example.any() for m in found[0][1].models)),
         properties=[snapshot.show(knowledge.taxonomy.target.predicate) for knowledge, _ in found],
         why_nothing=[_why_nothing(snapshot, knowledge, own) for knowledge, own in found if not len(own.published)],
         questions=len(first),

@@ -123,7 +123,7 @@ class PredictReport(Shown):
     skipped: Sequence[Skipped]
     written: bool = True
     like_typing: Sequence[str] = ()
-    """The properties that look as if they gave classes, where none was asked for."""
+    """The properties that many lack and that could be predicted, where none was asked for."""
     properties: Sequence[str] = ("rdf:type",)
     why_nothing: Sequence[str] = ()
     """A sentence for each property that got no prediction."""
@@ -165,7 +165,7 @@ class PredictReport(Shown):
             lines.append(f"Vetoed {count(self.vetoed, 'guess')} that the ontology or a verdict rules out.")
         lines += [f"Skipped {some(skipped.classes)}: {skipped.reason}." for skipped in self.skipped]
         if self.like_typing:
-            lines.append(f"These properties look like classes or subjects: {', '.join(self.like_typing)}.")
+            lines.append(f"Many individuals lack a value of: {', '.join(self.like_typing)}.")
             lines.append(f"To complete one, add: --property {self.like_typing[0]}")
         if self.questions:
             who, what = count(self.in_question, "individual"), count(self.questions, "question")

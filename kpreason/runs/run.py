@@ -98,6 +98,8 @@ class Run(Snapshot):
     """The address of a Dask cluster, which changes no result."""
     fitted: Models | None = None
     """The model of predictions that are not committed yet."""
+    new: Facts | None = None
+    """Those of them that the run before did not have. None in a store's first run."""
 
     @property
     def reasoning(self) -> Mapping[str, Any]:

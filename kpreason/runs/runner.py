@@ -16,6 +16,7 @@ from kpreason.runs.stages import settled
 from kpreason.store import migration
 from kpreason.store.backends.base import Access
 from kpreason.store.connection import Connection
+from kpreason.store.news import note_new
 from kpreason.store.snapshot import Snapshot
 from kpreason.store.sparql.scope import Scope, whole_store
 
@@ -87,6 +88,8 @@ class Runner:
         if run.place.is_remote and not self.connection.backend.is_watched:
             run = self.readable(run, keep=False)[0]
         self._settled, stored = None, self.run_of(self.connection.commit(run, *arguments, **options))
+        if run.new is not None:
+            note_new(self.connection.logbook, run.new, run.terms)
         if run.fitted is not None:
             run.cache.model, self._is_model_saved = (run.model_key, run.fitted), False
         return stored

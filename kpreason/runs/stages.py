@@ -102,15 +102,19 @@ def withdrawn(run: Run) -> Run:
 def predicted(run: Run, settings: Predicting, *, lenient: bool) -> tuple[Run, PredictReport]:
     """`lenient` is for the settings of an earlier run, whose names may since have left the store."""
     if (record := run.current("predicting")) and record.settings == as_json(asdict(settings)):
-        return run, replace(PredictReport.from_json(record.report), changes=Changes())
+        return replace(run, new=Facts()), replace(PredictReport.from_json(record.report), changes=Changes())
     from kpreason.runs.predicting import predict
 
     fitted = run.model if record and for_fitting(record.settings) == for_fitting(as_json(asdict(settings))) else None
     found = predict(run, run.closure, run.reasoner, settings, run.scheduler, lenient=lenient, fitted=fitted)
     published = {p: under_every_name(guesses, run.closure.aliases) for p, guesses in found.published.items()}
     after = _noted(_publishing(run, published), "predicting", asdict(settings), asdict(found.report))
-    changes = _changes(run.published, published) if "predicting" in run.meta.records else None
-    return replace(after, fitted=found.models), replace(found.report, changes=changes)
+    if "predicting" not in run.meta.records:
+        return replace(after, fitted=found.models), found.report
+    new = Facts.union(own.facts(p) for p, own in published.items()) - run.dataset[v.PREDICTED]
+    return replace(after, fitted=found.models, new=new), replace(
+        found.report, changes=_changes(run.published, published)
+    )
 
 
 def _changes(before: Mapping[int, Guesses], after: Mapping[int, Guesses]) -> Changes:
@@ -132,7 +136,9 @@ def _publishing(run: Run, published: Mapping[int, Guesses]) -> Run:
 
 def with_predictions_of(run: Run, fitted: Run) -> Run:
     """Those of an earlier snapshot of the same store, less what has been settled since."""
-    run = replace(_with_record(run, "predicting", fitted.meta.records["predicting"]), fitted=fitted.fitted)
+    run = replace(
+        _with_record(run, "predicting", fitted.meta.records["predicting"]), fitted=fitted.fitted, new=fitted.new
+    )
     return withdrawn(settled(run.with_graph(v.PREDICTED, fitted.dataset[v.PREDICTED])))
 
 

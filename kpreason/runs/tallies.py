@@ -13,7 +13,7 @@ from scipy.special import logit, rel_entr
 from kpreason.features.views import View, Views
 from kpreason.labels.questions import OVERLAP
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Floats, Ints, Mask, among, concat, distinct, ints, locate, numbered, pack, rank_within
+from kpreason.model.arrays import Floats, Ints, Mask, among, concat, distinct, locate, numbered, pack, rank_within
 from kpreason.model.facts import Relation
 from kpreason.model.matrices import column_counts, entries, pattern, row_sums, with_columns
 from kpreason.predict.knowledge import Knowledge
@@ -23,7 +23,7 @@ from kpreason.runs.traits import Trait, Traits, of_kinds
 
 LEAST_EFFECT, LEAST_SURPRISE = 0.25, 1.5
 """Log-odds under which a fact tells nothing, and the log-likelihood ratio that chance gives one fact in twelve."""
-_MOST_OF_A_PROPERTY = 3
+_MOST_OF_A_PROPERTY, _SIDES_KEPT = 3, 3
 _LEAST_CROWD = 3
 """Candidates that must have a trait before it is called common. Two may be alike by chance."""
 
@@ -129,7 +129,10 @@ class Holders:
         self._is_feature = columns >= 0
         places = np.full(len(vocabulary), -1)
         places[columns[columns >= 0]] = np.flatnonzero(columns >= 0)
-        self._holders = pattern(with_columns(model.features, places, len(columns))).T.tocsr()
+        self._held = pattern(with_columns(model.features, places, len(columns)))
+        self._holders = self._held.T.tocsr()
+        self._last_read: tuple[Ints, Views] | None = None  # some steps of those whom the model left out
+        self._counted = [(np.zeros(len(model.individuals), np.bool_), np.zeros(len(columns), np.int64))]
         self._has_step = np.arange(len(columns))
         bare = np.flatnonzero(traits.are("has"))
         owners, whole = Relation.of(traits.steps[bare], bare).follow(traits.steps)
@@ -140,8 +143,18 @@ class Holders:
         return np.asarray(self.traits.steps[self.traits.are("has") & (np.diff(self._holders.indptr) > 0)])
 
     def _counts(self, rows: Ints, traits: Ints, *sides: Mask) -> list[Ints]:
-        is_other, holders = ~np.isin(self._model.individuals, self._ids[rows]), self._holders[traits]
-        return [ints(holders @ (side & is_other)) for side in sides]
+        is_other = ~np.isin(self._model.individuals, self._ids[rows])
+        return [self._count(side & is_other)[traits] for side in sides]
+
+    def _count(self, side: Mask) -> Ints:
+        """For each trait. The large sides of all classes are nearly the same, so one is counted from another."""
+        near, counts = min(self._counted, key=lambda own: np.count_nonzero(own[0] ^ side))
+        more, fewer = (column_counts(self._held[np.flatnonzero(own)]) for own in (side & ~near, near & ~side))
+        if 2 * np.count_nonzero(near ^ side) > np.count_nonzero(side) or len(self._counted) == 1:
+            self._counted[1:] = sorted(
+                [*self._counted[1:], (side, counts + more - fewer)], key=lambda own: -own[0].sum()
+            )[:_SIDES_KEPT]
+        return np.asarray(counts + more - fewer)
 
     def reasons(self, tally: Tally, rows: Ints, sign: int, most: int) -> list[list[Reason]]:
         """For each of these individuals, the traits that speak most for the class, or with a `sign` of -1 against.
@@ -152,9 +165,10 @@ class Holders:
         used, at = numbered(traits)
         opposite = tally.passed_over if sign > 0 else self._model.is_candidate & ~tally.passed_over
         sides = tally.is_member & tally.compared, tally.compared
-        members, holders, others = self._counts(rows, used, *sides, opposite)
+        members, holders, others = self._counts(rows, np.array([used, self._has_step[used]]), *sides, opposite)
+        (members, with_step), (holders, all_with_step), others = members, holders, others[0]
         is_whole = self._has_step[used] == used
-        usual = np.where(is_whole, tally.share, tally.rate(*self._counts(rows, self._has_step[used], *sides)))
+        usual = np.where(is_whole, tally.share, tally.rate(with_step, all_with_step))
         is_common = others >= max((1 - OVERLAP) * opposite.sum(), _LEAST_CROWD)
         is_telling = (sign * tally.effects(members, holders) >= LEAST_EFFECT) & ~is_common
         worth = (sign * surprise(members, holders, usual) * is_telling)[at]
@@ -162,8 +176,8 @@ class Holders:
         luck = np.log(np.bincount(tried))[tried] * self.traits.are("word")[traits]  # of many words, some stand out
         kept = np.flatnonzero(worth >= LEAST_SURPRISE + luck)
         found: list[list[Reason]] = [[] for _ in rows]
-        alike = pack(members, holders)[at[kept]]
-        best = kept[self._best(owners[kept], traits[kept], worth[kept], alike, most, traits[kept])]
+        alike, strength = pack(members, holders)[at[kept]], abs(tally.effects(members, holders))[at[kept]]
+        best = kept[self._best(owners[kept], traits[kept], worth[kept] * strength**2, alike, most, traits[kept])]
         (shown, places), effects = numbered(traits[best]), tally.effects(members, holders)[at[best]]
         typed = [own[~np.isin(own, self._ids[rows])] for own in self.typed_holders(tally, shown)]
         counts = [(int(among(own, tally.members).sum()), len(own)) for own in typed]
@@ -179,10 +193,15 @@ class Holders:
         places, holders = entries(self._holders[traits][:, rows[rows >= 0]])
         found = Relation.of(places, ids[rows >= 0][holders])
         if len(rest := ids[rows < 0]) and len(traits):
-            views, order = (
-                model.reader.views(self._knowledge, rest, self.traits.steps[traits]),
-                np.argsort(self._keys[traits]),
-            )
+            steps, order = distinct(self.traits.steps[traits]), np.argsort(self._keys[traits])
+            if (
+                (last := self._last_read) is None
+                or len(last[1].network) != len(rest)
+                or not np.isin(steps, last[0]).all()
+            ):
+                steps = steps if last is None else np.union1d(last[0], steps)
+                last = self._last_read = steps, model.reader.views(self._knowledge, rest, steps)
+            views = last[1]
             for view in of_kinds(views, {self.traits[trait].kind for trait in traits.tolist()}):
                 at, is_wanted = locate(self._keys[traits][order], view.keys(terms))
                 holders, places = entries(with_columns(view.counts, np.where(is_wanted, order[at], -1), len(traits)))

@@ -8,21 +8,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from kpreason.labels import wikidata
-from kpreason.labels.hierarchies import usual_hierarchies
+from kpreason.labels.hierarchies import usual_hierarchies, vocabulary_terms
 from kpreason.model import vocabulary as v
 from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct
 from kpreason.model.errors import InputError
-from kpreason.model.facts import Facts
+from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import describes, find_individuals
 from kpreason.model.membership import NO_HIERARCHY, Target
-from kpreason.model.naming import matching
+from kpreason.model.naming import matching, naming_properties
 from kpreason.model.settings import Predicting
 from kpreason.model.terms import Kind
+from kpreason.reasoning.shapes.graph import shape_and_rule_terms
 from kpreason.runs.names import Names
 from kpreason.store.snapshot import Snapshot
 
 _ORDERING = r"(?i)broader|narrower|subclass|parent|P279|P127"
-_MOST_HINTS = 3
+_LEAST_EXAMPLES = 10
+"""Of a value that is in no vocabulary, and so has no name to go by."""
+_MOST_HINTS, _LEAST_LACKING, _NEARLY_ALL = 3, 3, 0.95
+"""A property is not worth a hint if fewer lack it, or if nearly all have the same value."""
 
 
 @dataclass(frozen=True)
@@ -99,16 +103,35 @@ def properties_of(
     return found
 
 
-def like_typing(snapshot: Snapshot, *, only_ordered: bool) -> list[str]:
-    """Properties that give many individuals few values. Those whose values are in a vocabulary come first."""
+def like_typing(snapshot: Snapshot, *, has_types: bool) -> list[str]:
+    """Properties with few values that many individuals lack, though they are like those who have one.
+
+    Those with a vocabulary come first. A described thing is no value, nor is a text where types can be learned.
+    """
     asserted, terms = snapshot.dataset.asserted, snapshot.terms
-    orders = matching(asserted, terms, _ORDERING)
-    concepts = asserted[v.TYPE].subjects(terms.find([v.CONCEPT]))
-    is_ordered, found = terms.mask(concat([concepts, *(side for p in orders for side in asserted[p].columns)])), []
-    is_individual = find_individuals(asserted, terms, NONE) & ~is_ordered
-    for p, relation in asserted.without(orders).relations.items():
-        if describes(p, terms) and not (only_ordered and is_ordered[relation.columns[1]].mean() < 0.5):
-            members, values = (distinct(column[is_individual[relation.columns[0]]]) for column in relation.columns)
-            if (terms.kinds[values] == Kind.IRI).all() and 2 <= len(values) <= len(members) / 2:
-                found.append((not is_ordered[values].any(), -len(members), len(values), snapshot.show(p)))
+    orders, concepts = matching(asserted, terms, _ORDERING), vocabulary_terms(asserted, terms)
+    is_ordered = terms.mask(concat([concepts, *(side for p in orders for side in asserted[p].columns)]))
+    is_individual = find_individuals(asserted, terms, NONE) & ~is_ordered & ~shape_and_rule_terms(asserted, terms)
+    links = {p: own for p, own in asserted.without(orders).relations.items() if describes(p, terms)}
+    holders = {p: distinct(own.columns[0][is_individual[own.columns[0]]]) for p, own in links.items()}
+    said = concat([holders[p] for p in holders.keys() - set(naming_properties(terms).tolist())])
+    is_plain = ~terms.mask(said) & np.isin(terms.kinds, [Kind.IRI] if has_types else [Kind.IRI, Kind.LITERAL])
+    found = []
+    for p in (p for p in links if len(holders[p]) >= 2 * _LEAST_LACKING):
+        values, counts = np.unique(links[p].objects(holders[p]), return_counts=True)
+        is_few = 2 <= len(values) <= len(holders[p]) / 2 and counts.max() < _NEARLY_ALL * len(holders[p])
+        is_learnable = is_ordered[values] | (is_plain[values] & (counts >= _LEAST_EXAMPLES))
+        if is_few and is_learnable.sum() > 1 and 2 * counts @ is_learnable > counts.sum():
+            lacking = _lacking(holders[p], asserted[v.TYPE], [own for q, own in holders.items() if q != p], len(terms))
+            if lacking >= _LEAST_LACKING or (lacking and is_ordered[values].any()):
+                found.append((not is_ordered[values].any(), -lacking, len(values), snapshot.show(p)))
     return [name for *_, name in sorted(found)[:_MOST_HINTS]]
+
+
+def _lacking(members: Ints, types: Relation, others: Sequence[Ints], size: int) -> int:
+    """How many more are in the smallest group that has most of these: of a type, or else of another property."""
+    is_member, (classes, counts) = np.zeros(size, np.bool_), np.unique(types.objects(members), return_counts=True)
+    is_member[members] = True
+    typed = [types.subjects(cls) for cls in classes[2 * counts > len(members)].tolist()]
+    more = [int((~is_member[own]).sum()) for own in typed or others if 2 * is_member[own].sum() > len(members)]
+    return min(more if typed else filter(None, more), default=0)

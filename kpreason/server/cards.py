@@ -1,7 +1,6 @@
 """One item of a queue, with all that a curator needs to decide it: members, a property and values."""
 
 from dataclasses import asdict
-from itertools import repeat
 
 import numpy as np
 
@@ -110,7 +109,7 @@ def _record(run: Run, triple: Triple, given: Given) -> Content:
     offered = ticked | dict(zip(others.tolist(), scores.tolist(), strict=True))
     ids = ints(list(offered))
     confidences = np.where((sure := published.value_of(x, ids)) > 0, sure, list(offered.values())).tolist()
-    reasons = main_evidence(run, list(zip(repeat(text(x)), repeat(text(p)), map(text, offered))))
+    reasons = main_evidence(run, ints([(x, p, cls) for cls in offered]).reshape(-1, 3))
     rows = zip(values_of(run, p, ids, confidences), reasons, offered, strict=True)
     values = [value | {"reason": reason, "is_offer": cls not in ticked} for value, reason, cls in rows]
     return content | {"values": values, "alternatives": [], "is_record": True}

@@ -41,6 +41,8 @@ def serve(
     plugin: Plugin,
     *sources: str | os.PathLike[str],
     on_change: Callable[[Report], object] | None = None,
+    base: str | None = None,
+    id: str | None = None,
     port: int = 7878,
     host: str = "127.0.0.1",
     token: str | None = None,
@@ -66,7 +68,7 @@ def serve(
             listener,
             Pool(query_timeout) as pool,
             service_of(plugin).open() as service,
-            plugin.watch(*sources, on_change=on_change) as watcher,
+            plugin.watch(*sources, on_change=on_change, base=base, id=id) as watcher,
         ):
             app = application(plugin, watcher, service, Sparql(service, pool))
             config = uvicorn.Config(

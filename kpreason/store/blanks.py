@@ -10,6 +10,7 @@ import polars as pl
 from kpreason.model.arrays import Hashes, Ints, Mask, components, distinct, mix, rank_within
 from kpreason.model.dataset import Dataset
 from kpreason.model.terms import Terms, checksums
+from kpreason.model.vocabulary import DECISIONS
 from kpreason.store.nquads import QuadTable
 
 _ROUNDS = 4
@@ -72,6 +73,10 @@ def own_labels(table: QuadTable, store: Dataset, terms: Terms, *, is_first: bool
         return np.asarray(blank)
     ids, is_unique = terms.find(table.texts), table.texts.str.contains("^_:[a-z]*[0-9a-f]{16,}$").to_numpy()
     unused = table.texts.str.contains(OWN_LABEL).to_numpy() & (ids < 0) & is_first
+    is_said = np.zeros(len(blank), np.bool_)
+    for column in table.columns:
+        is_said[column[table.columns[3] != np.append(np.flatnonzero(ids == DECISIONS), -1)[0]]] = True
+    unused |= blank & is_unique & ~is_said  # a file of verdicts speaks of the nodes of other files
     if not (known := blank & (ids >= 0)).any():
         return np.asarray(unused)
     touched = np.any([blank[column] for column in table.columns], axis=0)

@@ -55,6 +55,8 @@ class Meta:
     drawn: tuple[tuple[str, ...], ...] = ()
     """The triples of the audit's random sample, in N-Triples syntax."""
     version: int = FORMAT_VERSION
+    tables: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For a hash of the name of each table: the base of its IRIs, and the column of its ids."""
 
     @staticmethod
     def read(facts: Facts, terms: Terms, place: str) -> Meta:
@@ -80,7 +82,11 @@ class Meta:
         prefixes = {n["prefix"]: n["namespace"] for n in nodes.values() if {"prefix", "namespace"} <= n.keys()}
         salts = {key.removeprefix("source:"): node["salt"] for key, node in nodes.items() if "salt" in node}
         drawn = sorted(tuple(n.get(part, "") for part in _DRAWN) for n in nodes.values() if "individual" in n)
-        return Meta(prefixes, salts, store.get("writer", ""), records, "writing" in store, tuple(drawn), int(version))
+        tables = {
+            key.removeprefix("table:"): (n["base"], n["id"]) for key, n in nodes.items() if {"base", "id"} <= n.keys()
+        }
+        writer, is_writing = store.get("writer", ""), "writing" in store
+        return Meta(prefixes, salts, writer, records, is_writing, tuple(drawn), int(version), tables)
 
     def drawn_facts(self, terms: Terms) -> Facts:
         return Facts.of(*terms.encode(term for triple in self.drawn for term in triple).reshape(-1, 3).T)
@@ -98,6 +104,9 @@ class Meta:
             yield f"prefix:{quote(prefix)}", KP + "namespace", ox.Literal(namespace)
         for key, salt in self.salts.items():
             yield f"source:{key}", KP + "salt", ox.Literal(salt)
+        for key, (base, id) in self.tables.items():
+            yield f"table:{key}", KP + "base", ox.Literal(base)
+            yield f"table:{key}", KP + "id", ox.Literal(id)
         for number, triple in enumerate(self.drawn):
             for part, term in zip(_DRAWN, triple, strict=True):
                 yield f"audit:{number}", KP + part, ox.Literal(term)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import logging
-import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from types import TracebackType
@@ -33,10 +32,10 @@ class Watcher:
     def __init__(
         self,
         store: Upkeep,
-        sources: Sequence[str | os.PathLike[str]],
+        sources: Sources,
         on_change: Callable[[Report], object] | None,
     ) -> None:
-        self._store, self._sources, self._on_change = store, Sources(sources), on_change
+        self._store, self._sources, self._on_change = store, sources, on_change
         self._state = threading.Condition()
         self._asked, self._served = 0, 0  # requests for an update, and how many of them are answered
         self._reread, self._stopping, self._wrote = True, False, False

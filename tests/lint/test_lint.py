@@ -133,7 +133,7 @@ def test_the_command_takes_files_and_leaves_nothing_behind(tmp_path, monkeypatch
     result = CliRunner().invoke(main, ["check", "data", "b.ttl", "--format", "json"])
     (finding,) = json.loads(result.stdout)["findings"]
     assert (result.exit_code, json.loads(result.stdout)["consistent"]) == (1, True)
-    assert list(finding) == ["kind", "terms", "message"] and finding["terms"] == [EX + "C"]
+    assert list(finding) == ["kind", "level", "terms", "message", "file", "line"] and finding["terms"] == [EX + "C"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["b.ttl", "data"]
 
 

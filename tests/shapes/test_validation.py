@@ -39,7 +39,7 @@ def test_a_finding_names_the_node_the_value_and_the_shape():
     report = loaded(CLAY.format("") + ":Thrower rdfs:subClassOf :Potter . :a a :Thrower ; :licence :iron .").check()
     (finding,) = report.findings
     assert finding.terms == [EX + "a", EX + "S"] and not report.passed and report.consistent
-    assert "error: 1 violation of a shape (:S)\n  :a :licence :iron: " in str(report)
+    assert f"error: 1 violation of a shape (:S)\n  {report.findings[0].file}: :a :licence :iron: " in str(report)
 
 
 def test_a_lesser_severity_is_a_warning_with_the_authors_message():

@@ -87,7 +87,7 @@ def sources_in(path: Path, skipped: list[str] | None) -> Iterator[Opener]:
     piped = path == STANDARD_INPUT
     name = "standard input" if piped else str(path)
     with _reading(name), _seekable(path) as file:
-        room = _Room(name, os.fstat(file.fileno()).st_size)
+        room = Room(name, os.fstat(file.fileno()).st_size)
         if format_of(path)[1] == ZIP:
             with zipfile.ZipFile(file) as archive:
                 yield from _members(archive, path, room, skipped)
@@ -101,7 +101,7 @@ def sources_in(path: Path, skipped: list[str] | None) -> Iterator[Opener]:
         yield partial(_opened, lambda: file, path, Source(name, base, "", file, skipped, beside), room)
 
 
-def _members(archive: zipfile.ZipFile, path: Path, room: "_Room", skipped: list[str] | None) -> Iterator[Opener]:
+def _members(archive: zipfile.ZipFile, path: Path, room: "Room", skipped: list[str] | None) -> Iterator[Opener]:
     names = sorted(name for name in set(archive.namelist()) if not name.endswith("/"))
     members = [name for name in names if _is_rdf(PurePosixPath(name)) and not name.lower().endswith(ZIP)]
     if not members:
@@ -123,7 +123,7 @@ def _members(archive: zipfile.ZipFile, path: Path, room: "_Room", skipped: list[
 
 
 @contextmanager
-def _opened(open_stream: Callable[[], IO[bytes]], path: PurePath, like: Source, room: "_Room") -> Iterator[Source]:
+def _opened(open_stream: Callable[[], IO[bytes]], path: PurePath, like: Source, room: "Room") -> Iterator[Source]:
     named, compression = format_of(path)
     with _reading(like.name), open_stream() as stream:
         base = like.base_iri
@@ -182,7 +182,7 @@ def _recognised(name: str, named: str, opening: bytes) -> str:
     return "nquads" if has_graph or all_lines else "trig"
 
 
-class _Room:
+class Room:
     """How much more an archive may unpack to."""
 
     def __init__(self, name: str, size: int) -> None:
@@ -198,7 +198,7 @@ class _Room:
 
 
 class _Limited(io.RawIOBase):
-    def __init__(self, stream: Any, room: _Room, on_cut: Callable[[str], None] | None = None) -> None:
+    def __init__(self, stream: Any, room: Room, on_cut: Callable[[str], None] | None = None) -> None:
         self._stream, self._room, self._on_cut = stream, room, on_cut
 
     def readable(self) -> bool:

@@ -15,7 +15,7 @@ from kpreason.model.progress import log
 from kpreason.store.formats.coding import merged, normalised
 from kpreason.store.formats.files import sources_in
 from kpreason.store.formats.source import RELATIVE, Source
-from kpreason.store.formats.table import FORMATS
+from kpreason.store.formats.table import FORMATS, table_extension
 from kpreason.store.nquads import QuadTable
 
 _WAY_OUT = "To go on without what is bad, load with --skip-bad."
@@ -43,6 +43,8 @@ class Document:
 
 
 def parse_file(path: Path, *, skip_bad: bool = False, is_quiet: bool = False, is_loading: bool = True) -> Document:
+    if table_extension(path):
+        raise InputError(f"{path} is a table, and RDF is needed here.")
     skipped: list[str] = []
     documents = []
 

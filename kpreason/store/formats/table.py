@@ -69,6 +69,8 @@ FORMATS = {
 WRITERS = {name: format.writer for name, format in FORMATS.items() if format.writer}
 EXTENSIONS = {extension: format for format in FORMATS.values() for extension in format.extensions}
 
+WORKBOOKS, OTHER_WORKBOOKS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
+TABLES = (".csv", ".tsv", ".tab", *WORKBOOKS, *OTHER_WORKBOOKS)
 ZIP = ".zip"
 COMPRESSIONS: dict[str, Callable[[IO[bytes], str], Any]] = {
     # No name and no time in the header, so that the same data gives the same bytes. Level 6 is gzip's own default.
@@ -105,6 +107,12 @@ def format_of(path: PurePath) -> tuple[Format | None, str | None]:
     if last in COMPRESSIONS or last == ZIP:
         return EXTENSIONS.get(path.with_suffix("").suffix.lower()), last
     return EXTENSIONS.get(last), None
+
+
+def table_extension(path: PurePath) -> str:
+    """Under any compression; "" if the name is no table's."""
+    extension = (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+    return extension * (extension in TABLES)
 
 
 def compressing(file: IO[bytes], path: PurePath) -> AbstractContextManager[IO[bytes]]:

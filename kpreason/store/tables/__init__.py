@@ -1,0 +1,1 @@
+"""Tables as people save them: delimited text, workbooks and data frames, in and out."""
