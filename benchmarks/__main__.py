@@ -14,7 +14,7 @@ from benchmarks.measuring import DATA, QUICK
 
 SECTIONS = (
     *("natural", "accuracy", "confidence", "verdicts", "ablation", "paper", "conformance", "standards"),
-    *("learning", "reasoning", "storing", "loading", "subjects", "cluster", "watching", "reviewing"),
+    *("learning", "reasoning", "storing", "loading", "subjects", "tables", "cluster", "watching", "reviewing"),
     *("commands", "shapes", "scale"),
 )
 _SLOW = ("standards", "paper", "conformance", "reviewing")

@@ -9,14 +9,13 @@ from benchmarks.calibrate import FOLDS, fold_of, recorded, unseen
 from benchmarks.cases import public
 from benchmarks.fitting import Loss, fit
 from benchmarks.measuring import QUICK, heading, row
+from benchmarks.tasks import task_names
 from kpreason.experts import table
 from kpreason.predict.confidence import DOUBTS
 
-_TASKS = (
-    *("aifb-topics", "airports-usa", "aminer", "chameleon", "cora"),
-    *("genes", "imdb", "mutag", "web-markup", "wisconsin"),
-)
-_EXPERTS = {"names": list(table.BY_NAME)} | {name: [name] for name in (*table.QUICK, *table.BY_LINKS, *table.SLOW)}
+_EXPERTS = {"all by name": list(table.BY_NAME), "all by links": list(table.BY_LINKS), "all slow ones": list(table.SLOW)}
+_EXPERTS |= {f"`{name}`": [name] for name in (*table.QUICK, *table.BY_LINKS, *table.SLOW)}
+_SLOWEST = ("fb15ket", "makupalat", "nomisma", "products")
 
 
 def _top1(name: str, without: Sequence[str]) -> float:
@@ -40,13 +39,13 @@ def _loss(without: Sequence[str]) -> float:
 
 
 def run(scratch: Path) -> None:
-    tasks = _TASKS[-3:] if QUICK else _TASKS
+    tasks = [name for name in task_names("natural", "tasks", "real") if name not in _SLOWEST and "-zero" not in name]
+    tasks = tasks[-3:] if QUICK else tasks
     heading("Ablation: experts", "without", "mean top-1", "misses it most", "by")
-    whole = np.array([_top1(name, ()) for name in tasks])
+    whole, *others = np.array([[_top1(name, own) for own in ((), *_EXPERTS.values())] for name in tasks]).T
     row("nothing", float(whole.mean()), "", "")
-    for expert, without in _EXPERTS.items():
-        found = np.array([_top1(name, without) for name in tasks])
-        row(f"`{expert}`", float(found.mean()), tasks[(whole - found).argmax()], float((whole - found).max()))
+    for experts, found in zip(_EXPERTS, others, strict=True):
+        row(experts, float(found.mean()), tasks[(whole - found).argmax()], float((whole - found).max()))
 
     heading("Ablation: doubts", "without", "loss, against that with all")
     least = _loss(())

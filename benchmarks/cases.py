@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tasks import task_folder
+from kpreason.compute.arrays import NONE, Ints, concat, distinct, rank_within
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.workers import workers
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat, distinct, rank_within
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import NO_HIERARCHY, Target
 from kpreason.model.settings import Predicting, Reasoning

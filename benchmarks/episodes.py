@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.cases import UNFAIR, VARIED, Case, public
 from benchmarks.tasks import task_names
+from kpreason.compute.arrays import NONE, Mask, concat, distinct
 from kpreason.learn.workers import workers
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Mask, concat, distinct
 from kpreason.model.facts import Facts, Relation
 from kpreason.predict.confidence import Accounts
 from kpreason.predict.predictor import fit

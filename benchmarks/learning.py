@@ -1,6 +1,8 @@
 """The speed of the main job, as whole commands, and of the solver."""
 
+from collections import defaultdict
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import graphlearning
 import numpy as np
@@ -8,22 +10,40 @@ from scipy import sparse
 from sklearn.semi_supervised import LabelPropagation
 
 from benchmarks.measuring import QUICK, heading, kpreason, python, row, timed
-from benchmarks.tasks import Task, task_names
+from benchmarks.tasks import TYPE, Task, task_folder, task_names
 from kpreason.features.neighbours import symmetric
 from kpreason.learn.graph import Graph
 from kpreason.learn.spreading import Spreading
 
+_MOST_CLASSES = 300
+"""With more, the script takes many minutes."""
+
+
+def _peer(name: str) -> tuple[str, list[object]]:
+    task = Task.public(name)
+    if task.predicate == TYPE and len(task.classes) <= _MOST_CLASSES:
+        return "script", ["-W", "ignore", "-m", "benchmarks.plain_script", task_folder(name)]
+    return "fuller program", ["-m", "benchmarks.learners", name]
+
 
 def run(scratch: Path) -> None:
-    heading("The main job", "task", "`materialize`", "the peer as a program", "ratio")
-    totals = np.zeros(4)
-    for name in ("cora", "codex-m") if QUICK else task_names():
+    heading("The main job", "task", "`materialize`", "peer", "its cost", "ratio")
+    ratios = defaultdict(list)
+    for name in ("cora", "codex-m") if QUICK else task_names("natural", "tasks", "real"):
+        peer, arguments = _peer(name)
+        if name.endswith("-zero") or (peer != "script" and name in task_names("natural")):
+            continue
+        try:
+            theirs = python(*arguments)
+        except CalledProcessError:  # the script needs two classes of five members each
+            theirs = python("-m", "benchmarks.learners", name)
+            peer = "fuller program"
         ours = kpreason("materialize", scratch / name, *Task.public(name).arguments)
-        theirs = python("-m", "benchmarks.learners", name)
-        row(name, ours, theirs, f"{ours.seconds / theirs.seconds:.2f}")
-        totals += ours.seconds, theirs.seconds, ours.cpu, theirs.cpu
-    for name, (own, other) in zip(("all", "all, of the cores' time"), totals.reshape(2, 2), strict=True):
-        row(name, f"{own:.0f} s", f"{other:.0f} s", f"{own / other:.2f}")
+        ratios[peer].append(ours.seconds / theirs.seconds)
+        row(name, ours, peer, theirs, f"{ratios[peer][-1]:.2f}")
+    heading("Ratios", "against the", "tasks", "median", "best", "worst")
+    for peer, own in ratios.items():
+        row(peer, len(own), *(f"{ratio:.2f}" for ratio in (np.median(own), min(own), max(own))))
     _solver()
 
 

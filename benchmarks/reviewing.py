@@ -93,7 +93,9 @@ def settling(scratch: Path) -> None:
 
 
 def acknowledging(scratch: Path) -> None:
-    heading("Ten verdicts a second on dbpedia", "from", "verdicts", "median, ms", "99%", "worst", "refits", "lost")
+    heading(
+        "Ten verdicts a second on dbpedia", "from", "verdicts", "median, ms", "90%", "99%", "worst", "refits", "lost"
+    )
     store = _store(scratch, "dbpedia", Task.public("dbpedia").graph)
     pairs = iter(Plugin(store).predictions(limit=20 * _SECONDS))
 
@@ -116,7 +118,7 @@ def acknowledging(scratch: Path) -> None:
             client.process.kill()
             refits = client.log.read_text().count("Current") - logged
         lost = before + len(times) - Plugin(store).status().accepted
-        row(name, len(times), *(f"{ms:.0f}" for ms in np.percentile(times, [50, 99, 100])), refits, lost)
+        row(name, len(times), *(f"{ms:.0f}" for ms in np.percentile(times, [50, 90, 99, 100])), refits, lost)
 
 
 def writing(scratch: Path) -> None:

@@ -206,7 +206,7 @@ def _alternatives(run: Run, rows: Sequence[Row]) -> tuple[str, list[str]]:
     from kpreason.curation import likeness
 
     _, p, cls = verdicts.in_question(run, rows[0])
-    ids = run.names.individuals(row.individual for row in rows)
+    ids = run.lookup.individuals(row.individual for row in rows)
     return run.terms[p], run.terms.values(likeness.rivals(run, p, ids, cls)[0]).to_list()
 
 
@@ -214,8 +214,8 @@ def _naming(run: Run, member: str, name: str, property: str | None) -> Decision:
     from kpreason.curation import search
     from kpreason.curation.gaps import find_gaps
 
-    iri = run.terms.value(run.names.individuals([member])[0])
-    wanted = property and run.terms.value(run.names.properties([property])[0])
+    iri = run.terms.value(run.lookup.individuals([member])[0])
+    wanted = property and run.terms.value(run.lookup.properties([property])[0])
     gaps = [gap for gap in find_gaps(run) if iri in gap.members and gap.property == (wanted or gap.property)]
     if not gaps:
         raise InputError(f"{member} is in no gap. List them with: kpreason gaps")

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import rank_within
 from kpreason.curation.blanks import best_guesses
 from kpreason.curation.exporting import write_file
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import rank_within
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts
 from kpreason.model.progress import log

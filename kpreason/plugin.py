@@ -14,7 +14,6 @@ import pyoxigraph as ox
 from kpreason.curation import listing
 from kpreason.curator import Curator, Result
 from kpreason.keeper import Keeper
-from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.frames import Rows
 from kpreason.model.settings import (
@@ -26,7 +25,6 @@ from kpreason.model.settings import (
     for_each_method,
     split,
 )
-from kpreason.model.vocabulary import PREDICTED
 from kpreason.runs import stages
 from kpreason.runs.answering import answer, update
 from kpreason.runs.loading import is_table, load
@@ -138,11 +136,10 @@ class Plugin(Curator, Keeper):
         settings = next_predicting(run.meta, options, defaults=defaults)
         names_terms = any(isinstance(value, Collection) for name, value in options.items() if name != "method")
         _fetch_model(options)
-        with self.connection.backend.expecting(Dataset() if dry_run else run.dataset.without([PREDICTED])):
-            run, report = stages.predicted(run, settings, lenient=not names_terms)
-            if not dry_run:
-                self._runner.commit(run, sources=held)
-                self._runner.save_model()
+        run, report = stages.predicted(run, settings, lenient=not names_terms)
+        if not dry_run:
+            self._runner.commit(run, sources=held)
+            self._runner.save_model()
         return replaced(report, written=not dry_run)
 
     def load(

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from kpreason import __version__
-from kpreason.model.allocator import share_freed_memory
+from kpreason.compute.allocator import share_freed_memory
 from kpreason.model.errors import KpreasonError
 from kpreason.model.progress import log
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from kpreason.compute.arrays import ints
+from kpreason.compute.matrices import values_at
 from kpreason.curation.gaps import shared_facts
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import ints
-from kpreason.model.matrices import values_at
 from kpreason.predict.asking import Asked, in_order
 from kpreason.predict.crowds import PLAUSIBLE, Standing
 from kpreason.runs.run import Run

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betaincinv
 
+from kpreason.compute.arrays import Mask, mix
 from kpreason.curation.listing import Listing, Prediction, listed, select
-from kpreason.model.arrays import Mask, mix
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Relation
 from kpreason.model.settings import require

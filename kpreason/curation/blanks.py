@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, distinct, ints
 from kpreason.explain.clues import main_evidence
-from kpreason.model.arrays import Ints, distinct, ints
 from kpreason.model.facts import Relation
 from kpreason.model.tables import count
 from kpreason.predict.guesses import Guesses

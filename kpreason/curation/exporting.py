@@ -10,9 +10,9 @@ from typing import IO, TYPE_CHECKING
 import numpy as np
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import pack
 from kpreason.curation.patch import patch
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import pack
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError, LimitError
 from kpreason.model.facts import Facts

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, concat, distinct
+from kpreason.compute.matrices import column_counts
 from kpreason.features.views import Views
 from kpreason.labels.examples import shuffled
 from kpreason.labels.questions import OVERLAP
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat, distinct
-from kpreason.model.matrices import column_counts
 from kpreason.predict.crowds import LEAST_CROWD
 from kpreason.predict.guesses import Guesses
 from kpreason.runs.run import Run

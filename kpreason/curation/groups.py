@@ -8,10 +8,10 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats, Ints, Mask, concat, groups, ints
 from kpreason.curation import likeness
 from kpreason.curation.listing import select, superclasses
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Floats, Ints, Mask, concat, groups, ints
 from kpreason.model.errors import InputError
 from kpreason.runs.run import Run
 
@@ -75,7 +75,7 @@ def crowds(run: Run) -> list[Crowd]:
 
 def chosen(run: Run, found: Sequence[Some], classes: Sequence[str], min_confidence: float) -> list[Some]:
     """Those of the classes or of classes below them, each without its members below that confidence. Largest first."""
-    named, properties = run.names.values(classes, run.targets), {crowd.predicate for crowd in found if classes}
+    named, properties = run.lookup.values(classes, run.targets), {crowd.predicate for crowd in found if classes}
     wanted = {(p, c) for p in properties for c in concat([named, superclasses(run, p).subjects(named)]).tolist()}
     found = [c.only(c.confidences >= min_confidence) for c in found if not classes or (c.predicate, c.cls) in wanted]
     return sorted((c for c in found if len(c.members)), key=lambda crowd: (-len(crowd.members), -crowd.confidence))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kpreason.model.arrays import NONE, Floats, Ints, concat, distinct, ranges_of, rank_within
-from kpreason.model.matrices import Matrix, Products, gram, row_sums, unit_rows
+from kpreason.compute.arrays import NONE, Floats, Ints, concat, distinct, ranges_of, rank_within
+from kpreason.compute.matrices import Matrix, Products, gram, row_sums, unit_rows
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.model import Model
 from kpreason.runs.run import Run

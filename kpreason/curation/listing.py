@@ -9,9 +9,9 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import Floats, Ints, Mask, among, concat, distinct, ints, pack, ranges_of
 from kpreason.labels.hierarchies import pairs_of, parents
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Floats, Ints, Mask, among, concat, distinct, ints, pack, ranges_of
 from kpreason.model.facts import Relation
 from kpreason.model.membership import NO_HIERARCHY
 from kpreason.model.paths import transitive_closure
@@ -81,10 +81,10 @@ def select(
 ) -> Listing:
     """Unless classes are named or `all_classes` is set, a class is left out for a subclass or an equivalent."""
     require(0 <= min_confidence <= 1 and 0 <= max_confidence <= 1, "A confidence lies between 0 and 1.")
-    names, found = run.names, {}
-    whom = names.individuals(individuals) if individuals else None
-    what = names.values(classes, run.targets) if classes else None
-    for p in names.properties([property]).tolist() if property else run.published:
+    found = {}
+    whom = run.lookup.individuals(individuals) if individuals else None
+    what = run.lookup.values(classes, run.targets) if classes else None
+    for p in run.lookup.properties([property]).tolist() if property else run.published:
         guesses = run.published.get(p, Guesses())
         guesses = guesses[(guesses.values >= min_confidence) & (guesses.values <= max_confidence)]
         if whom is not None:

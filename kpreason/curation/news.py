@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from kpreason.compute.arrays import Mask, groups
 from kpreason.curation.listing import Listing, superclasses
 from kpreason.curation.marks import sheet_rows
-from kpreason.model.arrays import Mask, groups
 from kpreason.model.facts import Facts
 from kpreason.runs.run import Run
 from kpreason.store.disk import read_text

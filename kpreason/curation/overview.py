@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, concat, distinct, ints, rank_within
 from kpreason.curation import likeness
 from kpreason.curation.listing import is_most_specific, superclasses
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat, distinct, ints, rank_within
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
@@ -104,7 +104,7 @@ def examples_of(run: Run, x: int, p: int | None = None, cls: int = v.THING) -> l
 
 
 def profile(run: Run, individual: str, most_facts: int) -> Profile:
-    x = int(run.names.individuals([individual])[0])
+    x = int(run.lookup.individuals([individual])[0])
     facts, total = facts_of(run, x, most_facts)
     decided = run.terms.ordered(ints(list(run.dataset.verdicts.triples.about(ints([x])).predicates))).tolist()
     types = [one for p in dict.fromkeys([*(t.predicate for t in run.targets), *decided]) for one in _types(run, x, p)]

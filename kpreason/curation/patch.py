@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, Mask, ints
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask, ints
 from kpreason.model.dataset import Dataset
 from kpreason.model.facts import Facts
 from kpreason.model.progress import log

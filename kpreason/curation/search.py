@@ -3,23 +3,23 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import Ints, concat, distinct, ints, ranges_of
+from kpreason.compute.memo import Memo
 from kpreason.curation.listing import broader
 from kpreason.curation.vocabularies import concepts
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat, distinct, ints, ranges_of
-from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.individuals import find_individuals
 from kpreason.model.terms import Kind
 from kpreason.runs.run import Run
 
-_LAST: WeakKeyDictionary[Dataset, tuple[object, pl.DataFrame, pl.DataFrame]] = WeakKeyDictionary()
+_NAMED = Memo[tuple[pl.DataFrame, pl.DataFrame]]()
+"""The page asks at every keystroke."""
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,13 @@ def _folded(text: pl.Expr) -> pl.Expr:
 
 
 def _named(run: Run, ids: Ints) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Each term with its IRI and its name on show; and all that each is called. The page asks at every keystroke."""
+    """Each term with its IRI and its name on show; and all that each is called."""
     terms, names = run.terms, run.names
-    key = ids.tobytes(), naming.user_languages(), run.predicting.label_properties
-    if (last := _LAST.get(run.dataset)) is None or last[0] != key:
-        frame = pl.DataFrame(
-            {"id": ids, "iri": terms.values(ids), "name": pl.Series(names.short(ids), dtype=pl.String)}
-        )
-        owners, literals = names.all_labels(ids)
-        forms = [frame["name"], terms.literals(literals)["form"], naming.ends(terms.decode(ids))]
-        labels = pl.DataFrame({"id": concat([ids, ids[owners], ids]), "label": pl.concat([f.alias("") for f in forms])})
-        last = _LAST[run.dataset] = key, frame, labels.with_columns(folded=_folded(pl.col("label")))
-    return last[1:]
+    frame = pl.DataFrame({"id": ids, "iri": terms.values(ids), "name": pl.Series(names.short(ids), dtype=pl.String)})
+    owners, literals = names.all_labels(ids)
+    forms = [frame["name"], terms.literals(literals)["form"], naming.ends(terms.decode(ids))]
+    labels = pl.DataFrame({"id": concat([ids, ids[owners], ids]), "label": pl.concat([f.alias("") for f in forms])})
+    return frame, labels.with_columns(folded=_folded(pl.col("label")))
 
 
 def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
@@ -55,7 +50,8 @@ def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
 
     `label` is the one that fits best, which may be a synonym or in another language.
     """
-    frame, labels = _named(run, ids)
+    key = ids.tobytes(), tuple(naming.user_languages()), run.predicting.label_properties
+    frame, labels = _NAMED.of(run.dataset, lambda: _named(run, ids), key)
     frame = frame.with_columns(weight=weights)
     folded, whole = pl.col("folded"), pl.lit(text)
     has = [folded.str.contains(_folded(pl.lit(word)), literal=True) for word in text.split()] or [folded == folded]
@@ -85,7 +81,7 @@ def _matching(run: Run, ids: Ints, text: str, weights: Ints) -> pl.DataFrame:
 
 
 def individuals(run: Run, text: str, *, with_classes: bool = False) -> pl.DataFrame:
-    classes = run.names.all_classes(run.targets)
+    classes = run.lookup.all_classes(run.targets)
     is_wanted = find_individuals(run.dataset.asserted, run.terms, classes)
     is_wanted[classes] = with_classes
     return _matching(run, ids := np.flatnonzero(is_wanted), text, np.zeros_like(ids))
@@ -95,7 +91,7 @@ def classes(run: Run, text: str, properties: Sequence[int] = ()) -> pl.DataFrame
     """The values of these properties, or of all that are completed. The weight is the number of known members,
     with those of narrower values. Of those that match equally well, the deprecated come last."""
     dataset, targets = run.dataset, list(map(run.target, properties)) or run.targets
-    known, ids = dataset.asserted | dataset[v.INFERRED], run.names.all_classes(targets)
+    known, ids = dataset.asserted | dataset[v.INFERRED], run.lookup.all_classes(targets)
     parts = [known[p] | known[p].then(broader(run, p)) for p in (target.predicate for target in targets)]
     ids = concat([ids, *(concepts(run, target.predicate) for target in targets)])
     ids = distinct(concat([ids, *(own[run.terms.kinds[own] == Kind.LITERAL] for own in (p.columns[1] for p in parts))]))

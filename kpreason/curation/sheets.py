@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, distinct, groups, ranges_of
 from kpreason.curation.asking import Question
 from kpreason.curation.listing import Prediction, is_most_specific, superclasses
 from kpreason.explain.clues import main_evidence
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, distinct, groups, ranges_of
 from kpreason.model.facts import Relation
 from kpreason.model.tables import no_formula
 from kpreason.model.terms import Kind

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from kpreason.compute.arrays import NONE
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE
 from kpreason.model.dataset import without_new_classes
 from kpreason.model.individuals import find_individuals
 from kpreason.model.tables import Shown

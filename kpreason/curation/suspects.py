@@ -6,9 +6,9 @@ from itertools import repeat
 
 import numpy as np
 
-from kpreason.model.arrays import Ints
-from kpreason.model.matrices import Matrix, column_counts, entries, row_sums, values_at, widened
-from kpreason.model.threads import in_threads
+from kpreason.compute.arrays import Ints
+from kpreason.compute.matrices import Matrix, column_counts, entries, row_sums, values_at, widened
+from kpreason.compute.threads import in_threads
 from kpreason.model.vocabulary import RDF
 from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.model import Model

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, ints
 from kpreason.curation.vocabularies import declaration
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, ints
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.tables import Shown, count, some
@@ -96,9 +96,9 @@ def decide(run: Run, decision: Decision, veto: Veto) -> tuple[Run, VerdictReport
 
 
 def _defined(run: Run, new: NewClass, uses: Sequence[Row]) -> Run:
-    p = int(run.names.properties([uses[0].property])[0]) if uses and uses[0].property else v.TYPE
+    p = int(run.lookup.properties([uses[0].property])[0]) if uses and uses[0].property else v.TYPE
     has_parent = new.parent and run.expand(new.parent) != run.terms[v.THING]
-    parent = int(run.names.values([new.parent], run.targets)[0]) if has_parent else None
+    parent = int(run.lookup.values([new.parent], run.targets)[0]) if has_parent else None
     return _with(run, Verdicts(declaration(run, p, int(run.terms.encode([run.expand(new.iri)])[0]), new.label, parent)))
 
 
@@ -129,11 +129,11 @@ def _triples_of(run: Run, rows: Sequence[Row], *evidence: Facts) -> tuple[Ints, 
     exact = run.terms.find(as_term(name) for row in rows if row.property for name in row).reshape(-1, 3).T
     if exact.shape[1] == len(rows) and (exact >= 0).all() and not Facts.of(*exact) - run.dataset[v.PREDICTED]:
         return exact[0], exact[1], exact[2]  # predictions as they were listed, whose names need no search
-    names, named = run.names, list(dict.fromkeys(row.property for row in rows if row.property))
-    ids = dict(zip(named, names.properties(named).tolist(), strict=True))
-    individuals = names.individuals(row.individual for row in rows)
+    named = list(dict.fromkeys(row.property for row in rows if row.property))
+    ids = dict(zip(named, run.lookup.properties(named).tolist(), strict=True))
+    individuals = run.lookup.individuals(row.individual for row in rows)
     properties = ints([ids.get(row.property, -1) for row in rows])
-    values = names.values((row.value for row in rows), [*run.targets, *map(run.target, ids.values())])
+    values = run.lookup.values((row.value for row in rows), [*run.targets, *map(run.target, ids.values())])
     missing = properties < 0
     properties[missing] = properties_of(run, run.targets, individuals[missing], values[missing], evidence)
     for value in values[(properties == v.TYPE) & (run.terms.kinds[values] == Kind.LITERAL)].tolist():
@@ -154,7 +154,7 @@ def _resolved(run: Run, decision: Decision) -> tuple[Verdicts, Facts]:
     removed = triples(decision.remove, asserted | dataset.removed)
     if wrong := triples(decision.correct, guessed | asserted):
         same, (individuals, properties, _) = run.closure.aliases.representative, wrong.columns()
-        right = int(run.names.values([decision.to], list(map(run.target, {*targets, *wrong.predicates})))[0])
+        right = int(run.lookup.values([decision.to], list(map(run.target, {*targets, *wrong.predicates})))[0])
         accepted |= Facts.of(individuals, properties, right)
         for p, pairs in wrong.relations.items():
             if same(ints([right])) in same(pairs.columns[1]):

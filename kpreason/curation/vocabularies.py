@@ -3,9 +3,9 @@
 import numpy as np
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import NONE, Ints, ints
 from kpreason.labels.hierarchies import skos_concepts
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, ints
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import NO_HIERARCHY
 from kpreason.runs.run import Run
@@ -26,7 +26,7 @@ def concepts(run: Run, p: int) -> Ints:
 def noun(run: Run, p: int) -> str:
     if len(concepts(run, p)):
         return "concept"
-    are_classes = np.isin(run.dataset.asserted[p].columns[1], run.names.all_classes()).any()
+    are_classes = np.isin(run.dataset.asserted[p].columns[1], run.lookup.all_classes()).any()
     return "class" if run.target(p).is_typing or are_classes else "value"
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from kpreason.compute.allocator import give_memory_back
+from kpreason.compute.arrays import Mask
 from kpreason.evaluation.folds import Folds
 from kpreason.evaluation.metrics import HeldOut
 from kpreason.evaluation.results import Evaluation, Figures, Reliability, Weight
-from kpreason.model.allocator import give_memory_back
-from kpreason.model.arrays import Mask
 from kpreason.model.errors import InputError
 from kpreason.model.progress import progress
 from kpreason.model.settings import Predicting, require
@@ -24,6 +24,10 @@ from kpreason.predict.scoring import LEAST
 from kpreason.runs.requests import Prediction, requests
 from kpreason.runs.run import Run
 
+_MOST_HIDDEN = 100_000
+"""Where a run hides more, a sample of this size gives the same figures to three places."""
+_MOST_UNSEEN = 2000
+"""The same for the runs with hidden classes. Which classes are hidden sways their figures more than the sample does."""
 _MEANINGS = {
     "^": "are the {} of the same thing",
     "link:": "are linked by {}",
@@ -64,13 +68,13 @@ class Evaluator:
         first = next(iter(self.requests.values()))
         self.folds = Folds.of(first.knowledge(self._closure), first.named, folds)
 
-    def predictions(self, hidden: Mask) -> Iterator[tuple[str, Knowledge, Prediction]]:
+    def predictions(self, hidden: Mask, most: int) -> Iterator[tuple[str, Knowledge, Prediction]]:
         """What each method would publish, at any confidence, without the labels of these individuals."""
         give_memory_back()
         reasoner = self._run.reasoner
         closure = reasoner.update(self._closure, self.folds.without(hidden))
         for method, request in self.requests.items():
-            yield method, *request.predict(closure, reasoner, self._run.scheduler, self.folds.sample(hidden))
+            yield method, *request.predict(closure, reasoner, self._run.scheduler, self.folds.sample(hidden, most))
 
     def with_unseen(self, evaluation: Evaluation) -> Evaluation:
         """Each third of the classes is hidden whole in turn, and with it half of the other labels."""
@@ -79,7 +83,7 @@ class Evaluator:
             return evaluation
         for part in range(3):
             hidden = self.folds.of_classes(part, 3) | self.folds.of_folds(range(part % 2, self._count, 2))
-            for method, knowledge, found in self.predictions(hidden):
+            for method, knowledge, found in self.predictions(hidden, _MOST_UNSEEN):
                 results[method].append(self.folds.held_out(hidden, found.published, knowledge))
                 del knowledge, found  # before the next is made
         figures = {m: replace(f, unseen=Reliability.of(results[m])) for m, f in evaluation.methods.items()}
@@ -93,7 +97,7 @@ class Evaluator:
         with progress("Evaluating", "runs", count * len(self.requests)) as advance:
             for fold in range(count):
                 hidden = self.folds.of_folds((fold + later) % count for later in range(count - train_folds))
-                for method, knowledge, found in self.predictions(hidden):
+                for method, knowledge, found in self.predictions(hidden, _MOST_HIDDEN):
                     results[method].append(self.folds.held_out(self.folds.of_folds([fold]), found.published, knowledge))
                     for name, weighed in found.models[0].relations.items() if found.models else ():
                         weights[method][name].append(weighed)
@@ -131,7 +135,7 @@ class Evaluator:
         plots.learning_curves(curve, folder / "learning-curve.png")
 
         # Half of the labels are hidden, so that there is something to propagate even in a fully typed graph.
-        method, _, found = next(self.predictions(self.folds.of_folds(range(self._count // 2))))
+        method, _, found = next(self.predictions(self.folds.of_folds(range(self._count // 2)), _MOST_HIDDEN))
         for model in found.models[:1]:
             names = self._run.names.short(model.classes[: len(model.shares)])
             plots.neighbourhood(model, names, method, folder / "neighbourhood.png")

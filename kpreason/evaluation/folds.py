@@ -7,22 +7,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, Mask, distinct, numbered
+from kpreason.compute.matrices import Matrix, column_counts, rarest, row_blocks
 from kpreason.evaluation.metrics import HeldOut
 from kpreason.labels.examples import shuffled
 from kpreason.labels.hierarchies import spellings
 from kpreason.labels.questions import find_questions, most_specific
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask, distinct, numbered
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import step_of
-from kpreason.model.matrices import Matrix, column_counts, rarest, row_blocks
 from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.knowledge import Knowledge
-
-_MOST_HIDDEN = 100_000
-"""Where a run hides more, a sample of this size gives the same figures to three places."""
 
 
 @dataclass(frozen=True)
@@ -96,13 +93,13 @@ class Folds:
                 gone.append(Facts({step >> 1: Relation(relation.pairs[hidden[relation.columns[step & 1]]])}))
         return asserted - Facts.union(gone)
 
-    def sample(self, hidden: Mask) -> Ints | None:
+    def sample(self, hidden: Mask, most: int) -> Ints | None:
         """Where very many are hidden: a share of all individuals, which holds enough of those for any measure."""
         taxonomy, count = self.knowledge.taxonomy, int((hidden & self.is_scored).sum())
-        if count <= _MOST_HIDDEN:
+        if count <= most:
             return None
         everyone = taxonomy.individuals[shuffled(taxonomy.individuals, taxonomy.terms)]
-        return everyone[: len(everyone) * _MOST_HIDDEN // count]
+        return everyone[: len(everyone) * most // count]
 
     def held_out(self, hidden: Mask, guesses: Guesses, run: Knowledge) -> HeldOut:
         taxonomy, still_known = self.knowledge.taxonomy, run.taxonomy

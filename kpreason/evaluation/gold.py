@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
+from kpreason.compute.arrays import concat, distinct
+from kpreason.compute.matrices import highest, row_blocks
 from kpreason.curation.marks import read_verdicts
 from kpreason.evaluation.metrics import HeldOut
 from kpreason.evaluation.results import Evaluation, Figures
 from kpreason.labels.hierarchies import pairs_of
 from kpreason.labels.questions import most_specific
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import concat, distinct
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation
-from kpreason.model.matrices import highest, row_blocks
 from kpreason.model.tables import some
 from kpreason.model.terms import Kind
 from kpreason.predict.guesses import Guesses

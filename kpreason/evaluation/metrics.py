@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Floats, Ints, Mask, locate, run_ends
+from kpreason.compute.matrices import Matrix
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import NONE, Floats, Ints, Mask, locate, run_ends
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Matrix
 from kpreason.predict.guesses import Guesses
 
 

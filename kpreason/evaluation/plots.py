@@ -10,10 +10,10 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from kpreason.compute.arrays import rank_within
 from kpreason.evaluation.metrics import HeldOut, precision_recall, reliability
 from kpreason.evaluation.results import Evaluation
 from kpreason.features.neighbours import nearest
-from kpreason.model.arrays import rank_within
 from kpreason.predict.model import Model
 
 _MOST_NODES, _MOST_COLOURS, _LINKS_EACH = 500, 9, 3

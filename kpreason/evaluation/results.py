@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats, Mask
 from kpreason.evaluation.metrics import HeldOut, average_precision, calibration_error, f1
-from kpreason.model.arrays import Floats, Mask
 from kpreason.model.tables import Shown, count, table
 
 THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95)

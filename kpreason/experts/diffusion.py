@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats
+from kpreason.compute.matrices import reciprocal
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.features.surroundings import Surroundings
 from kpreason.learn.gaussian import linear_ridge
-from kpreason.model.arrays import Floats
-from kpreason.model.matrices import reciprocal
 
 _RANK = 96
 """Directions that are kept: more than a graph has communities, and few enough to shed noise."""
@@ -20,7 +20,7 @@ _RANK = 96
 
 def diffusion(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     training = problem.training
-    if training.classes > _RANK or problem.is_large or not problem.surroundings.content.nnz:
+    if training.classes > _RANK or problem.is_large or not problem.has_links or not problem.surroundings.content.nnz:
         return None
     coordinates = main_directions(problem.surroundings, training.size)
     return problem.opinion(linear_ridge(coordinates, problem.labels_of(training.examples), training.turns))

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kpreason.experts.problem import KERNEL_ROWS, Opinion, Problem
+from kpreason.compute.arrays import Floats, Ints, Mask
+from kpreason.compute.matrices import Matrix, column_counts, highest_entries, scale_columns, unit_rows
+from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.gaussian import kernel_ridge, learn_kernel
-from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.matrices import Matrix, column_counts, highest_entries, scale_columns, unit_rows
 
+_MOST_EXAMPLES = 2500
+"""Its cost is cubic in their number; and with more, the linear classifier is as good."""
 _WEIGHED = 300
 """Examples on which the weights of properties are learned, at a cost cubic in their number."""
 _FAIR_SHARE = 0.1
@@ -17,9 +19,9 @@ _FAIR_SHARE = 0.1
 
 def kernel(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     """The weights that score an example were learned without it. Others get the mean over those sets of weights."""
-    if not problem.suits_a_kernel:
+    if problem.is_large or problem.training.examples > _MOST_EXAMPLES:
         return None
-    labels, vocabulary = problem.labels_of(KERNEL_ROWS), problem.vocabulary
+    labels, vocabulary = problem.labels_of(_MOST_EXAMPLES), problem.vocabulary
     count = min(problem.training.fold_count, -(-len(labels) // max(len(labels) - _WEIGHED, 1)))
     turns = problem.training.turns[: len(labels)]
     folds, count = turns % count, min(count, turns.max() + 1)
@@ -28,14 +30,6 @@ def kernel(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     scores = found.mean(axis=0)
     scores[: len(labels)] = found[folds, np.arange(len(labels))]
     return problem.opinion(scores)
-
-
-def nearby(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
-    """On what is said of an individual's neighbours, and of theirs, all with the same weight."""
-    if not problem.suits_a_kernel or not problem.has_links:
-        return None
-    features = problem.surroundings.nearby(problem.training.size)
-    return problem.opinion(kernel_ridge(features, problem.labels_of(KERNEL_ROWS), problem.training.turns))
 
 
 def _matters(problem: Problem, earlier: Mapping[str, Opinion]) -> Mask:

@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import Ints, concat, numbered
+from kpreason.compute.matrices import Matrix, entries, greatest, highest, matrix, pattern, scale_rows, tf_idf, unit_rows
 from kpreason.experts.problem import Opinion, Problem
-from kpreason.features.texts import definitions, labels_of, spaced
+from kpreason.features.texts import definitions, spaced
 from kpreason.features.views import View, dense_view, spelling
-from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Ints, concat, numbered
 from kpreason.model.individuals import step_of
-from kpreason.model.matrices import Matrix, entries, greatest, highest, matrix, pattern, scale_rows, tf_idf, unit_rows
 from kpreason.model.naming import matching, names
+from kpreason.model.terms import Terms
 
 
 def by_name(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     """The class's labels and synonyms, in any language, against the individual's."""
-    return _matched(problem, "name letters", *labels_of(problem.taxonomy.closure, problem.classes))
+    return _matched(problem, "name letters", *problem.class_labels)
 
 
 def by_coverage(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
@@ -29,7 +29,7 @@ def by_coverage(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | N
 
 def by_mention(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     """The same against all its text."""
-    return _matched(problem, "letters", *labels_of(problem.taxonomy.closure, problem.classes))
+    return _matched(problem, "letters", *problem.class_labels)
 
 
 def by_definition(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
@@ -67,10 +67,9 @@ def by_meaning(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | No
     return Opinion(highest(scores.clip(0), problem.training.shortlist), weights.T.tocsr())
 
 
-def name_keys(taxonomy: Taxonomy, classes: Ints) -> Ints:
+def name_keys(labels: pl.Series, terms: Terms) -> Ints:
     """The features that could match a class's name, though only one individual had them."""
-    texts = labels_of(taxonomy.closure, classes)[1]
-    return concat([spelling(kind, texts).keys(taxonomy.terms) for kind in ("letters", "name letters")])
+    return concat([spelling(kind, labels).keys(terms) for kind in ("letters", "name letters")])
 
 
 def _matched(problem: Problem, kind: str, owners: Ints, texts: pl.Series) -> Opinion | None:

@@ -4,13 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kpreason.experts.problem import Problem
-from kpreason.experts.votes import votes
-from kpreason.learn.linear import fit_linear
-from kpreason.learn.pool import Ranking, fit_line, log_odds
-from kpreason.learn.training import TrainingSet
-from kpreason.model.arrays import Floats, Ints
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Floats, Ints
+from kpreason.compute.matrices import (
     Matrix,
     beside,
     entries,
@@ -21,6 +16,11 @@ from kpreason.model.matrices import (
     scale_rows,
     values_at,
 )
+from kpreason.experts.problem import Problem
+from kpreason.experts.votes import votes
+from kpreason.learn.linear import fit_linear
+from kpreason.learn.pool import Ranking, fit_line, log_odds
+from kpreason.learn.training import TrainingSet
 
 _CLASS_WEIGHT, _RIDGE = 0.4, 1.6
 """A class as a feature, beside a row of unit length; and the penalty, which is high since a member has many classes."""

@@ -8,7 +8,10 @@ from functools import cached_property
 from typing import Protocol, TypeVar
 
 import numpy as np
+import polars as pl
 
+from kpreason.compute.arrays import Floats, Ints, Mask
+from kpreason.compute.matrices import Matrix, entry_rows, highest, highest_products, keep_entries
 from kpreason.experts.relations import Relator
 from kpreason.features.coverage import ClassNames
 from kpreason.features.embeddings import Embedder
@@ -20,14 +23,10 @@ from kpreason.features.views import Views
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.training import SHORTLIST, TrainingSet
 from kpreason.learn.workers import Workers
-from kpreason.model.arrays import Floats, Ints, Mask
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Matrix, entry_rows, highest, highest_products, keep_entries
 from kpreason.model.settings import Predicting
 
 Shared = TypeVar("Shared")
-KERNEL_ROWS = 2500
-"""Examples that a kernel matrix can hold."""
 _MOST_ROWS = 100_000
 """Past this, the experts that are dense in the rows cost more than they add."""
 
@@ -56,6 +55,8 @@ class Problem:
     workers: Workers
     individuals: Ints
     classes: Ints
+    class_labels: tuple[Ints, pl.Series]
+    """Each with the position of its class."""
     is_exclusive: bool
     training: TrainingSet
     known: Matrix
@@ -83,11 +84,6 @@ class Problem:
         return self.training.size > _MOST_ROWS
 
     @property
-    def suits_a_kernel(self) -> bool:
-        """A kernel learns from a sample, which must hold most examples, or many of each class."""
-        return not self.is_large and (self.has_few_classes or self.training.examples <= 2 * KERNEL_ROWS)
-
-    @property
     def has_links(self) -> bool:
         """Whether an example is linked to something that has facts of its own."""
         network = self.views.network
@@ -108,9 +104,7 @@ class Problem:
     def class_names(self) -> tuple[ClassNames, Matrix]:
         """With the stems that each row has."""
         closure, others = self.taxonomy.closure, np.setdiff1d(self.taxonomy.classes, self.classes)
-        return ClassNames.of(
-            *labels_of(closure, self.classes), len(self.classes), self.views, labels_of(closure, others)[1]
-        )
+        return ClassNames.of(*self.class_labels, len(self.classes), self.views, labels_of(closure, others)[1])
 
     @cached_property
     def coverage(self) -> tuple[Matrix, Matrix]:

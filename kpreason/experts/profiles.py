@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from kpreason.compute.matrices import Matrix, highest_entries, highest_products, scale_columns, unit_rows
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.linear import RIDGE
 from kpreason.learn.training import TrainingSet
-from kpreason.model.matrices import Matrix, highest_entries, highest_products, scale_columns, unit_rows
 
 
 def profiles(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:

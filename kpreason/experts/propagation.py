@@ -6,14 +6,14 @@ from itertools import product
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats, concat, distinct
+from kpreason.compute.matrices import Matrix, highest
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.experts.relations import NEIGHBOURS
 from kpreason.learn.graph import Graph, Relations
 from kpreason.learn.spreading import Spreading, as_shares
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.weights import Votes, learn_weights
-from kpreason.model.arrays import Floats, concat, distinct
-from kpreason.model.matrices import Matrix, highest
 
 _EPSILON = 0.4
 """What pulls a node to no class: a tenth of the weight of an example's links."""

@@ -9,15 +9,15 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from kpreason.compute.arrays import NONE, Ints, concat
+from kpreason.compute.matrices import Matrix, beside, matrix, pattern
 from kpreason.features import kernels
 from kpreason.features.neighbours import nearest, symmetric
 from kpreason.features.views import NO_STEP, View, Views, dense_view, together
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.graph import Graph, Relations
-from kpreason.model.arrays import NONE, Ints, concat
 from kpreason.model.facts import Facts, Relation
-from kpreason.model.matrices import Matrix, beside, matrix, pattern
 from kpreason.model.settings import Predicting
 
 Links = tuple[Ints, Ints]

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from kpreason.compute.matrices import Matrix, beside, highest, highest_entries, total, unit_rows
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.linear import RIDGE, fit_linear
-from kpreason.model.matrices import Matrix, beside, highest, highest_entries, total, unit_rows
 
 
 def svm(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from kpreason.experts import names, propagation, votes
 from kpreason.experts.diffusion import diffusion
-from kpreason.experts.kernel import kernel, nearby
+from kpreason.experts.kernel import kernel
 from kpreason.experts.problem import Expert
 from kpreason.experts.profiles import profiles
 from kpreason.experts.reach import reach
@@ -25,9 +25,8 @@ PROPOSING: Stage = {"profiles": profiles, **BY_NAME}
 """Each scores all classes at little cost."""
 QUICK: Stage = {"svm": svm, "neighbours": votes.neighbours}
 BY_LINKS: Stage = {"diffusion": diffusion, "propagation": propagation.propagation, "reach": reach}
-"""Asked only where the quick ones leave something to gain."""
-SLOW: Stage = {"kernel": kernel, "trees": trees, "nearby": nearby}
-"""Likewise, and only about the most specific classes."""
+SLOW: Stage = {"kernel": kernel, "trees": trees}
+"""These are asked only about the most specific classes."""
 ALONE: Stage = {
     "hmrw": propagation.hmrw,
     **dict.fromkeys(("rg", "mrw", "consistency"), propagation.on_neighbours),

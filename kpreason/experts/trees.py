@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import softmax
 
+from kpreason.compute.arrays import Floats
+from kpreason.compute.matrices import Matrix, column_counts, matrix, reciprocal, row_sums, scale_rows
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.experts.votes import NeighbourClasses
 from kpreason.features.views import together
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.trees import fit_trees
-from kpreason.model.arrays import Floats
-from kpreason.model.matrices import Matrix, column_counts, matrix, reciprocal, row_sums, scale_rows
 
 _MOST_ROWS, _MOST_COLUMNS = 2500, 64
 """Examples, and columns of each kind. Small trees have no use for more."""

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpreason.experts.problem import Opinion, Problem
-from kpreason.learn.training import TrainingSet
-from kpreason.model.arrays import Ints, numbered, pack, unpack
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Ints, numbered, pack, unpack
+from kpreason.compute.matrices import (
     Matrix,
     column_counts,
     entry_rows,
@@ -23,6 +21,8 @@ from kpreason.model.matrices import (
     scale_rows,
     with_values,
 )
+from kpreason.experts.problem import Opinion, Problem
+from kpreason.learn.training import TrainingSet
 
 
 def neighbours(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:

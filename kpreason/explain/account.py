@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit
 
+from kpreason.compute.arrays import Ints, concat, ints
+from kpreason.compute.matrices import values_at
 from kpreason.explain.findings import Clue
-from kpreason.model.arrays import Ints, concat, ints
-from kpreason.model.matrices import values_at
 from kpreason.model.tables import count, some
 from kpreason.predict.census import plain_views
 from kpreason.predict.confidence import DOUBTS, SEEN, Accounts, Basis, shipped

@@ -8,13 +8,13 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import Ints, Mask, distinct, groups, ints, numbered
+from kpreason.compute.matrices import row_sums, unit_rows
 from kpreason.experts.table import BY_NAME
 from kpreason.explain.findings import Clue
 from kpreason.features.texts import labels_of
 from kpreason.features.words import letter_runs, words
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask, distinct, groups, ints, numbered
-from kpreason.model.matrices import row_sums, unit_rows
 from kpreason.model.naming import with_article
 from kpreason.model.terms import Kind, factorize
 from kpreason.runs.run import Run

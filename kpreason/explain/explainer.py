@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from kpreason.compute.arrays import ints
 from kpreason.explain.account import Account, figure
 from kpreason.explain.clues import Clues
 from kpreason.explain.findings import Explanation
 from kpreason.explain.logic import Logic
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import ints
 from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.membership import Target
 from kpreason.model.naming import with_article
@@ -27,7 +27,6 @@ from kpreason.runs.traits import names_of
 
 _NOTABLE, _ROUNDING = 0.25, 0.01
 _FAR = {
-    "nearby": "what is said of an individual's neighbours, and of theirs",
     "diffusion": "the facts of an individual's wider neighbourhood",
     "reach": "the classes of those who are a few links away",
 }

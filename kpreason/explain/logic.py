@@ -3,8 +3,8 @@
 from collections import Counter
 from functools import cache, cached_property
 
+from kpreason.compute.arrays import distinct, ints
 from kpreason.explain.findings import Contradiction, ProofStep
-from kpreason.model.arrays import distinct, ints
 from kpreason.model.facts import Triple
 from kpreason.model.terms import Kind
 from kpreason.model.vocabulary import TYPE

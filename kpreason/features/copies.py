@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, components, concat, mix
+from kpreason.compute.matrices import Matrix, holders_hash, pattern, rarity, row_sums, scale_columns
 from kpreason.features.views import Views, together
-from kpreason.model.arrays import Ints, components, concat, mix
-from kpreason.model.matrices import Matrix, holders_hash, pattern, rarity, row_sums, scale_columns
 
 _ALIKE = 0.8
 """The share of two records' information that they must have in common: an id or a date may differ."""

@@ -8,10 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kpreason.features.views import Views
-from kpreason.features.words import word_counts, words
-from kpreason.model.arrays import Floats, Ints, concat
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Floats, Ints, concat
+from kpreason.compute.matrices import (
     Matrix,
     column_counts,
     entries,
@@ -25,6 +23,8 @@ from kpreason.model.matrices import (
     scale_columns,
     scale_rows,
 )
+from kpreason.features.views import Views
+from kpreason.features.words import word_counts, words
 from kpreason.model.naming import local_names
 from kpreason.model.terms import factorize, positions
 

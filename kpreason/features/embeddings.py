@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Floats, Ints, concat, distinct
+from kpreason.compute.arrays import Floats, Ints, concat, distinct
 from kpreason.model.errors import InputError
 from kpreason.model.terms import positions
 

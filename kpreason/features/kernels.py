@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats, Hashes, Ints, mix, numbered
+from kpreason.compute.matrices import Matrix, beside, matrix, pattern, scale_columns
 from kpreason.features.network import Evidence
 from kpreason.features.views import Views
-from kpreason.model.arrays import Floats, Hashes, Ints, mix, numbered
-from kpreason.model.matrices import Matrix, beside, matrix, pattern, scale_columns
 from kpreason.model.terms import checksums
 
 

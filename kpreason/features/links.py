@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, concat
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import describes, implied_steps, step_of
 from kpreason.model.naming import matching

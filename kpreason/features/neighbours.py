@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Ints, concat, rank_within
-from kpreason.model.matrices import Matrix, column_counts, matrix, pattern, row_blocks, unit_rows
+from kpreason.compute.arrays import Floats, Ints, concat, rank_within
+from kpreason.compute.matrices import Matrix, column_counts, matrix, pattern, row_blocks, unit_rows
 
 
 def nearest(features: Matrix, k: int) -> tuple[Ints, Ints, Ints]:

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, Mask, concat, distinct, follow, ints, pack, run_starts
 from kpreason.features.links import contents_of_parts, members_of_lists, with_implied
-from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, follow, ints, pack, run_starts
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import describes, step_of
 from kpreason.model.terms import Terms

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kpreason.model.arrays import Floats, Ints, concat, ints, locate
+from kpreason.compute.arrays import Floats, Ints, concat, ints, locate
 
 QUANTILES = 32
 """Numbers are cut into so many parts, and into halves, quarters and so on."""

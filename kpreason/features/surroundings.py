@@ -8,10 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from kpreason.features.network import Network
-from kpreason.features.views import Views, together
-from kpreason.model.arrays import Floats, Ints, concat, distinct
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Floats, Ints, concat, distinct
+from kpreason.compute.matrices import (
     Matrix,
     beside,
     highest_entries,
@@ -26,7 +24,9 @@ from kpreason.model.matrices import (
     tf_idf,
     unit_rows,
 )
-from kpreason.model.threads import in_threads
+from kpreason.compute.threads import in_threads
+from kpreason.features.network import Network
+from kpreason.features.views import Views, together
 
 _RESTART, _HOPS = 0.15, 5
 """Of a diffusion: the usual restart of personalised PageRank, and the steps after which little changes."""

@@ -8,11 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kpreason.features.embeddings import Embedder
-from kpreason.features.texts import descriptions
-from kpreason.features.views import View, Views, dense_view
-from kpreason.model.arrays import Floats, Ints, Mask, concat, locate, mix
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Floats, Ints, Mask, concat, locate, mix
+from kpreason.compute.matrices import (
     Matrix,
     beside,
     damped,
@@ -26,8 +23,11 @@ from kpreason.model.matrices import (
     with_columns,
     with_values,
 )
+from kpreason.compute.threads import in_threads, side_by_side
+from kpreason.features.embeddings import Embedder
+from kpreason.features.texts import descriptions
+from kpreason.features.views import View, Views, dense_view
 from kpreason.model.terms import Terms, factorize
-from kpreason.model.threads import in_threads, side_by_side
 
 GROUPS = (
     ("has", "count", "type"),

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import Ints, concat
 from kpreason.features.network import Network
 from kpreason.features.words import sampled
-from kpreason.model.arrays import Ints, concat
 from kpreason.model.naming import all_labels, local_names, matching
 from kpreason.model.terms import Kind, Terms
 from kpreason.reasoning.closure import Closure

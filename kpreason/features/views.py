@@ -11,10 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from kpreason.features.network import Network
-from kpreason.features.numbers import AXES, QUANTILES, Numbers, Scales, coordinates
-from kpreason.features.words import letter_runs, word_counts, words
-from kpreason.model.arrays import (
+from kpreason.compute.arrays import (
     NONE,
     Floats,
     Ints,
@@ -27,8 +24,11 @@ from kpreason.model.arrays import (
     run_ends,
     run_starts,
 )
+from kpreason.compute.matrices import Matrix, beside, column_counts, matrix, row_entries
+from kpreason.features.network import Network
+from kpreason.features.numbers import AXES, QUANTILES, Numbers, Scales, coordinates
+from kpreason.features.words import letter_runs, word_counts, words
 from kpreason.model.literals import literal_values
-from kpreason.model.matrices import Matrix, beside, column_counts, matrix, row_entries
 from kpreason.model.naming import local_names, naming_properties
 from kpreason.model.terms import Kind, Terms, factorize
 

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Ints, spans
-from kpreason.model.matrices import Matrix, matrix
+from kpreason.compute.arrays import Ints, spans
+from kpreason.compute.matrices import Matrix, matrix
 from kpreason.model.terms import factorize
 
 MOST_CHARACTERS = 4000

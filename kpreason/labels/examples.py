@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats, Ints, Mask, distinct, mix, rank_within
+from kpreason.compute.matrices import rarest, row_sums
 from kpreason.labels.giveaways import Giveaways
 from kpreason.labels.questions import Question
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Floats, Ints, Mask, distinct, mix, rank_within
-from kpreason.model.matrices import rarest, row_sums
 from kpreason.model.terms import Terms, checksums
 
 _FEWEST, _MOST = 10, 2500

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, Mask, concat, distinct
+from kpreason.compute.matrices import Matrix, matrix, pattern, row_sums
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.labels.wikidata import Denials
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct
 from kpreason.model.facts import Facts, Relation
-from kpreason.model.matrices import Matrix, matrix, pattern, row_sums
 
 
 @dataclass(frozen=True)

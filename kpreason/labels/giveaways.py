@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from kpreason.compute.arrays import NONE, Ints, distinct
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, distinct
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import implied_steps, step_of
 from kpreason.model.paths import transitive_closure

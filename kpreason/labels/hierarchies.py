@@ -3,9 +3,9 @@
 from functools import reduce
 from operator import or_
 
+from kpreason.compute.arrays import NONE, Ints, concat, distinct, ints
 from kpreason.labels import wikidata
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat, distinct, ints
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import NO_HIERARCHY, Target
 from kpreason.model.paths import transitive_closure

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import NONE, Floats, Ints, Mask, distinct
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import NONE, Floats, Ints, Mask, distinct
+from kpreason.compute.matrices import (
     Matrix,
     column_counts,
     entries,
@@ -23,6 +22,7 @@ from kpreason.model.matrices import (
     scale_columns,
     scale_rows,
 )
+from kpreason.labels.taxonomy import Taxonomy
 
 OVERLAP = 0.15
 """The share of members with two classes, or of a class outside its container, that wrong types can explain."""

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, Mask, components, concat, distinct, ints, mix, numbered, run_starts
+from kpreason.compute.matrices import Matrix, entries, matrix, pattern
 from kpreason.labels import hierarchies, wikidata
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask, components, concat, distinct, ints, mix, numbered, run_starts
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import describes, find_individuals
-from kpreason.model.matrices import Matrix, entries, matrix, pattern
 from kpreason.model.membership import Target
 from kpreason.model.naming import deprecated
 from kpreason.model.terms import Kind, Terms
@@ -84,10 +84,15 @@ class Taxonomy:
         """Without those in contradictions, whose classes would make any two seem to overlap."""
         return np.setdiff1d(np.flatnonzero(self.is_individual), self.closure.suspects, assume_unique=True)
 
+    @cached_property
+    def _describing(self) -> set[int]:
+        predicates = {*self.closure.facts.predicates, *self.closure.stated.predicates} - {self.target.predicate}
+        return {p for p in predicates if describes(p, self.terms)}
+
     def described(self, ids: Ints, facts: Facts | None = None) -> Mask:
         """Whether each has a fact of its own, other than the classes being learned. By default, deduced ones count."""
         facts, terms = facts or self.closure.facts, self.terms
-        own = [p for p in facts.predicates if describes(p, terms) and p != self.target.predicate]
+        own = [p for p in facts.predicates if p in self._describing]
         if len(ids) < len(terms) // 100:
             return np.isin(np.arange(len(ids)), concat([facts[p].follow(ids)[0] for p in own]))
         return terms.mask(concat([facts[p].columns[0] for p in own]))[ids]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, Mask
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
 

@@ -11,15 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from kpreason.compute.arrays import Floats, Ints, groups
+from kpreason.compute.matrices import Matrix, Products, column_counts, row_blocks
+from kpreason.compute.threads import in_threads
 from kpreason.learn.linear import RIDGE
 from kpreason.learn.minimise import minimise
-from kpreason.model.arrays import Floats, Ints, groups
-from kpreason.model.matrices import Matrix, Products, column_counts, row_blocks
-from kpreason.model.threads import in_threads
 
 _SPREAD, _REACH = 2.0, 2.0
 """The prior deviation of a log weight, since most say little and a few much; and how many of those it may move."""
-_STEPS, _MOST_COLUMNS = 12, 2500
+_STEPS, _MOST_COLUMNS = 12, 1200
 """Enough to find the few weights that matter."""
 _LEAST_NOISE = 0.16
 """With less, a model bends to reach each example, and a single neighbour can overturn it."""

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from kpreason.model.arrays import NONE, Floats, Ints, concat, distinct
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import NONE, Floats, Ints, concat, distinct
+from kpreason.compute.matrices import (
     Matrix,
     column_counts,
     keep_entries,

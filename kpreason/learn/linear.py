@@ -9,10 +9,10 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
+from kpreason.compute.arrays import NONE, Floats, Ints, Mask, run_starts
+from kpreason.compute.matrices import Indices, Matrix, entry_rows, matrix, under, with_values
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.workers import Workers
-from kpreason.model.arrays import NONE, Floats, Ints, Mask, run_starts
-from kpreason.model.matrices import Indices, Matrix, entry_rows, matrix, under, with_values
 from kpreason.model.paths import batches_of
 
 RIDGE = 0.4

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kpreason.model.arrays import Floats
+from kpreason.compute.arrays import Floats
 
 
 def minimise(

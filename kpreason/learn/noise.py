@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Ints, rank_within
+from kpreason.compute.arrays import Floats, Ints, rank_within
 
 _RARE, _MOST = 0.004, 0.15
 """Rates of wrong labels. Past the second, it is the experts that are wrong."""

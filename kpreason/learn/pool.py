@@ -14,10 +14,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from kpreason.learn.minimise import minimise
-from kpreason.learn.training import TrainingSet
-from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Floats, Ints, Mask
+from kpreason.compute.matrices import (
     Matrix,
     entries,
     entry_rows,
@@ -28,12 +26,14 @@ from kpreason.model.matrices import (
     total,
     values_at,
 )
+from kpreason.learn.minimise import minimise
+from kpreason.learn.training import TrainingSet
 
 Scores = Mapping[str, Matrix]
 """By expert: rows × classes."""
 _OFF = -1e4
 """The score of an empty place."""
-_MOST_ROWS = 5000
+_MOST_ROWS = 2500
 """Enough to fit a dozen weights."""
 _RARE = 0.004
 """A rate, or a variance, that is as good as none."""
@@ -210,7 +210,7 @@ def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -
         return float(standard @ standard / 2 - chosen[cells] @ np.log(likelihood)), gradient + standard / spread
 
     lowest, highest = np.repeat(_BOUNDS, [count, 1, 1, 1, 1], axis=0).T
-    found = minimise(loss, centre, _MOST_STEPS, lowest, highest=highest, tolerance=1e-9)
+    found = minimise(loss, centre, _MOST_STEPS, lowest, highest=highest, tolerance=1e-7)
     blind = -chosen[cells] @ np.log(shares[cells].clip(1e-9))
     misfit = loss(found)[0] - (((found - centre) / spread) ** 2).sum() / 2
     return found[:-1], float(expit(found[-1])), max(float(blind - misfit), 0)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Ints
-from kpreason.model.matrices import Matrix
+from kpreason.compute.arrays import Floats, Ints
+from kpreason.compute.matrices import Matrix
 
 _MOST_ROWS, _STEPS = 5000, 24
 """Enough to estimate shares from; and to come near the estimate, of which the last part is the least certain."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats
 from kpreason.learn.graph import Graph
-from kpreason.model.arrays import Floats
 from kpreason.model.progress import log
 
 

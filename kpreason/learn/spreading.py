@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats, Mask
+from kpreason.compute.matrices import reciprocal
 from kpreason.learn.graph import Graph
 from kpreason.learn.solver import propagate
-from kpreason.model.arrays import Floats, Mask
-from kpreason.model.matrices import reciprocal
 
 
 @dataclass(frozen=True)

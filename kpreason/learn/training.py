@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Ints, Mask, concat, rank_within
-from kpreason.model.matrices import Matrix, column_counts, entry_rows, keep_entries, rarest, under
+from kpreason.compute.arrays import Floats, Ints, Mask, concat, rank_within
+from kpreason.compute.matrices import Matrix, column_counts, entry_rows, keep_entries, rarest, under
 
 SHORTLIST = 16
 """Classes that are weighed for an individual. It has as many more for every _LABELS_A_LIST that examples have."""

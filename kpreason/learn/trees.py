@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from kpreason.model.arrays import Floats, Ints
-from kpreason.model.matrices import row_blocks
+from kpreason.compute.arrays import Floats, Ints
+from kpreason.compute.matrices import row_blocks
 
 _TREES, _DEPTH, _RATE, _PENALTY = 48, 4, 0.3, 4
 """Few and shallow, with long steps and a penalty on each leaf: the pool needs a ranking, and no last digit."""

@@ -14,10 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from kpreason.learn.graph import Relations
-from kpreason.learn.minimise import minimise
-from kpreason.model.arrays import Floats, numbered, pack
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Floats, numbered, pack
+from kpreason.compute.matrices import (
     Matrix,
     column_counts,
     entry_rows,
@@ -27,6 +25,8 @@ from kpreason.model.matrices import (
     row_sums,
     scale_rows,
 )
+from kpreason.learn.graph import Relations
+from kpreason.learn.minimise import minimise
 
 _SPREAD = 2.0
 """The prior deviation of a log weight: most relations say little, and a few say much."""

@@ -1,16 +1,18 @@
 """Where work is done: in threads here, or on a Dask cluster."""
 
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache, partial
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import cycle
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController, threadpool_limits
+import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be found)
+from threadpoolctl import ThreadpoolController
 
+from kpreason.compute.threads import in_threads
 from kpreason.model.errors import InputError, KpreasonError
-from kpreason.model.threads import in_threads
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -53,19 +55,39 @@ def _unwrap(wrapped: _Opaque) -> Any:
 
 
 def _run(task: Callable[[Any, Any], Any], shared: Any, item: _Opaque) -> Any:
-    with _libraries().limit(limits=1, user_api="blas"):
+    with _ONE_THREAD.held():
         return task(shared, item.value)
 
 
-@cache
-def _libraries() -> ThreadpoolController:
-    """To find them takes longer than a small task."""
-    return ThreadpoolController()
+class _OneThread:
+    """Limits BLAS from the first of any overlapping fits to the end of the last. Then the host program has it back."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+        self._libraries: Any = None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            self._libraries = self._libraries or ThreadpoolController()  # to find them takes longer than a small task
+            if not self._users:
+                self._limit.enter_context(self._libraries.limit(limits=1, user_api="blas"))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+_ONE_THREAD = _OneThread()
 
 
 @contextmanager
 def workers(scheduler: str | None = None) -> Iterator[Workers]:
-    with threadpool_limits(1, user_api="blas"):  # the dense matrices are small, and sums keep one order
+    with _ONE_THREAD.held():  # the dense matrices are small, and sums keep one order
         if scheduler is None:
             yield Workers()
             return

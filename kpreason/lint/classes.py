@@ -13,9 +13,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import NONE, Ints, concat, distinct, ints
 from kpreason.lint.report import Finding
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat, distinct, ints
 from kpreason.model.facts import Facts, Relation, Triple
 from kpreason.model.literals import literal_values, truth
 from kpreason.model.naming import labels

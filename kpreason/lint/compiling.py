@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import distinct, ints, pack
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import distinct, ints, pack
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.paths import transitive_closure
 from kpreason.model.terms import Kind, Terms

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from kpreason.compute.arrays import ints
 from kpreason.explain.findings import Contradiction
 from kpreason.lint.classes import unsatisfiable_classes
 from kpreason.lint.placing import placed
@@ -10,7 +11,6 @@ from kpreason.lint.report import CheckReport, Finding, UnusedAxiom
 from kpreason.lint.shapes import validate
 from kpreason.lint.spelling import ill_formed_literals, namespace_twins, prefixed_iris, unknown_terms
 from kpreason.lint.upkeep import deprecated_terms, hierarchy_loops
-from kpreason.model.arrays import ints
 from kpreason.model.facts import Facts
 from kpreason.model.naming import labels
 from kpreason.model.tables import says_more

@@ -15,8 +15,8 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import Ints, concat, distinct, ints
 from kpreason.lint.report import Finding
-from kpreason.model.arrays import Ints, concat, distinct, ints
 from kpreason.model.errors import KpreasonError
 from kpreason.model.naming import ends
 from kpreason.model.terms import Terms, as_term

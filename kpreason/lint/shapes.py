@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from kpreason.compute.arrays import concat, distinct, ints, numbered
 from kpreason.lint.compiling import Compiled, as_input
 from kpreason.lint.report import Finding, UnusedAxiom
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat, distinct, ints, numbered
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.naming import user_languages
 from kpreason.model.tables import count

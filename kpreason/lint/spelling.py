@@ -7,9 +7,9 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import concat, ints
 from kpreason.lint.report import Finding
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat, ints
 from kpreason.model.facts import Facts
 from kpreason.model.literals import ill_formed
 from kpreason.model.tables import count

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from kpreason.compute.arrays import concat, groups, ints
 from kpreason.lint.report import Finding
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat, groups, ints
 from kpreason.model.facts import Facts
 from kpreason.model.naming import deprecated
 from kpreason.model.tables import count, some

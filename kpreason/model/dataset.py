@@ -9,7 +9,7 @@ from operator import or_
 
 import numpy as np
 
-from kpreason.model.arrays import Ints, concat, groups, mix
+from kpreason.compute.arrays import Ints, concat, groups, mix
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
 from kpreason.model.verdicts import Verdicts

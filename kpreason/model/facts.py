@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kpreason.model.arrays import (
+from kpreason.compute.arrays import (
     NONE,
     Ints,
     Mask,

@@ -7,8 +7,8 @@ from xml.parsers.expat import ExpatError, ParserCreate
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import Ints, Mask, distinct
 from kpreason.model import times
-from kpreason.model.arrays import Ints, Mask, distinct
 from kpreason.model.terms import Kind, Terms, taken_apart
 from kpreason.model.vocabulary import OWL, RDF, RDFS, XSD
 

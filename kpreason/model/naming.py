@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Ints, concat, ints
+from kpreason.compute.arrays import Ints, concat, ints
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Kind, Terms
 from kpreason.model.vocabulary import OWL, RDFS, SKOS

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kpreason.model.arrays import Ints, concat, distinct, flip, pack, ranges_of, spans, unpack
+from kpreason.compute.arrays import Ints, concat, distinct, flip, pack, ranges_of, spans, unpack
 from kpreason.model.facts import Relation
 
 _BATCH = 1 << 20  # pairs made at once, so that a caller can stop long before a hub has filled the memory

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kpreason.model.arrays import Hashes, Ints, Mask, ints
+from kpreason.compute.arrays import Hashes, Ints, Mask, ints
 from kpreason.model.vocabulary import FIXED_TERMS, PREFIXES, RDF, RESERVED_NAMESPACES, XSD
 
 _SOME, _FEW, _MOST_REMEMBERED = 500, 40, 10_000

@@ -11,8 +11,8 @@ from hashlib import sha256
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats, Ints, Mask, groups, mix
+from kpreason.compute.matrices import entries, row_sums
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Floats, Ints, Mask, groups, mix
-from kpreason.model.matrices import entries, row_sums
 from kpreason.predict.crowds import LEAST_CROWD, PLAUSIBLE, SURE
 from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.model import Model

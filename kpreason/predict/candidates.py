@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Floats, Ints, Mask
+from kpreason.compute.matrices import Matrix, matrix, pattern, row_sums, scale_columns, scale_rows
 from kpreason.features.views import Views
 from kpreason.labels.taxonomy import declared_classes
-from kpreason.model.arrays import NONE, Floats, Ints, Mask
-from kpreason.model.matrices import Matrix, matrix, pattern, row_sums, scale_columns, scale_rows
 from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.parents import Parents
 

@@ -9,11 +9,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from kpreason.experts.problem import Problem
-from kpreason.features.views import View, Views, together
-from kpreason.model.arrays import Floats, Ints, Mask, concat, locate
-from kpreason.model.facts import Relation
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Floats, Ints, Mask, concat, locate
+from kpreason.compute.matrices import (
     Matrix,
     beside,
     column_counts,
@@ -25,6 +22,9 @@ from kpreason.model.matrices import (
     with_columns,
     with_values,
 )
+from kpreason.experts.problem import Problem
+from kpreason.features.views import View, Views, together
+from kpreason.model.facts import Relation
 
 KINDS = ("has", "value", "content", "word", "number", "linked type", "type", "name", "name form", "origin")
 FORWARD, BACKWARD, NEITHER = range(3)

@@ -4,11 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats, Ints, Mask, among, distinct, numbered, pack, rank_within
+from kpreason.compute.matrices import row_entries
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Floats, Ints, Mask, among, distinct, numbered, pack, rank_within
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import row_entries
 from kpreason.predict.guesses import Guesses
 
 STEPS = 1000

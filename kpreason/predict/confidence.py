@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from kpreason.model.arrays import Floats, Ints, Mask
+from kpreason.compute.arrays import Floats, Ints, Mask
 
 FILE = Path(__file__).with_name("coefficients.json")
 Coefficients = Mapping[str, float]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Ints, Mask, concat, locate, pack, rank_within, unpack
-from kpreason.model.matrices import Matrix, Products, gram, matrix, row_blocks
+from kpreason.compute.arrays import Floats, Ints, Mask, concat, locate, pack, rank_within, unpack
+from kpreason.compute.matrices import Matrix, Products, gram, matrix, row_blocks
 from kpreason.predict.confidence import DOUBTS, Accounts, Basis, shipped
 
 SURE = 0.9

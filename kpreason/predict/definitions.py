@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, Mask, concat, distinct, groups, numbered
 from kpreason.labels.exclusions import Exclusions
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask, concat, distinct, groups, numbered
 from kpreason.model.facts import Relation
 from kpreason.model.literals import literal_values
 from kpreason.model.paths import transitive_closure

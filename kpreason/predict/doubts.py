@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kpreason.model.arrays import Floats, Ints, Mask, pack, run_starts
-from kpreason.model.matrices import entries, keep_entries, row_entries, row_sums, values_at
+from kpreason.compute.arrays import Floats, Ints, Mask, pack, run_starts
+from kpreason.compute.matrices import entries, keep_entries, row_entries, row_sums, values_at
 from kpreason.predict.candidates import Candidates
 from kpreason.predict.census import Census
 
@@ -17,8 +17,8 @@ _MOST_SURPRISE = 4.0
 """In nats: one in fifty. What is rarer among the examples is hardly less likely in a new batch."""
 _TELLING = 2.0
 """In nats: a fact tells a class in full if it is seven times as common there as elsewhere."""
-_AS_HIGH = 0.15
-"""Scores are as high as each other if they differ by less than this part of the examples' mean."""
+_FAR_BELOW = 0.5
+"""The part of the examples' mean score by which one must fall short to count in full. Like examples score alike."""
 _LEAST_CROWD = 3
 """Candidates of a class that show what a source is like."""
 _RESOLUTION = 1000
@@ -56,13 +56,14 @@ class Usual:
     def lowness(self, classes: Ints, scores: Floats) -> Floats:
         """In nats: how rare so low a score is among the examples. It is 0 from their median on."""
         lower, examples = self.ranks(classes, scores)
-        return np.asarray(np.log((examples + 1) / (2 * lower + 1)).clip(0, _MOST_SURPRISE))
+        means = self.mean_scores[classes]
+        shortfall = ((means - scores) / (_FAR_BELOW * abs(means) + 1 / _RESOLUTION)).clip(0, 1)
+        return np.asarray(np.log((examples + 1) / (2 * lower + 1)).clip(0, _MOST_SURPRISE) * shortfall)
 
     def ranks(self, classes: Ints, scores: Floats) -> tuple[Ints, Ints]:
         """How many of the class's examples score no higher, and how many there are."""
         first, end = (self.scores.searchsorted(pack(classes + later, 0)) for later in (0, 1))
-        raised = _packed(classes, scores + _AS_HIGH * abs(self.mean_scores[classes]))
-        return self.scores.searchsorted(raised, "right") - first, end - first
+        return self.scores.searchsorted(_packed(classes, scores), "right") - first, end - first
 
 
 def _packed(classes: Ints, scores: Floats) -> Ints:

@@ -8,15 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, concat
+from kpreason.compute.matrices import Matrix, matrix
+from kpreason.compute.threads import in_threads
 from kpreason.experts import table
 from kpreason.experts.problem import Opinion, Problem
 from kpreason.learn.pool import Pool, Scores, fit_pool
-from kpreason.model.arrays import NONE, concat
-from kpreason.model.matrices import Matrix, matrix
-from kpreason.model.threads import in_threads
 
-_SETTLED = 0.99
-"""If the quick experts are right for this share of the examples, the others would only cost time."""
+_SETTLED = 0.96
+"""If the quick experts are right for this share of the examples, any others would only cost time."""
+_NEARLY_SETTLED = 0.88
+"""From this share on, trees would."""
+_PILOT = 2500
+"""Examples on which that is tried."""
 _LEAD_OF_A_NAME = 6.0
 """The log-odds by which the name that fits an individual best leads one that does not fit, on average."""
 _LEAST_FIT = 0.1
@@ -27,6 +31,8 @@ _LEAST_FIT = 0.1
 class Ensemble:
     problem: Problem
     opinions: Mapping[str, Opinion]
+    earlier: Ensemble | None = None
+    """Before the last stage, with any pool that was fitted then."""
 
     @staticmethod
     def of(problem: Problem, without: Collection[str]) -> Ensemble:
@@ -40,17 +46,21 @@ class Ensemble:
         if np.count_nonzero(problem.training.sizes) == 1:  # the others tell classes apart
             return found
         found = found._with(table.QUICK, without)
-        return found if found._accuracy >= _SETTLED else found._with({**table.SLOW, **table.BY_LINKS}, without)
+        if (accuracy := found._accuracy) >= _SETTLED:
+            return found
+        return found._with({**table.SLOW, **table.BY_LINKS}, [*without, *["trees"] * (accuracy >= _NEARLY_SETTLED)])
 
     def _with(self, stage: table.Stage, without: Collection[str]) -> Ensemble:
         names = [name for name in stage if name not in without]
         found = zip(names, in_threads(lambda name: stage[name](self.problem, self.opinions), names), strict=True)
-        return replace(self, opinions={**self.opinions, **{name: own for name, own in found if own is not None}})
+        new = {name: own for name, own in found if own is not None}
+        return replace(self, opinions={**self.opinions, **new}, earlier=self) if new else self
 
     def for_newcomers(self) -> Ensemble:
         """The experts that can score an individual which they have not seen."""
         able = {name: own for name, own in self.opinions.items() if own.weights is not None or name in table.BY_NAME}
-        return self if len(able) == len(self.opinions) else replace(self, opinions=able)
+        same = (own for own in (self, self.earlier) if own and own.opinions.keys() == able.keys())
+        return next(same, None) or replace(self, opinions=able)
 
     @property
     def scores(self) -> Scores:
@@ -84,9 +94,10 @@ class Ensemble:
     @property
     def _accuracy(self) -> float:
         training = self.problem.training
-        ranking = self.pool.rank({name: own[: training.examples] for name, own in self.scores.items()})
+        counts = training.counts[:_PILOT]
+        ranking = self.pool.rank({name: own[: len(counts)] for name, own in self.scores.items()})
         is_right = (ranking.looked_up(training.labels) * (ranking.shares() > 0.5)).max(axis=1)
-        return float(is_right @ training.counts / (training.counts.sum() + 1))
+        return float(is_right @ counts / (counts.sum() + 1))
 
     @property
     def _barred(self) -> Matrix:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kpreason.model.arrays import NONE, Floats, Ints, Mask, concat, locate, numbered, pack, reduced, unpack
+from kpreason.compute.arrays import NONE, Floats, Ints, Mask, concat, locate, numbered, pack, reduced, unpack
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.vocabulary import TYPE
 

@@ -8,6 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, Mask, concat, distinct, ints
+from kpreason.compute.matrices import column_counts, entries
 from kpreason.features.embeddings import Embedder
 from kpreason.features.network import Evidence
 from kpreason.labels import hierarchies, wikidata
@@ -16,9 +18,7 @@ from kpreason.labels.giveaways import Giveaways
 from kpreason.labels.questions import OVERLAP, Question, most_specific
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, ints
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import column_counts, entries
 from kpreason.model.settings import Predicting
 from kpreason.model.terms import Kind
 from kpreason.reasoning.shapes.graph import shape_and_rule_terms

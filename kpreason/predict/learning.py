@@ -7,16 +7,25 @@ from dataclasses import replace
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Floats, Ints
+from kpreason.compute.matrices import (
+    Matrix,
+    column_counts,
+    entries,
+    highest_entries,
+    pattern,
+    rarest,
+    values_at,
+    widened,
+)
+from kpreason.compute.threads import in_threads, side_by_side
 from kpreason.experts.other_classes import other_classes
 from kpreason.experts.problem import Problem
 from kpreason.labels.questions import Question
 from kpreason.learn.noise import Noise
 from kpreason.learn.pool import Ranking, Scores
 from kpreason.learn.shift import Rows, class_shift
-from kpreason.model.arrays import NONE, Floats, Ints
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Matrix, column_counts, entries, highest_entries, pattern, rarest, values_at, widened
-from kpreason.model.threads import in_threads, side_by_side
 from kpreason.predict.candidates import Candidates
 from kpreason.predict.census import Census, PlainFacts
 from kpreason.predict.confidence import Accounts, Basis

@@ -8,9 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kpreason.learn.noise import Noise
-from kpreason.model.arrays import Floats, Ints, Mask, locate
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Floats, Ints, Mask, locate
+from kpreason.compute.matrices import (
     Matrix,
     column_counts,
     entries,
@@ -21,6 +20,7 @@ from kpreason.model.matrices import (
     row_sums,
     scale_rows,
 )
+from kpreason.learn.noise import Noise
 from kpreason.predict.candidates import Candidates
 from kpreason.predict.confidence import Accounts, shipped
 from kpreason.predict.crowds import Crowds, Standing

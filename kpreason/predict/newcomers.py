@@ -8,6 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, concat
+from kpreason.compute.matrices import Matrix, highest_products, scale_rows
 from kpreason.experts.svm import shortlists
 from kpreason.features.coverage import ClassNames
 from kpreason.features.links import records_of
@@ -18,9 +20,7 @@ from kpreason.features.views import Views
 from kpreason.learn.linear import linear_scores
 from kpreason.learn.pool import Scores
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat
 from kpreason.model.individuals import step_of
-from kpreason.model.matrices import Matrix, highest_products, scale_rows
 from kpreason.predict.candidates import Candidates
 from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.scoring import Scorer

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, Mask, concat, distinct, ints
+from kpreason.compute.matrices import Matrix, column_counts, entries, keep_entries, pattern, scale_rows, widened
 from kpreason.labels.questions import OVERLAP, Question, most_specific
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask, concat, distinct, ints
-from kpreason.model.matrices import Matrix, column_counts, entries, keep_entries, pattern, scale_rows, widened
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import NONE, Ints, Mask, concat, distinct
+from kpreason.compute.matrices import Matrix, column_counts, entries, matrix, widened
 from kpreason.experts.names import name_keys
 from kpreason.experts.problem import Problem
 from kpreason.experts.relations import Relator
@@ -15,14 +17,12 @@ from kpreason.labels.examples import Examples, shuffled
 from kpreason.labels.questions import Question
 from kpreason.learn.training import TrainingSet
 from kpreason.learn.workers import Workers
-from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import Matrix, column_counts, entries, matrix, widened
 from kpreason.predict.knowledge import Knowledge
 
 _MOST_EXAMPLES = 40_000
 """Past this, accuracy grows by tenths of a point and the cost linearly."""
-_MOST_FOR_BROAD_CLASSES = 2500
+_MOST_FOR_BROAD_CLASSES = 1200
 """Broad classes are few, and far apart."""
 
 
@@ -37,7 +37,9 @@ def pose(knowledge: Knowledge, question: Question, candidates: Ints, workers: Wo
     sample = Examples.of(question, taxonomy, knowledge.giveaways, knowledge.decided, most)
     examples, taught = question.members[sample.rows], taxonomy.classes[question.classes]
     members = (
-        question.members if question.may_lack_some else np.intersect1d(question.members, knowledge.audited.columns[0])
+        question.members
+        if question.may_lack_some and is_first
+        else np.intersect1d(question.members, knowledge.audited.columns[0])
     )
     others = np.setdiff1d(concat([candidates, members]), examples)
     individuals, classes = concat([examples, others[shuffled(others, terms)]]), concat([taught, unused])
@@ -51,12 +53,13 @@ def pose(knowledge: Knowledge, question: Question, candidates: Ints, workers: Wo
     labels = matrix(*by_term(question.labels).follow(examples), shape)
 
     views, is_candidate = Views(knowledge.evidence(question).around(individuals)), np.isin(individuals, candidates)
-    if not _are_named_alike(views, is_candidate, labels_of(taxonomy.closure, classes)[1]):
+    class_labels = labels_of(taxonomy.closure, classes)
+    if not _are_named_alike(views, is_candidate, class_labels[1]):
         views = Views(views.network, reads_iris=False)
     relator = Relator(taxonomy, taught, views, settings, knowledge.pairs)
     options = relator.options()
     found = options if settings.method == "svm" and settings.kernels else own_views(views, knowledge.embedder) + options
-    wanted = distinct(name_keys(taxonomy, classes))
+    wanted = distinct(name_keys(class_labels[1], terms))
     is_broad = column_counts(question.below[question.classes])[taxonomy.number[classes]] > 0
     is_untyped = is_candidate | (known @ is_broad > 0)
     kept = [_telling(view, is_untyped) | np.isin(view.keys(terms), wanted) for view in found]
@@ -67,6 +70,7 @@ def pose(knowledge: Knowledge, question: Question, candidates: Ints, workers: Wo
         workers=workers,
         individuals=individuals,
         classes=classes,
+        class_labels=class_labels,
         is_exclusive=question.is_exclusive,
         training=TrainingSet(labels, sample.counts / np.bincount(first)[first], first),
         known=known,

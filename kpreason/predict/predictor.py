@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, among, concat
+from kpreason.compute.matrices import entries, row_sums
 from kpreason.experts.table import SLOW
 from kpreason.labels.questions import find_questions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.workers import Workers
-from kpreason.model.arrays import NONE, Ints, among, concat
-from kpreason.model.matrices import entries, row_sums
 from kpreason.model.progress import progress
 from kpreason.predict.coherence import lifted
 from kpreason.predict.guesses import Guesses
@@ -21,6 +21,9 @@ from kpreason.predict.model import Model
 from kpreason.predict.posing import pose
 from kpreason.predict.scoring import LEAST
 from kpreason.predict.verdicts import Audit
+
+_ONLY_AT_FIRST = (*SLOW, "other classes", "mentions", "definitions")
+"""Experts that broad classes do without."""
 
 
 def fit(knowledge: Knowledge, workers: Workers, without: Collection[str] = ()) -> list[Model]:
@@ -33,7 +36,7 @@ def fit(knowledge: Knowledge, workers: Workers, without: Collection[str] = ()) -
             is_learnable = len(question.members) > 1 or (not models and len(candidates) and knowledge.is_starting)
             if is_learnable and (len(candidates) or not models):
                 problem = pose(knowledge, question, candidates, workers, is_first=not models)
-                models.append(learn(knowledge, question, problem, [*without, *SLOW] if models else without))
+                models.append(learn(knowledge, question, problem, [*without, *_ONLY_AT_FIRST] if models else without))
             advance(1)
     return models
 

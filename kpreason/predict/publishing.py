@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from kpreason.compute.arrays import Floats, Ints, among, concat, pack, rank_within
+from kpreason.compute.matrices import entries
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Floats, Ints, among, concat, pack, rank_within
-from kpreason.model.matrices import entries
 from kpreason.predict.coherence import STEPS, coherent, lifted, most_specific, under_their_supers, without_loops
 from kpreason.predict.guesses import Guesses
 from kpreason.predict.knowledge import Knowledge

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import Ints, distinct, locate, numbered, pack
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, distinct, locate, numbered, pack
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Terms
 from kpreason.predict.guesses import Guesses
@@ -66,6 +66,11 @@ def _published(graph: Facts, predicate: int, terms: Terms) -> Guesses:
     levels, level_of = numbered(literals)
     values = terms.decode(levels).str.extract(r'^"([^"]*)"').cast(pl.Float64, strict=False).fill_null(0).to_numpy()
     return Guesses.of(pairs[owners] >> 32, pairs[owners] & 0xFFFFFFFF, values[level_of])
+
+
+def statements_about(graph: Facts, predicate: int, individuals: Ints) -> Ints:
+    statements = graph[v.SUBJECT].subjects(individuals)
+    return statements[graph[v.PREDICATE].holds(statements, predicate)]
 
 
 def _statements(graph: Facts, predicate: int) -> tuple[Ints, Ints]:

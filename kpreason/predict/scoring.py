@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
+from kpreason.compute.arrays import Floats, Ints, Mask
+from kpreason.compute.matrices import Matrix, entries, keep_entries, pattern, row_sums, values_at
 from kpreason.labels.exclusions import Exclusions
 from kpreason.learn.pool import Pool, Ranking, Scores, log_odds
-from kpreason.model.arrays import Floats, Ints, Mask
-from kpreason.model.matrices import Matrix, entries, keep_entries, pattern, row_sums, values_at
 from kpreason.predict.candidates import Candidates
 from kpreason.predict.census import Census
 from kpreason.predict.confidence import DOUBTS, Accounts, Basis

@@ -12,11 +12,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, log_expit, softmax
 
-from kpreason.labels.questions import OVERLAP
-from kpreason.learn.pool import log_odds
-from kpreason.model.arrays import Floats, Ints, Mask, among, concat, groups, ints
-from kpreason.model.facts import Relation
-from kpreason.model.matrices import (
+from kpreason.compute.arrays import Floats, Ints, Mask, among, concat, groups, ints
+from kpreason.compute.matrices import (
     Matrix,
     beside,
     column_counts,
@@ -27,6 +24,9 @@ from kpreason.model.matrices import (
     values_at,
     with_values,
 )
+from kpreason.labels.questions import OVERLAP
+from kpreason.learn.pool import log_odds
+from kpreason.model.facts import Relation
 from kpreason.predict.census import Census
 from kpreason.predict.crowds import Crowds
 from kpreason.predict.guesses import Guesses

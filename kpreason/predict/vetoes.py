@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, Mask, among, rank_within
 from kpreason.labels.exclusions import Exclusions
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask, among, rank_within
 from kpreason.model.facts import Facts
 from kpreason.predict.coherence import most_specific
 from kpreason.predict.definitions import against_definitions

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyoxigraph as ox
 
-from kpreason.model.arrays import Ints, ints
+from kpreason.compute.arrays import Ints, ints
 from kpreason.model.errors import LimitError
 from kpreason.model.literals import literal_values
 from kpreason.model.terms import Terms

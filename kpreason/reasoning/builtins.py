@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Ints, Mask, groups, numbered, pack, unpack
+from kpreason.compute.arrays import Ints, Mask, groups, numbered, pack, unpack
 from kpreason.model.errors import InputError
 from kpreason.model.literals import KNOWN_DATATYPES, holds, literal_values, truth
 from kpreason.model.terms import Kind, Terms

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, among, concat, distinct
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, among, concat, distinct
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Kind, Terms
 from kpreason.reasoning.contradictions import Violations, suspects

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kpreason.model.arrays import Ints, concat, distinct
+from kpreason.compute.arrays import Ints, concat, distinct
 from kpreason.model.facts import Facts, Triple
 from kpreason.model.terms import Kind
 from kpreason.model.vocabulary import SAME_AS, TYPE

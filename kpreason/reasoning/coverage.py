@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from kpreason.compute.arrays import ints
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import ints
 from kpreason.model.facts import Triple
 from kpreason.model.literals import OWL_DATATYPES
 from kpreason.model.terms import Kind

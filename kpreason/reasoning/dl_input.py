@@ -9,8 +9,8 @@ import re
 import numpy as np
 import polars as pl
 
+from kpreason.compute.arrays import Ints, concat, distinct, ints
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, concat, distinct, ints
 from kpreason.model.facts import Facts
 from kpreason.model.paths import transitive_closure
 from kpreason.model.terms import Kind, Terms

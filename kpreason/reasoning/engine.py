@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from kpreason.model.arrays import concat, distinct
+from kpreason.compute.arrays import concat, distinct
 from kpreason.model.errors import LimitError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.paths import new_paths

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kpreason.model.arrays import NONE, Ints, components, concat, distinct, ints, locate, ranges_of, run_starts
+from kpreason.compute.arrays import NONE, Ints, components, concat, distinct, ints, locate, ranges_of, run_starts
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.literals import literal_values
 from kpreason.model.terms import Kind, Terms, factorize

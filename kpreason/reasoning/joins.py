@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from kpreason.model.arrays import Ints, Mask, among, concat, groups, pack, ranges_of, spans, unpack
+from kpreason.compute.arrays import Ints, Mask, among, concat, groups, pack, ranges_of, spans, unpack
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.paths import batches_of
 from kpreason.model.terms import Terms

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from kpreason.model.arrays import NONE, Ints, among, concat, distinct, locate, run_ends, run_starts
+from kpreason.compute.arrays import NONE, Ints, among, concat, distinct, locate, run_ends, run_starts
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Terms
 from kpreason.model.vocabulary import FIRST, LIST_CELL, LIST_MEMBER, NIL, REST

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kpreason.model.arrays import distinct, ints
+from kpreason.compute.arrays import distinct, ints
 from kpreason.model.errors import LimitError
 from kpreason.model.facts import Facts
 from kpreason.model.progress import log

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kpreason.model.arrays import Ints, groups, ints
+from kpreason.compute.arrays import Ints, groups, ints
 from kpreason.model.facts import Facts, Triple
 from kpreason.model.terms import Kind
 from kpreason.reasoning.engine import Engine

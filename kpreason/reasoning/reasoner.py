@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from kpreason.compute.arrays import distinct
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import distinct
 from kpreason.model.facts import Facts
 from kpreason.model.literals import KNOWN_DATATYPES, OWL_DATATYPES, ill_formed
 from kpreason.model.settings import Reasoning

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kpreason.compute.arrays import ints
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import ints
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts
 from kpreason.model.literals import KNOWN_DATATYPES

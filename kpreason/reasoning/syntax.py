@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from kpreason.compute.arrays import ints
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import ints
 from kpreason.model.facts import Triple
 from kpreason.model.terms import Kind
 from kpreason.model.vocabulary import SH

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import Ints
 from kpreason.labels.hierarchies import vocabulary_terms
 from kpreason.model import naming
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Kind, Terms
 

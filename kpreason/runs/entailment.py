@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, Mask, distinct
 from kpreason.labels.hierarchies import pairs_of
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, Mask, distinct
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.membership import Target
 from kpreason.model.terms import Terms

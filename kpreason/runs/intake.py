@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import Mask, concat
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Mask, concat
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import ForbiddenError
 from kpreason.model.facts import Facts

@@ -8,9 +8,9 @@ from itertools import compress
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, concat, distinct
+from kpreason.compute.matrices import entries
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Ints, concat, distinct
-from kpreason.model.matrices import entries
 from kpreason.model.settings import Predicting
 from kpreason.predict.asking import crowds_of, worth_asking
 from kpreason.predict.coherence import most_specific

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from kpreason.compute.arrays import concat
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.facts import Facts
 from kpreason.model.individuals import find_individuals

@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
+from kpreason.compute.arrays import Ints, distinct
 from kpreason.features.embeddings import Embedder, model_folder
 from kpreason.labels.exclusions import Exclusions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.workers import workers
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, distinct
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Relation
@@ -27,7 +27,7 @@ from kpreason.predict.publishing import publishable
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
 from kpreason.reasoning.shapes.spelling import Spelling
-from kpreason.runs.names import Names
+from kpreason.runs.lookup import Lookup
 from kpreason.runs.targets import wanted
 from kpreason.store.cache import load_arrays, pack_texts, save_arrays, unpack_texts
 from kpreason.store.nquads import in_memory
@@ -93,15 +93,15 @@ def requests(
     snapshot: Snapshot, closure: Closure, settings: Predicting, *, lenient: bool, for_fitting: bool = True
 ) -> list[Request]:
     """`lenient` is for the settings of an earlier run: their names may have left the store, and nothing is fetched."""
-    names, same = Names(snapshot, lenient=lenient), closure.aliases.representative
-    weights = {_relation(name, names, snapshot, settings): weight for name, weight in settings.weights.items()}
+    lookup, same = Lookup(snapshot, lenient=lenient), closure.aliases.representative
+    weights = {_relation(name, lookup, snapshot, settings): weight for name, weight in settings.weights.items()}
     pairs = [Relation.of(*same(_selected(snapshot, query, "--pairs", 2))) for query in settings.pairs if for_fitting]
     among = same(_selected(snapshot, settings.among, "--among", 1)[0]) if settings.among and for_fitting else None
     embedder = Embedder(model_folder(settings.embeddings, download=False)) if settings.embeddings else None
     found = wanted(snapshot, settings, lenient=lenient)
-    names.properties(settings.label_properties)
-    excluded = same(names.values(settings.exclude_classes, [own.target for own in found]))
-    shared = excluded, same(names.properties(settings.ignore)), among, pairs, embedder
+    lookup.properties(settings.label_properties)
+    excluded = same(lookup.values(settings.exclude_classes, [own.target for own in found]))
+    shared = excluded, same(lookup.properties(settings.ignore)), among, pairs, embedder
     settings = replace(settings, weights=weights)
     return [Request(snapshot, settings, own.target, distinct(same(own.classes)), *shared) for own in found]
 
@@ -123,14 +123,14 @@ def _kept(embedder: Embedder | None, snapshot: Snapshot) -> Iterator[None]:
             save_arrays(path, {"texts": pack_texts(texts), "vectors": vectors})
 
 
-def _relation(name: str, names: Names, snapshot: Snapshot, settings: Predicting) -> str:
+def _relation(name: str, lookup: Lookup, snapshot: Snapshot, settings: Predicting) -> str:
     made = [f"kernel:{kernel}" for kernel in settings.kernels] + [f"pairs:{i + 1}" for i in range(len(settings.pairs))]
     if name.startswith(("kernel:", "pairs:")):
         if name not in made:
             raise InputError(f"A weight is given for {name}, but no --kernel or --pairs makes that relation.")
         return name
     _, way, term = ["", "", name] if len(parts := re.split(r"^(\^|link:|words:)", name)) == 1 else parts
-    return way + snapshot.terms[int(names.properties([term])[0])]
+    return way + snapshot.terms[int(lookup.properties([term])[0])]
 
 
 def _selected(snapshot: Snapshot, query: str, option: str, width: int) -> Ints:

@@ -23,6 +23,7 @@ from kpreason.predict.guesses import Guesses
 from kpreason.predict.reification import published_by_predicate
 from kpreason.reasoning.closure import Closure
 from kpreason.reasoning.reasoner import Reasoner
+from kpreason.runs.lookup import Lookup
 from kpreason.runs.names import Names
 from kpreason.runs.settings import last_predicting, last_reasoning
 from kpreason.runs.targets import wanted
@@ -112,6 +113,10 @@ class Run(Snapshot):
     @property
     def names(self) -> Names:
         return Names(self)
+
+    @property
+    def lookup(self) -> Lookup:
+        return Lookup(self)
 
     @cached_property
     def targets(self) -> list[Target]:

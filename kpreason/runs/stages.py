@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from kpreason.compute.arrays import among, distinct
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, among, distinct
 from kpreason.model.errors import LimitError, ReasonerError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.settings import Predicting, for_fitting
 from kpreason.predict.guesses import Guesses
-from kpreason.predict.reification import reified, under_every_name
+from kpreason.predict.reification import reified, statements_about, under_every_name
 from kpreason.runs.entailment import is_denied, is_known, is_ruled_out
 from kpreason.runs.reports import Changes, PredictReport, ReasonReport
 from kpreason.runs.run import Run
@@ -149,15 +149,10 @@ def with_first_answers(run: Run, answers: Mapping[int, Guesses]) -> Run:
     graph = run.dataset[v.PREDICTED]
     for p, guesses in answers.items():
         individuals = distinct(guesses.individuals)
-        graph -= graph.about(_statements(graph, p, individuals)) | graph.only([p]).about(individuals)
+        graph -= graph.about(statements_about(graph, p, individuals)) | graph.only([p]).about(individuals)
     new = reified(answers, run.terms, Facts())
     (true,) = run.terms.encode([f'"true"^^<{v.XSD}boolean>'])
     return run.with_graph(v.PREDICTED, graph | new | Facts.of(new[v.SUBJECT].columns[0], v.PROVISIONAL, int(true)))
-
-
-def _statements(graph: Facts, p: int, individuals: Ints) -> Ints:
-    statements = graph[v.SUBJECT].subjects(individuals)
-    return statements[graph[v.PREDICATE].holds(statements, p)]
 
 
 def cleared(run: Run) -> Run:

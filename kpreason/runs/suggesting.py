@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import NONE, Ints, distinct, ints
 from kpreason.labels.hierarchies import pairs_of
 from kpreason.labels.wikidata import Denials
-from kpreason.model.arrays import NONE, Ints, distinct, ints
 from kpreason.model.errors import InputError, LimitError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import find_individuals

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit, rel_entr
 
+from kpreason.compute.arrays import Floats, Ints, Mask, among, concat, distinct, locate, numbered, pack, rank_within
+from kpreason.compute.matrices import column_counts, entries, pattern, row_sums, with_columns
 from kpreason.features.views import View, Views
 from kpreason.labels.questions import OVERLAP
 from kpreason.labels.taxonomy import Taxonomy
-from kpreason.model.arrays import Floats, Ints, Mask, among, concat, distinct, locate, numbered, pack, rank_within
 from kpreason.model.facts import Relation
-from kpreason.model.matrices import column_counts, entries, pattern, row_sums, with_columns
 from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.model import Model
 from kpreason.runs.run import Run

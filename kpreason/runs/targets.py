@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, Mask, concat, distinct
 from kpreason.labels import wikidata
 from kpreason.labels.hierarchies import usual_hierarchies, vocabulary_terms
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.individuals import describes, find_individuals
@@ -19,7 +19,7 @@ from kpreason.model.naming import matching, naming_properties
 from kpreason.model.settings import Predicting
 from kpreason.model.terms import Kind
 from kpreason.reasoning.shapes.graph import shape_and_rule_terms
-from kpreason.runs.names import Names
+from kpreason.runs.lookup import Lookup
 from kpreason.store.snapshot import Snapshot
 
 _ORDERING = r"(?i)broader|narrower|subclass|parent|P279|P127"
@@ -41,13 +41,13 @@ def wanted(snapshot: Snapshot, settings: Predicting, *, lenient: bool = True) ->
     found: dict[int, Wanted] = {}
     own = {settings.property: (settings.hierarchy, *settings.classes)}
     for place, (name, (hierarchy, *classes)) in enumerate([*own.items(), *settings.earlier.items()]):
-        names = Names(snapshot, lenient=lenient or place > 0)
-        predicates = names.properties([name], may_be_new=True).tolist() if name else _usual(snapshot)
+        lookup = Lookup(snapshot, lenient=lenient or place > 0)
+        predicates = lookup.properties([name], may_be_new=True).tolist() if name else _usual(snapshot)
         targets = [
-            _target(snapshot, p, int(names.properties([hierarchy])[0]) if hierarchy else None) for p in predicates
+            _target(snapshot, p, int(lookup.properties([hierarchy])[0]) if hierarchy else None) for p in predicates
         ]
         for target in targets:
-            found.setdefault(target.predicate, Wanted(target, names.values(classes, targets) if classes else NONE))
+            found.setdefault(target.predicate, Wanted(target, lookup.values(classes, targets) if classes else NONE))
     return list(found.values())
 
 
@@ -85,7 +85,7 @@ def properties_of(
         used = {p: terms.mask(concat([facts[p].columns[1] for facts in parts])) for p in hierarchies}
         yield {p: is_used[values] for p, is_used in used.items()}
         ordered = {p: concat(list(dataset.asserted[order].columns)) for p, order in hierarchies.items()}
-        ordered[v.TYPE] = Names(snapshot).all_classes()
+        ordered[v.TYPE] = Lookup(snapshot).all_classes()
         yield {p: np.isin(values, nodes) for p, nodes in ordered.items() if p == v.TYPE or used[p][nodes].any()}
         yield {t.predicate: (terms.kinds[values] != Kind.LITERAL) | (t.predicate != v.TYPE) for t in targets}
 

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, Mask, concat, ints, run_starts
+from kpreason.compute.matrices import Matrix, pattern
 from kpreason.features.numbers import Scales
 from kpreason.features.views import View, Views, step_keys, together
-from kpreason.model.arrays import Ints, Mask, concat, ints, run_starts
-from kpreason.model.matrices import Matrix, pattern
 from kpreason.model.naming import with_article
 from kpreason.model.terms import Terms
 from kpreason.runs.run import Run

@@ -4,13 +4,13 @@ from dataclasses import asdict
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, ints
 from kpreason.curation import groups, likeness, listing
 from kpreason.curation.overview import examples_of, facts_of
 from kpreason.curation.verdicts import Row, in_question
 from kpreason.explain.clues import Clues, main_evidence
 from kpreason.explain.explainer import Explainer
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, ints
 from kpreason.model.errors import RequestError
 from kpreason.model.facts import Triple
 from kpreason.model.naming import with_article
@@ -47,7 +47,7 @@ def card(cases: Cases, run: Run, view: str, given: Given) -> Content:
 
 
 def _case(run: Run, cases: list[Case], view: str, parts: list[str], given: Given) -> Content:
-    x, (p, c) = int(run.names.individuals([as_term(parts[0])])[0]), run.terms.find(map(as_term, parts[1:])).tolist()
+    x, (p, c) = int(run.lookup.individuals([as_term(parts[0])])[0]), run.terms.find(map(as_term, parts[1:])).tolist()
     found = [case for case in cases if (case.predicate, case.cls) == (p, c)]
     for case in groups.chosen(run, found, (), filters(given, view)[1] * (view != "gaps")):
         if x in case.members and view == "suspects":

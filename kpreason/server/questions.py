@@ -4,10 +4,10 @@ import threading
 
 import numpy as np
 
+from kpreason.compute.arrays import Ints, ints
 from kpreason.curation import listing
 from kpreason.curation.asking import guess, reason
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import Ints, ints
 from kpreason.model.terms import as_term
 from kpreason.predict.asking import Asked, worth_asking
 from kpreason.predict.crowds import SURE
@@ -36,7 +36,7 @@ class Questions:
 
     def card(self, run: Run, given: Given) -> Content:
         names = list(map(as_term, triple_in(given)))
-        x, p = int(run.names.individuals(names[:1])[0]), int(run.names.properties(names[1:2])[0])
+        x, p = int(run.lookup.individuals(names[:1])[0]), int(run.lookup.properties(names[1:2])[0])
         if run.dataset.verdicts.triples.about(ints([x])):
             return {"closed": "This has a verdict now."}
         listed = worth_asking(run.crowds, len(run.terms), _MOST_LISTED) if run.model else []

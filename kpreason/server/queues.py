@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kpreason.compute import arrays
+from kpreason.compute.arrays import Floats, Ints, concat, distinct, ints
 from kpreason.curation import audit, groups, listing
 from kpreason.curation.gaps import find_gaps
 from kpreason.curation.suspects import find_suspects
 from kpreason.curation.verdicts import not_kept
 from kpreason.curator import SUSPICION
-from kpreason.model import arrays
-from kpreason.model.arrays import Floats, Ints, concat, distinct, ints
 from kpreason.model.errors import RequestError
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Kind, Terms, checksums

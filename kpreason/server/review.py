@@ -12,11 +12,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from kpreason.compute.arrays import ints
 from kpreason.curation import search, vocabularies
 from kpreason.curation.overview import profile
 from kpreason.curation.verdicts import Row, in_question
 from kpreason.explain.explainer import Explainer
-from kpreason.model.arrays import ints
 from kpreason.model.errors import InputError, RequestError
 from kpreason.model.settings import require_choice
 from kpreason.model.terms import Kind, abbreviate, as_term
@@ -124,7 +124,7 @@ class Review:
 
     def _classes(self, run: Run, given: Given) -> Content:
         """The last is a new value of that name, unless one has it already."""
-        p = int(run.names.properties([as_term(given.get("property") or RDF + "type")])[0])
+        p = int(run.lookup.properties([as_term(given.get("property") or RDF + "type")])[0])
         found = search.classes(run, text := given.get("q", "").strip(), [p])
         shown, used = found[:_MOST_CLASSES], run.dataset.asserted[p].columns[1]
         classes = _matches(run, shown, queues.values_of(run, p, ints(shown["id"]), [0] * len(shown)))

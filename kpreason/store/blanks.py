@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Hashes, Ints, Mask, components, distinct, mix, rank_within
+from kpreason.compute.arrays import Hashes, Ints, Mask, components, distinct, mix, rank_within
 from kpreason.model.dataset import Dataset
 from kpreason.model.terms import Terms, checksums
 from kpreason.model.vocabulary import DECISIONS

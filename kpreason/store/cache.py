@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import NONE, concat, ints
+from kpreason.compute.arrays import NONE, concat, ints
 from kpreason.model.dataset import Dataset
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Terms

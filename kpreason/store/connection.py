@@ -12,8 +12,8 @@ from typing import TypeVar
 
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import concat
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import InputError, StoreError
 from kpreason.model.facts import Facts

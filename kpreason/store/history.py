@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
 
+from kpreason.compute.arrays import distinct
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import distinct
 from kpreason.model.dataset import Dataset, without_new_classes
 from kpreason.model.errors import ConflictError, InputError
 from kpreason.model.facts import Facts

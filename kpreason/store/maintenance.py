@@ -11,7 +11,8 @@ import pyoxigraph as ox
 
 from kpreason.model.dataset import Change
 from kpreason.model.errors import InputError, StoreError
-from kpreason.store.backends.folder import WORKSPACE, Folder
+from kpreason.store.backends.folder import Folder
+from kpreason.store.backends.layout import WORKSPACE
 from kpreason.store.connection import Connection
 from kpreason.store.logbook import Logbook
 from kpreason.store.nquads import quads, respelt

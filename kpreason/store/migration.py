@@ -12,8 +12,8 @@ from typing import Any
 
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import concat
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import concat
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import StoreError
 from kpreason.model.facts import Facts, Relation

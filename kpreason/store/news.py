@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from kpreason.model.arrays import Hashes, Ints, Mask, mix, numbered
+from kpreason.compute.arrays import Hashes, Ints, Mask, mix, numbered
 from kpreason.model.errors import StoreError
 from kpreason.model.facts import Facts
 from kpreason.model.terms import Terms, checksums

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from kpreason.model.arrays import NONE, Ints, concat, ints, mix, numbered
+from kpreason.compute.arrays import NONE, Ints, concat, ints, mix, numbered
 from kpreason.model.dataset import Dataset
 from kpreason.model.progress import progress
 from kpreason.model.terms import Terms, factorize

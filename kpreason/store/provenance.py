@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kpreason.model.arrays import Ints
+from kpreason.compute.arrays import Ints
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import StoreError
 from kpreason.model.progress import log

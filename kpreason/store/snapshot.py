@@ -10,7 +10,7 @@ from typing import Self
 import polars as pl
 import pyoxigraph as ox
 
-from kpreason.model.arrays import NONE, distinct
+from kpreason.compute.arrays import NONE, distinct
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import InputError
 from kpreason.model.facts import Facts, Relation, Triple

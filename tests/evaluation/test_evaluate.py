@@ -75,7 +75,7 @@ def test_hmrw_halves_the_error_of_the_paper(train_folds, least_auc, least_f1):
 def test_where_very_many_are_hidden_a_sample_gives_the_same_measures(monkeypatch):
     plugin = loaded(communities(900, typed=0.9)[0])
     whole = plugin.evaluate(["svm"], classes=CLASSES, folds=2)["svm"]
-    monkeypatch.setattr("kpreason.evaluation.folds._MOST_HIDDEN", 200)
+    monkeypatch.setattr("kpreason.evaluation.evaluator._MOST_HIDDEN", 200)
     sampled = plugin.evaluate(["svm"], classes=CLASSES, folds=2)["svm"]
     assert sampled != whole and sampled.accuracy == pytest.approx(whole.accuracy, abs=0.05)
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from kpreason.compute.arrays import NONE
 from kpreason.features import kernels
 from kpreason.features.neighbours import nearest, symmetric
 from kpreason.features.network import Evidence
 from kpreason.features.views import Views
-from kpreason.model.arrays import NONE
 from kpreason.model.facts import Relation
 from kpreason.model.individuals import find_individuals
 from tests.support.graphs import EX, loaded

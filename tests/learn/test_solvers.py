@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
+from kpreason.compute.matrices import matrix, unit_rows
 from kpreason.learn.gaussian import Likelihood, kernel_ridge, linear_ridge
 from kpreason.learn.graph import Graph, Relations
 from kpreason.learn.linear import fit_linear
@@ -13,7 +14,6 @@ from kpreason.learn.training import TrainingSet
 from kpreason.learn.trees import fit_trees
 from kpreason.learn.weights import Votes
 from kpreason.learn.workers import Workers
-from kpreason.model.matrices import matrix, unit_rows
 
 SIZE = 40
 

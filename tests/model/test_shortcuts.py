@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kpreason.model.arrays import follow, numbered
+from kpreason.compute.arrays import follow, numbered
 from kpreason.model.facts import Relation
 
 seeded = settings(derandomize=True, max_examples=25, deadline=None)

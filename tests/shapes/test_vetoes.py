@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from kpreason.compute.arrays import ints
 from kpreason.lint.shapes import validate
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import ints
 from kpreason.model.facts import Facts
 from kpreason.model.settings import Reasoning
 from kpreason.reasoning.reasoner import Reasoner

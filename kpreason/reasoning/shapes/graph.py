@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, Mask, concat, distinct, ints
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask, concat, distinct, ints
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.terms import Kind, Terms
 from kpreason.model.vocabulary import SH

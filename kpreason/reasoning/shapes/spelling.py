@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kpreason.model.arrays import NONE, numbered, pack
+from kpreason.compute.arrays import NONE, numbered, pack
 from kpreason.model.facts import Facts, Relation
 from kpreason.reasoning.equality import Aliases
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, concat, distinct, groups
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, concat, distinct, groups
 from kpreason.model.facts import Facts, Relation
 from kpreason.model.paths import transitive_closure
 from kpreason.model.terms import Kind

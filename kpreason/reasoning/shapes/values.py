@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Ints, Mask, ints
+from kpreason.compute.arrays import Ints, Mask, ints
 from kpreason.model.facts import Facts
 from kpreason.model.literals import DATATYPES, literal_values, truth
 from kpreason.model.terms import Kind, Terms

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kpreason.compute.arrays import NONE, Ints, Mask, concat, groups, ints, mix, numbered, pack, unpack
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import NONE, Ints, Mask, concat, groups, ints, mix, numbered, pack, unpack
 from kpreason.model.facts import Relation
 from kpreason.model.literals import literal_values
 from kpreason.model.terms import Kind

@@ -1,7 +1,7 @@
 """What every kind of store offers."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -92,10 +92,6 @@ class Backend(ABC):
         except OSError as error:
             raise StoreError(f"Cannot write to {self.name}: {error.strerror or error}.") from None
         self.known = after
-
-    def expecting(self, content: Dataset) -> AbstractContextManager[None]:
-        """Within `hold`, around work that will probably end by writing this content, and more."""
-        return nullcontext()
 
     def renew_terms(self) -> None:
         """Go on with a new dictionary, which has only the terms in use."""

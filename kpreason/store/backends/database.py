@@ -2,11 +2,12 @@
 
 import hashlib
 import os
+import re
 import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -22,6 +23,7 @@ OWN_PATIENCE = 3600.0
 FOREIGN_PATIENCE = 3.0
 """Seconds to wait for any other program, which may never let go."""
 _FOREIGN = "another program has it open. Close that program and try again."
+_OWN_FILE = re.compile(r"IDENTITY|LOCK|LOG.*|(MANIFEST|OPTIONS)-.*|.*\.(log|sst|dbtmp)")
 Held = TypeVar("Held")
 
 
@@ -117,6 +119,18 @@ def copy(folder: Path, target: Path) -> None:
                 continue
         if file.is_file() and file.name != "LOCK":  # closing that file would give its lock up
             shutil.copyfile(file, target / file.name)
+
+
+def exists(path: Path) -> bool:
+    return (path / "CURRENT").exists()
+
+
+def discard(path: Path, journals: Iterable[Path]) -> None:
+    """A database whose first write has failed. What cannot be deleted is an empty store."""
+    with suppress(OSError):
+        (path / "CURRENT").unlink()
+        for file in [*journals, *(file for file in path.iterdir() if _OWN_FILE.fullmatch(file.name))]:
+            file.unlink(missing_ok=True)
 
 
 def stamp(path: Path) -> str:

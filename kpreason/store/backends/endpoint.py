@@ -7,7 +7,7 @@ from functools import cached_property
 
 from platformdirs import user_cache_path, user_state_path
 
-from kpreason.model.arrays import distinct
+from kpreason.compute.arrays import distinct
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import StoreError
 from kpreason.model.progress import log, progress

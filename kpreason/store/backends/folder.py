@@ -1,7 +1,6 @@
 """A store in a folder. It is open only while in use, so that other programs can take their turn."""
 
 import os
-import shutil
 import threading
 import time
 import traceback
@@ -16,17 +15,16 @@ from filelock import FileLock, Timeout
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import LockedError, StoreError
 from kpreason.model.progress import log
-from kpreason.store.backends import database, draft
+from kpreason.store.backends import database, layout
 from kpreason.store.backends.base import Access, Backend, Place
 from kpreason.store.backends.journal import Journal
+from kpreason.store.backends.layout import WORKSPACE
 from kpreason.store.backends.memory import graphs_after
 from kpreason.store.backends.transaction import transact
 from kpreason.store.cache import load_datasets, pack_datasets, save_arrays
 from kpreason.store.disk import replacing
 from kpreason.store.nquads import QuadTable
 
-WORKSPACE = "kpreason"
-_LOCKS = ("queue", "lock")
 LARGE_CHANGE = 20_000
 _LINGER, _LONGEST = 0.1, 0.5
 """Seconds that a watched store stays open after a write, and in all. To open it takes longer than most writes."""
@@ -40,10 +38,10 @@ class Folder(Backend):
         super().__init__(Place(str(path), self.workspace, self.workspace))
         self._journal = Journal(self.workspace)
         self._store: ox.Store | None = None
-        self._draft: draft.Draft | None = None
         self._access, self._held, self._using = Access.READ, ExitStack(), threading.RLock()
         self._taken_at = self._kept_until = 0.0  # 0 while it is not held, and while it is not kept
         self._obstacle = ""  # why nothing can be written during this hold
+        self._is_unfinished = False  # true from the start of a new database until its first write has succeeded
         self._manifest, self._used_at = "", 0.0
         self._known_at = ""  # the stamp at which `known` was true
         self._cached: Dataset | None = None  # what the cache file holds, if that is known
@@ -69,8 +67,8 @@ class Folder(Backend):
 
     def _take(self, access: Access) -> None:
         existed = self.path.exists()
-        self._check_is_store(access is Access.CREATE)
-        self._held.callback(self._tidy_away, existed)
+        layout.require_store(self.path, self.name, may_create=access is Access.CREATE)
+        self._held.callback(layout.tidy_away, self.path, existed=existed)
         if access is Access.READ and not self.workspace.exists():
             self._obstacle = f"{self.name} is another program's store."
         else:
@@ -109,33 +107,7 @@ class Folder(Backend):
         return ""
 
     def _exists(self) -> bool:
-        return (self.path / "CURRENT").exists()
-
-    def _check_is_store(self, create: bool) -> None:
-        if self._exists() or self._journal.exists():
-            return
-        if self.path.is_file():
-            raise StoreError(f"{self.name} is a file. A store is a folder, and comes first: kpreason COMMAND STORE ...")
-        being_made = (self.workspace / "lock").exists()
-        is_left = all(file.name in (WORKSPACE, *_LOCKS) for file in self.path.glob("**/*"))
-        if self.path.exists() and not (being_made or is_left) and any(self.path.iterdir()):
-            raise StoreError(f"{self.name} is not a store, and not empty either. Name a store, or a new folder.")
-        if not create and not being_made:
-            raise StoreError(f"There is no store at {self.name}. Make one with: kpreason load {self.name} FILE")
-
-    def _tidy_away(self, existed: bool) -> None:
-        """If nothing was written."""
-        if self._exists():
-            return
-        with suppress(Timeout, OSError):  # unless someone waits
-            with FileLock(self.workspace / "queue", timeout=0), FileLock(self.workspace / "lock", timeout=0):
-                if self._exists() or self._journal.exists():
-                    return
-                shutil.rmtree(self.workspace, ignore_errors=True)
-            with suppress(FileNotFoundError):  # Windows deletes the locks only once they are let go
-                self.workspace.rmdir()
-            if not existed:
-                self.path.rmdir()
+        return database.exists(self.path)
 
     def is_free(self) -> bool:
         if self._kept_until:
@@ -145,8 +117,6 @@ class Folder(Backend):
         return False
 
     def _begin(self) -> None:
-        if not self._obstacle:
-            draft.settle(self.workspace)
         stamp = database.stamp(self.path)
         if stamp != self._known_at:
             self.known = self._cached = None
@@ -172,6 +142,9 @@ class Folder(Backend):
     def _end(self) -> None:
         self._used_at = time.monotonic()
         was_open, self._store = self._store is not None, None  # closes the database
+        if self._is_unfinished:
+            self._is_unfinished = False
+            database.discard(self.path, self._journal.files)
         if self._obstacle or not self._exists():
             return
         if was_open:
@@ -250,37 +223,14 @@ class Folder(Backend):
             raise StoreError(f"Cannot read the store {self.name}: {error}") from None
         return self._journal.pending(self.terms).applied_to(content) if self._journal.exists() else content
 
-    @contextmanager
-    def expecting(self, content: Dataset) -> Iterator[None]:
-        if len(content) >= LARGE_CHANGE // 4 and not self._exists():
-            with suppress(OSError):  # writing will say what is wrong
-                self._draft = draft.Draft(self.workspace, content, self.terms)
-        try:
-            yield
-        finally:
-            if self._draft is not None:
-                self._draft.close()
-                self._draft = None
-                draft.settle(self.workspace)
-
-    def _is_drafted(self, change: Change) -> bool:
-        """False if there is no draft that fits, or another program has made a store here first."""
-        if self._draft is None or self._draft.content - change.added:
-            return False
-        try:
-            self._draft.complete(change)
-            return draft.settle(self.workspace)
-        except OSError as error:
-            raise StoreError(f"Cannot write to {self.name}: {error.strerror or error}.") from None
-
     def write(self, change: Change, after: Dataset) -> None:
-        if self._is_drafted(change):
-            self.known, self._known_at = after, database.stamp(self.path)
-            return
+        is_first = not self._exists()
         self._writer()  # first, since opening may show that another program has written meanwhile
         after, before = after if self.known is not None else change.applied_to(self.read()), self.read()
         (named_in, names), self._graphs = self._graphs, (None, set())
+        self._is_unfinished = is_first and not before
         super().write(replace(change, added=change.added - before, removed=change.removed & before), after)
+        self._is_unfinished = False
         if named_in is before:
             self._graphs = after, graphs_after(change, names, self.terms)
         if self.is_watched:
@@ -308,13 +258,10 @@ class Folder(Backend):
             raise StoreError(f"Cannot write to {self.name}: {error.strerror or error}.") from None
 
     def copy_to(self, target: Path) -> None:
-        """Within `hold`: the database, and those of kpreason's files that cannot be made again, but for the logbook."""
+        """Within `hold`."""
         self._store = None
         self._held.enter_context(database.unchanging(self.path, self.name))
-        database.copy(self.path, target)
-        if self.workspace.exists():
-            left_out = shutil.ignore_patterns("snapshots-*", "lock", "queue", "cache.npz", "stamp", "logbook.*")
-            shutil.copytree(self.workspace, target / WORKSPACE, ignore=left_out, copy_function=shutil.copyfile)
+        layout.copy(self.path, target)
 
     def optimize(self) -> None:
         """Within `hold`."""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pyoxigraph as ox
 
-from kpreason.model.arrays import Ints
+from kpreason.compute.arrays import Ints
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import StoreError
 from kpreason.model.facts import Facts
@@ -24,12 +24,12 @@ from kpreason.store.nquads import NQUADS, as_nquads, batches, graph_name, quads
 
 _QUADS_A_LOAD = 200_000
 _QUADS_A_DELETION, _QUADS_A_TRANSACTION = 50_000, 10_000
-THREADS = 2
+_THREADS = 2
 
 
 class Journal:
     def __init__(self, workspace: Path) -> None:
-        self._forward, self._back = workspace / "journal", workspace / "undo"
+        self.files = self._forward, self._back = workspace / "journal", workspace / "undo"
 
     def exists(self) -> bool:
         return self._forward.exists() or self._back.exists()
@@ -64,16 +64,16 @@ class Journal:
 
 
 def _apply(store: ox.Store, change: Change, terms: Terms) -> None:
-    with ThreadPoolExecutor(THREADS) as pool:
-        conclude(store, change, terms, begin(store, change, terms, pool))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        _conclude(store, change, terms, _begin(store, change, terms, pool))
 
 
-def begin(store: ox.Store, change: Change, terms: Terms, pool: Executor) -> list[Future[int]]:
+def _begin(store: ox.Store, change: Change, terms: Terms, pool: Executor) -> list[Future[int]]:
     """Start all that can be done in any order. Each part gives its number of quads."""
     removed = change.removed.without([META]).columns()
     parts = [pool.submit(_delete, store, part, terms) for part in batches(removed, _QUADS_A_DELETION)]
     if len((added := _added(change, terms, blank=False))[0]):
-        count = THREADS * ceil(len(added[0]) / (THREADS * _QUADS_A_LOAD))  # so that all threads end together
+        count = _THREADS * ceil(len(added[0]) / (_THREADS * _QUADS_A_LOAD))  # so that all threads end together
         parts += [pool.submit(_load, store, part, terms) for part in batches(added, ceil(len(added[0]) / count))]
     return parts
 
@@ -90,7 +90,7 @@ def _load(store: ox.Store, batch: tuple[Ints, ...], terms: Terms) -> int:
     return len(batch[0])
 
 
-def conclude(store: ox.Store, change: Change, terms: Terms, begun: list[Future[int]]) -> None:
+def _conclude(store: ox.Store, change: Change, terms: Terms, begun: list[Future[int]]) -> None:
     """`kp:meta` is last: it vouches for the rest."""
     try:
         with progress("Writing", "quads", len(change)) as advance:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyoxigraph as ox
 
-from kpreason.model.arrays import Ints, Mask
+from kpreason.compute.arrays import Ints, Mask
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.terms import Kind, Terms
 from kpreason.model.vocabulary import DEFAULT_GRAPH, KP

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from kpreason.model.arrays import Ints
+from kpreason.compute.arrays import Ints
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import StoreError
 from kpreason.model.terms import Terms

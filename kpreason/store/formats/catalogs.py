@@ -11,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 
 import numpy as np
 
-from kpreason.model.arrays import Ints
+from kpreason.compute.arrays import Ints
 from kpreason.model.errors import KpreasonError
 from kpreason.model.progress import log
 from kpreason.model.vocabulary import OWL

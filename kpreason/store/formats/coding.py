@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from kpreason.model.arrays import concat, ints
+from kpreason.compute.arrays import concat, ints
 from kpreason.model.terms import factorize
 from kpreason.store.nquads import NQUADS, QuadTable
 

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 import pyoxigraph as ox
 
-from kpreason.model.arrays import Ints, ints
+from kpreason.compute.arrays import Ints, ints
 from kpreason.model.progress import progress
 from kpreason.model.terms import factorize
 from kpreason.store.formats.coding import merged, tabled

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from hashlib import sha256
 
+from kpreason.compute.arrays import ints
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import ints
 from kpreason.model.dataset import Change, Dataset
 from kpreason.model.errors import ForbiddenError, InputError
 from kpreason.model.terms import Terms

@@ -14,8 +14,8 @@ from typing import Any
 
 import pyoxigraph as ox
 
+from kpreason.compute.arrays import ints
 from kpreason.model import vocabulary as v
-from kpreason.model.arrays import ints
 from kpreason.model.dataset import Dataset
 from kpreason.model.errors import LimitError
 from kpreason.model.facts import Facts

@@ -1,8 +1,7 @@
-"""A new store is filled while the model is fitted. It appears whole or not at all."""
+"""A new store appears whole or not at all."""
 
 import errno
 import shutil
-from pathlib import Path
 
 import pyoxigraph as ox
 import pytest
@@ -15,7 +14,7 @@ from tests.support.graphs import RESERVE, quads
 
 @pytest.fixture
 def new(tmp_path, monkeypatch):
-    """A folder that gets a draft, however small its content."""
+    """A folder that gets a journal, however small its content."""
     monkeypatch.setattr(folder, "LARGE_CHANGE", 40)
     return tmp_path / "new"
 
@@ -30,9 +29,9 @@ def before_predicting(monkeypatch, event):
 
 def test_it_holds_what_a_plain_write_does(new, materialized, monkeypatch):
     seen = []
-    before_predicting(monkeypatch, lambda: seen.extend([(new / "kpreason/draft").exists(), (new / "CURRENT").exists()]))
+    before_predicting(monkeypatch, lambda: seen.append((new / "CURRENT").exists()))
     Plugin(new).materialize(*RESERVE)
-    assert seen == [True, False] and not any(path.is_dir() for path in (new / "kpreason").iterdir())
+    assert seen == [False] and not any(path.is_dir() for path in (new / "kpreason").iterdir())
     assert not Plugin(new).status().stale and quads(new, meta=False) == quads(materialized, meta=False)
 
 
@@ -54,21 +53,20 @@ def test_a_store_that_another_program_makes_meanwhile_keeps_its_triples(new, mat
     assert Plugin(new).status().stale
 
 
-@pytest.mark.parametrize("moment", ["fitting", "moving"])
+@pytest.mark.parametrize("moment", ["fitting", "loading"])
 def test_after_a_kill_it_is_absent_or_whole(new, materialized, monkeypatch, moment):
     """A copy of the folder at that moment is what a kill would leave."""
     left = new.with_name("left")
 
-    def replace(path, target, real=Path.replace):
-        if path.parent.name == "ready" and path.name == "CURRENT":
-            shutil.copytree(new, left)
-        return real(path, target)
-
-    def copy():
-        shutil.copytree(new, left, ignore=shutil.ignore_patterns("*.sst", "*.tmp", "*.dbtmp"))  # which come and go
+    def apply(*arguments, real=journal._apply):
+        shutil.copytree(new, left)
+        return real(*arguments)
 
     with monkeypatch.context() as patch:
-        before_predicting(patch, copy) if moment == "fitting" else patch.setattr(Path, "replace", replace)
+        if moment == "fitting":
+            before_predicting(patch, lambda: shutil.copytree(new, left))
+        else:
+            patch.setattr(journal, "_apply", apply)
         Plugin(new).materialize(*RESERVE)
     if moment == "fitting":
         assert Plugin(left).materialize(*RESERVE).loading.added == Plugin(materialized).status().asserted

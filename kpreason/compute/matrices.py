@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kpreason.model.arrays import NONE, Floats, Ints, Mask, ints, mix, pack, reduced, spans, unpack
+from kpreason.compute.arrays import NONE, Floats, Ints, Mask, ints, mix, pack, reduced, spans, unpack
 
 Matrix: TypeAlias = "sparse.csr_array[Any]"
 Indices: TypeAlias = NDArray[np.signedinteger[Any]]

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import sparse
 
-from kpreason.model import matrices
+from kpreason.compute import matrices
 
 
 def test_without_sparse_dot_topn_the_highest_products_are_the_same(monkeypatch):

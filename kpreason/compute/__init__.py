@@ -1,0 +1,1 @@
+"""Arrays, sparse matrices, threads and memory. Nothing here knows of RDF."""
