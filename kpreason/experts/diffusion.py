@@ -16,11 +16,15 @@ from kpreason.learn.gaussian import linear_ridge
 
 _RANK = 96
 """Directions that are kept: more than a graph has communities, and few enough to shed noise."""
+_FEW_EXAMPLES = 100
+"""With no links nothing spreads, and the main directions only help where the examples are too few to show them.
+Links that only candidates have would spread in a way that no example has tried."""
 
 
 def diffusion(problem: Problem, earlier: Mapping[str, Opinion]) -> Opinion | None:
     training = problem.training
-    if training.classes > _RANK or problem.is_large or not problem.has_links or not problem.surroundings.content.nnz:
+    is_worth_it = problem.has_links or (training.examples < _FEW_EXAMPLES and not problem.surroundings.links.nnz)
+    if training.classes > _RANK or problem.is_large or not is_worth_it or not problem.surroundings.content.nnz:
         return None
     coordinates = main_directions(problem.surroundings, training.size)
     return problem.opinion(linear_ridge(coordinates, problem.labels_of(training.examples), training.turns))

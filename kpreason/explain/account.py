@@ -117,6 +117,8 @@ class Account:
             few = f"{self._name} has only {count(self._doubts.sizes[0], 'example')}"
             if not self._doubts.ceiling[0]:
                 few = f"it shares no property or type with any example of {self._name}"
+            elif self._doubts.is_featureless[0]:
+                few = f"nothing that it has sets {self._name} apart"
             elif ceiling < self._doubts.ceiling[0] and self._found.basis[0] == Basis.OTHER_CLASSES:
                 few = f"only {len(tally.stated_members):,} of the {len(tally.members):,} members are asserted ones"
             yield Clue(self._links() if is_linked else few, round(effect, 3), "few witnesses")

@@ -41,9 +41,10 @@ _SURE = 1.6e-5
 """No probability is nearer to 0 or 1."""
 _USUAL_NOISE, _MOST_NOISE = 0.0225, 0.15
 """Shares of wrong labels. Past the second, it is the experts that are wrong."""
-_PRIOR = np.array([(2.0, 1.41), (2.0, 2.83), (0, 0.71), (0, 5.66), (logit(_USUAL_NOISE), 1.41)])
-"""Mean and deviation of: the experts' weights, which share that mean; the terms for having no example, for a class's
-size and for being off the shortlist; and the noise."""
+_PRIOR = np.array([(2.0, 1.41), (2.0, 2.83), (0.5, 0.71), (0, 5.66), (logit(_USUAL_NOISE), 1.41)])
+"""Mean and deviation of: the experts' weights, which share that mean by `_hopes`; the terms for having no example,
+for a class's size and for being off the shortlist; and the noise.
+Where the examples cannot tell, size counts half as much as by Bayes' rule."""
 _BOUNDS = np.array([(0, 30), (0, 30), (-1, 1), (-30, 30), (-30, logit(_MOST_NOISE))])
 _LINE_SPREAD = 2.0
 """The prior deviation of a weight in a logistic line."""
@@ -162,7 +163,11 @@ def fit_pool(scores: Scores, training: TrainingSet, barred: Matrix, *, is_exclus
     is_open = np.column_stack([is_listed, np.full(size, width > training.shortlist)])
     shares = training.shares[rough.classes] * is_listed
     found, noise, evidence = _fit_choice(
-        design, is_open, chosen * is_open, np.column_stack([shares, 1 - shares.sum(axis=1)])
+        design,
+        is_open,
+        chosen * is_open,
+        np.column_stack([shares, 1 - shares.sum(axis=1)]),
+        _hopes(scores, units, labels),
     )
     pool = Pool(
         {name: float(weight * units[name]) for name, weight in zip(scores, found, strict=False)},
@@ -190,13 +195,26 @@ def _unit(scores: Matrix) -> float:
     return float(1 / np.sqrt(max((scores.data**2).sum() / scores.shape[0] - mean @ mean, 0) + _RARE))
 
 
-def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -> tuple[Floats, float, float]:
+def _hopes(scores: Scores, units: Mapping[str, float], labels: Matrix) -> Floats:
+    """Each expert's part of the prior weight, by how much of the labels' variance it explains alone.
+
+    Where one expert explains every label, the fit says nothing of the others, and they keep this.
+    """
+    shares = labels.sum(axis=0) / labels.shape[0]
+    agreement = [(own.multiply(labels).sum() - own.sum(axis=0) @ shares) * units[name] for name, own in scores.items()]
+    found = (np.clip(agreement, 0, None) / labels.shape[0]) ** 2 + _RARE**2
+    return np.asarray(found / found.sum())
+
+
+def _fit_choice(
+    design: Floats, is_open: Mask, chosen: Floats, shares: Floats, hopes: Floats
+) -> tuple[Floats, float, float]:
     """`design` is rows × options × inputs, the last three no experts. Returns weights, noise and evidence."""
     design, is_open, chosen, shares = design.T.copy(), is_open.T.copy(), chosen.T.copy(), shares.T.copy()  # for speed
     flat, count = design.reshape(len(design), -1), len(design) - 3
     cells, offsets = np.nonzero(chosen), np.where(is_open, 0, _OFF).astype(np.float32)
     centre, spread = np.repeat(_PRIOR, [count, 1, 1, 1, 1], axis=0).T
-    centre[:count] /= count
+    centre[:count] *= hopes
 
     def loss(point: Floats) -> tuple[float, Floats]:
         noise, standard = expit(point[-1]), (point - centre) / spread
@@ -210,7 +228,7 @@ def _fit_choice(design: Floats, is_open: Mask, chosen: Floats, shares: Floats) -
         return float(standard @ standard / 2 - chosen[cells] @ np.log(likelihood)), gradient + standard / spread
 
     lowest, highest = np.repeat(_BOUNDS, [count, 1, 1, 1, 1], axis=0).T
-    found = minimise(loss, centre, _MOST_STEPS, lowest, highest=highest, tolerance=1e-7)
+    found = minimise(loss, centre, _MOST_STEPS, lowest, highest=highest, tolerance=1e-9)
     blind = -chosen[cells] @ np.log(shares[cells].clip(1e-9))
     misfit = loss(found)[0] - (((found - centre) / spread) ** 2).sum() / 2
     return found[:-1], float(expit(found[-1])), max(float(blind - misfit), 0)

@@ -17,6 +17,8 @@ _MOST_SURPRISE = 4.0
 """In nats: one in fifty. What is rarer among the examples is hardly less likely in a new batch."""
 _TELLING = 2.0
 """In nats: a fact tells a class in full if it is seven times as common there as elsewhere."""
+_HARDLY_TELLING = 0.2
+"""In nats: a fact that is not a fifth commoner there tells nothing."""
 _FAR_BELOW = 0.5
 """The part of the examples' mean score by which one must fall short to count in full. Like examples score alike."""
 _LEAST_CROWD = 3
@@ -107,8 +109,7 @@ class Doubts:
         coverage = values_at(self.candidates.coverage, self.rows, self.classes)
         outnumbers = np.log1p(self.usual.candidates[self.classes] / self.sizes.clip(1))
         is_only = self.families >= 0
-        telling = np.where(is_only, np.log(self.contrast.values.clip(1)), self._telling)
-        untold = 1 - np.minimum(telling / _TELLING, 1)
+        untold = 1 - np.minimum(self._telling / _TELLING, 1)
         columns = [
             np.log1p(self.lacking.values) * np.maximum(untold, self.contradicts),
             1 - self.typical.values,
@@ -145,7 +146,7 @@ class Doubts:
         is_property = self.census.facts.are("has")[facts]  # which says most, of marks that are as common
         return Strongest.of(pairs, facts, -np.log(without) + is_property / _RESOLUTION, len(self.rows))
 
-    @property
+    @cached_property
     def lacked_property(self) -> Ints:
         values, facts = self.lacking
         is_property = np.append(self.census.facts.are("has"), False)[facts]
@@ -180,12 +181,18 @@ class Doubts:
         is_example = row_sums(self.candidates.labels)[self.rows] > 0
         return pairs, facts, members - self._is_own[pairs], census.users[facts] - is_example[pairs]
 
-    @property
+    @cached_property
     def ceiling(self) -> Floats:
         """n examples give n / (n + 1), and none of them vouches for one that shares no property or type with any."""
         pairs, facts, members, _ = self._shared
         is_alike = np.bincount(pairs, self.census.facts.are("has", "type")[facts] * members, len(self.rows)) > 0
-        return np.asarray(is_alike * self.sizes / (self.sizes + 1))
+        witnesses = np.where(self.is_featureless, self.sizes > 0, self.sizes) * is_alike
+        return np.asarray(witnesses / (witnesses + 1))
+
+    @property
+    def is_featureless(self) -> Mask:
+        """Whether it lacks a property of the examples, and has nothing that sets them apart. They then count as one."""
+        return (self.lacked_property >= 0) & (self._telling < _HARDLY_TELLING)
 
     @cached_property
     def typical(self) -> Strongest:
@@ -195,11 +202,11 @@ class Doubts:
 
     @cached_property
     def _telling(self) -> Floats:
-        """The log factor by which one of its facts is commoner among the class's examples than among the others."""
+        """The log factor by which one of its facts is commoner among the class's examples than among its rivals'."""
         pairs, facts, members, users = self._shared
         elsewhere = (users - members + 0.5) / (self.census.examples - self.sizes[pairs] + 1)
         factors = Strongest.of(pairs, facts, self._rates(pairs, members) / elsewhere, len(self.rows)).values
-        return np.asarray(np.log(factors.clip(1)))
+        return np.asarray(np.log(np.where(self.families >= 0, self.contrast.values, factors).clip(1)))
 
     @cached_property
     def contrast(self) -> Strongest:

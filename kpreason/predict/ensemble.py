@@ -21,6 +21,8 @@ _NEARLY_SETTLED = 0.88
 """From this share on, trees would."""
 _PILOT = 2500
 """Examples on which that is tried."""
+_UNPROVEN = 4
+"""So many more count as wrong, as in Wilson's 95% bound. Few examples prove little, and all experts are cheap then."""
 _LEAD_OF_A_NAME = 6.0
 """The log-odds by which the name that fits an individual best leads one that does not fit, on average."""
 _LEAST_FIT = 0.1
@@ -97,7 +99,7 @@ class Ensemble:
         counts = training.counts[:_PILOT]
         ranking = self.pool.rank({name: own[: len(counts)] for name, own in self.scores.items()})
         is_right = (ranking.looked_up(training.labels) * (ranking.shares() > 0.5)).max(axis=1)
-        return float(is_right @ counts / (counts.sum() + 1))
+        return float(is_right @ counts / (counts.sum() + _UNPROVEN))
 
     @property
     def _barred(self) -> Matrix:

@@ -36,12 +36,10 @@ from kpreason.predict.knowledge import Knowledge
 from kpreason.predict.model import Model
 from kpreason.predict.newcomers import Reader
 from kpreason.predict.parents import Parents
-from kpreason.predict.scoring import LEAST, Scorer
+from kpreason.predict.scoring import LEAST, NAMES_UNTRIED, Scorer
 
 _BLOCK = 5000
 """Rows that are scored together. Their facts are gone through for each class, which takes kilobytes a row."""
-_NAMES_UNTRIED = 0.85
-"""The most that a name gives until examples bear names out."""
 _RIVALS_KEPT = 3
 _EVIDENCE_FOR_A_SHIFT = 10
 """In nats. A pool that is hardly better than chance finds a shift in any noise."""
@@ -171,7 +169,7 @@ def _record(problem: Problem, rows: Candidates) -> float:
     best, own = (x.max(axis=1).toarray() for x in (rows.coverage, rows.coverage.multiply(problem.known)))
     weights = problem.training.labels @ (1 / problem.training.sizes.clip(1)) * np.isclose(best, 1)
     weights *= np.isin(rows.ids, problem.taxonomy.stated_types.columns[0])
-    return float((weights @ (own > 0) + _NAMES_UNTRIED) / (weights.sum() + 1))
+    return float((weights @ (own > 0) + NAMES_UNTRIED) / (weights.sum() + 1))
 
 
 def _of_members(

@@ -18,6 +18,8 @@ from kpreason.predict.confidence import DOUBTS, Accounts, Basis
 from kpreason.predict.doubts import Doubts, Strongest, Usual
 from kpreason.predict.parents import Parents
 
+NAMES_UNTRIED = 0.85
+"""The most that a name gives until examples bear names out."""
 LEAST = 0.004
 """Lower shares and confidences are not carried along."""
 _RELATED = 0.5
@@ -186,7 +188,9 @@ class Scorer:
         rows, places = np.nonzero(_leading(shares, _LEADING_NAMES) & (shares >= LEAST))
         columns, basis = ranking.classes[rows, places], np.full(len(rows), Basis.NAME)
         found = self.weighed(own, rows, columns, basis, log_odds(shares[rows, places]), ranking.scores[rows, places])
-        return replace(found, doubts=0 * found.doubts, ceiling=np.full(len(rows), self.record_of_names))
+        # The record was earned by those who bear a whole name.
+        earned = max(self.record_of_names - NAMES_UNTRIED, 0)
+        return replace(found, doubts=0 * found.doubts, ceiling=self.record_of_names - earned * (1 - found.coverage))
 
 
 def _leading(shares: Floats, most: int) -> Mask:

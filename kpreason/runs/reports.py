@@ -165,7 +165,7 @@ class PredictReport(Shown):
             lines.append(f"Vetoed {count(self.vetoed, 'guess')} that the ontology or a verdict rules out.")
         lines += [f"Skipped {some(skipped.classes)}: {skipped.reason}." for skipped in self.skipped]
         if self.like_typing:
-            lines.append(f"Many individuals lack a value of: {', '.join(self.like_typing)}.")
+            lines.append(f"Values seem to be missing for: {', '.join(self.like_typing)}.")
             lines.append(f"To complete one, add: --property {self.like_typing[0]}")
         if self.questions:
             who, what = count(self.in_question, "individual"), count(self.questions, "question")

@@ -106,7 +106,8 @@ def properties_of(
 def like_typing(snapshot: Snapshot, *, has_types: bool) -> list[str]:
     """Properties with few values that many individuals lack, though they are like those who have one.
 
-    Those with a vocabulary come first. A described thing is no value, nor is a text where types can be learned.
+    Those with a vocabulary come first; where no types can be learned, a broad value may be all that some have.
+    A described thing is no value, nor is a text where types can be learned.
     """
     asserted, terms = snapshot.dataset.asserted, snapshot.terms
     orders, concepts = matching(asserted, terms, _ORDERING), vocabulary_terms(asserted, terms)
@@ -123,7 +124,7 @@ def like_typing(snapshot: Snapshot, *, has_types: bool) -> list[str]:
         is_learnable = is_ordered[values] | (is_plain[values] & (counts >= _LEAST_EXAMPLES))
         if is_few and is_learnable.sum() > 1 and 2 * counts @ is_learnable > counts.sum():
             lacking = _lacking(holders[p], asserted[v.TYPE], [own for q, own in holders.items() if q != p], len(terms))
-            if lacking >= _LEAST_LACKING or (lacking and is_ordered[values].any()):
+            if lacking >= _LEAST_LACKING or (is_ordered[values].any() and (lacking or not has_types)):
                 found.append((not is_ordered[values].any(), -lacking, len(values), snapshot.show(p)))
     return [name for *_, name in sorted(found)[:_MOST_HINTS]]
 

@@ -41,8 +41,7 @@ def test_doubt_about_a_parent_is_not_counted_again_below_it():
         f":k{i} a :A{i % 2} ; :side :a ; :kind :v{i % 2} . :k{100 + i} a :B ; :side :b ." for i in range(60)
     )
     text += "".join(f":k{200 + i} :side :a ; :kind :v{i % 2} . :k{300 + i} :side :b ." for i in range(20))
-    strange = ":side :a ; :kind :v0 ; :wing :left ; :tail :long ; :beak :flat"  # one new property alone is no doubt
-    found = scores(run(text + "".join(f":k{400 + i} {strange} ." for i in range(3))))
+    found = scores(run(text + "".join(f":k{400 + i} :side :a ; :kind :v0 ; :wing :left ." for i in range(3))))
     assert 0.95 * found[":k400", ":A"] < found[":k400", ":A0"] <= found[":k400", ":A"] < 0.97
 
 
@@ -86,3 +85,8 @@ def test_a_lone_individual_of_another_class_does_not_silence_the_subclasses_of_t
     text = kinds(60) + ":C0 rdfs:subClassOf :Beast . :C1 rdfs:subClassOf :Beast . :k200 a :Beast ; :kind :v0 ."
     text += ":zoo a :Place ; :opens 9 . :k201 :kind :v1 ."
     assert scores(run(text))[":k201", ":C1"] > 0.9
+
+
+def test_links_that_no_example_has_overrule_no_plain_evidence():
+    text = kinds() + "".join(f":k{100 + i} :kind :v{i % 2} ." for i in range(10))
+    assert ":k100" in guessed(run(text + ":k100 :next :k1 . :k102 :next :k104 . :k104 :next :k0 ."), ":C0")

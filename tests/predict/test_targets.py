@@ -69,3 +69,9 @@ def test_a_store_keeps_several_targets_current(tmp_path):
 
 def test_where_nothing_is_typed_the_report_names_what_looks_like_typing():
     assert "--property :category" in str(run(retyped(":category", ":broader")).report)
+
+
+def test_the_hint_is_given_also_where_some_have_only_a_broad_value():
+    text = ":oak skos:broader :tree . :elm skos:broader :tree ."
+    text += "".join(f":x{i} :sort :{('oak', 'elm')[i % 2] if i > 5 else 'tree'} ; :height {i} ." for i in range(50))
+    assert run(f"@prefix skos: <http://www.w3.org/2004/02/skos/core#> . {text}").report.like_typing == [":sort"]

@@ -43,5 +43,5 @@ def test_reports_have_tables(plugin):
     rows, notes = shown(plugin.materialize())
     assert rows[0] == ["class", "predicted", "precision"] and any(MARKUP in row[0] for row in rows)
     assert any(note.startswith("Predicted 40 types") for note in notes)
-    assert any(row[1] == "ill-formed-literal" and MARKUP in row[2] for row in shown(plugin.check())[0])
+    assert any(row[1] == "ill-formed-literal" and MARKUP in row[3] for row in shown(plugin.check())[0])
     assert shown(plugin.status())[1] == [str(plugin.status())]
