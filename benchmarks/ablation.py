@@ -1,17 +1,15 @@
-"""What each expert adds to the ranking, and each coefficient to the confidence."""
+"""What each expert adds to the ranking."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.calibrate import FOLDS, fold_of, recorded, unseen
+from benchmarks.calibrate import unseen
 from benchmarks.cases import public
-from benchmarks.fitting import Loss, fit
 from benchmarks.measuring import QUICK, heading, row
 from benchmarks.tasks import task_names
 from kpreason.experts import table
-from kpreason.predict.confidence import DOUBTS
 
 _EXPERTS = {"all by name": list(table.BY_NAME), "all by links": list(table.BY_LINKS), "all slow ones": list(table.SLOW)}
 _EXPERTS |= {f"`{name}`": [name] for name in (*table.QUICK, *table.BY_LINKS, *table.SLOW)}
@@ -29,25 +27,11 @@ def _top1(name: str, without: Sequence[str]) -> float:
     return float((np.where(taxonomy.types.holds(*hidden), 1, guesses.value_of(*hidden)) > best_wrong[hidden[0]]).mean())
 
 
-def _loss(without: Sequence[str]) -> float:
-    """Of the episodes of each fold, with coefficients that are fitted on the others."""
-    total = 0.0
-    for fold in range(len(FOLDS)):
-        taught, tried = ([own for own in recorded() if (fold_of(own.graph) == fold) == side] for side in (False, True))
-        total += Loss(tried)(fit(taught, without))
-    return total
-
-
 def run(scratch: Path) -> None:
     tasks = [name for name in task_names("natural", "tasks", "real") if name not in _SLOWEST and "-zero" not in name]
     tasks = tasks[-3:] if QUICK else tasks
-    heading("Ablation: experts", "without", "mean top-1", "misses it most", "by")
+    heading("Ablation", "without", "mean top-1", "misses it most", "by")
     whole, *others = np.array([[_top1(name, own) for own in ((), *_EXPERTS.values())] for name in tasks]).T
     row("nothing", float(whole.mean()), "", "")
     for experts, found in zip(_EXPERTS, others, strict=True):
         row(experts, float(found.mean()), tasks[(whole - found).argmax()], float((whole - found).max()))
-
-    heading("Ablation: doubts", "without", "loss, against that with all")
-    least = _loss(())
-    for name, without in {**{f"`{doubt}`": [doubt] for doubt in DOUBTS}, "any": DOUBTS}.items():
-        row(name, _loss(without) / least)

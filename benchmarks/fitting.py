@@ -1,6 +1,6 @@
 """Fitting the coefficients of the confidence to episodes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,15 +33,15 @@ class Loss:
         return float((self._weights * ((1 - right) ** 2 - _LOG_LOSS * np.log(right))).sum())
 
 
-def fit(episodes: Sequence[Episode], without: Collection[str] = ()) -> Coefficients:
-    """None below 0, and those `without` at 0."""
+def fit(episodes: Sequence[Episode]) -> Coefficients:
+    """None below 0."""
     loss = Loss(episodes)
 
     def penalised(point: np.ndarray) -> float:
         return loss(dict(zip(COEFFICIENTS, point, strict=True))) + _PENALTY * point @ point
 
-    starts = [[0 if name in without else 4 if name == "kind" else first for name in COEFFICIENTS] for first in _STARTS]
-    bounds = [(0, 0 if name in without else None) for name in COEFFICIENTS]
+    starts = [[4 if name == "kind" else first for name in COEFFICIENTS] for first in _STARTS]
+    bounds = [(0, None)] * len(COEFFICIENTS)
     options = {"eps": 1e-6, "ftol": 1e-8, "maxiter": 150}
     ends = in_threads(lambda own: minimize(penalised, own, method="L-BFGS-B", bounds=bounds, options=options), starts)
     found = min(ends, key=lambda end: end.fun)
