@@ -30,14 +30,14 @@ def run(scratch: Path) -> None:
     heading("The main job", "task", "`materialize`", "peer", "its cost", "ratio")
     ratios = defaultdict(list)
     for name in ("cora", "codex-m") if QUICK else task_names("natural", "tasks", "real"):
-        peer, arguments = _peer(name)
-        if name.endswith("-zero") or (peer != "script" and name in task_names("natural")):
+        if name.endswith("-zero"):
             continue
+        peer, arguments = _peer(name)
         try:
             theirs = python(*arguments)
-        except CalledProcessError:  # the script needs two classes of five members each
-            theirs = python("-m", "benchmarks.learners", name)
-            peer = "fuller program"
+        except CalledProcessError:  # the peers need two classes with several members each
+            row(name, "", peer, "fails", "")
+            continue
         ours = kpreason("materialize", scratch / name, *Task.public(name).arguments)
         ratios[peer].append(ours.seconds / theirs.seconds)
         row(name, ours, peer, theirs, f"{ratios[peer][-1]:.2f}")
