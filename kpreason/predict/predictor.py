@@ -8,8 +8,9 @@ import numpy as np
 
 from kpreason.compute.arrays import NONE, Ints, among, concat
 from kpreason.compute.matrices import entries, row_sums
+from kpreason.compute.threads import in_threads
 from kpreason.experts.table import SLOW
-from kpreason.labels.questions import find_questions
+from kpreason.labels.questions import Question, find_questions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.workers import Workers
 from kpreason.model.progress import progress
@@ -28,17 +29,23 @@ _ONLY_AT_FIRST = (*SLOW, "other classes", "mentions", "definitions")
 
 def fit(knowledge: Knowledge, workers: Workers, without: Collection[str] = ()) -> list[Model]:
     """The most specific question first. Experts to do `without` are for the benchmarks."""
-    taxonomy, models = knowledge.taxonomy, list[Model]()
-    questions = find_questions(taxonomy, taxonomy.number[knowledge.named])
-    with progress("Predicting", "questions", len(questions)) as advance:
-        for question in questions:
-            candidates = knowledge.candidates(question)
-            is_learnable = len(question.members) > 1 or (not models and len(candidates) and knowledge.is_starting)
-            if is_learnable and (len(candidates) or not models):
-                problem = pose(knowledge, question, candidates, workers, is_first=not models)
-                models.append(learn(knowledge, question, problem, [*without, *_ONLY_AT_FIRST] if models else without))
+    taxonomy, asked = knowledge.taxonomy, list[tuple[Question, Ints]]()
+    for question in find_questions(taxonomy, taxonomy.number[knowledge.named]):
+        candidates = knowledge.candidates(question)
+        is_learnable = len(question.members) > 1 or (not asked and len(candidates) and knowledge.is_starting)
+        if is_learnable and (len(candidates) or not asked):
+            asked.append((question, candidates))
+
+    with progress("Predicting", "questions", len(asked)) as advance:
+
+        def answer(place: int) -> Model:
+            question, candidates = asked[place]
+            problem = pose(knowledge, question, candidates, workers, is_first=not place)
+            model = learn(knowledge, question, problem, [*without, *_ONLY_AT_FIRST] if place else without)
             advance(1)
-    return models
+            return model
+
+        return in_threads(answer, range(len(asked)))
 
 
 def belief(knowledge: Knowledge, models: Sequence[Model]) -> Guesses:
