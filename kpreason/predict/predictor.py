@@ -6,13 +6,14 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from kpreason.compute.arrays import NONE, Ints, among, concat
+from kpreason.compute.arrays import NONE, Ints, among, concat, ints
 from kpreason.compute.matrices import entries, row_sums
 from kpreason.compute.threads import in_threads
 from kpreason.experts.table import SLOW
 from kpreason.labels.questions import Question, find_questions
 from kpreason.labels.taxonomy import Taxonomy
 from kpreason.learn.workers import Workers
+from kpreason.model.paths import batches_of
 from kpreason.model.progress import progress
 from kpreason.predict.coherence import lifted
 from kpreason.predict.guesses import Guesses
@@ -25,6 +26,8 @@ from kpreason.predict.verdicts import Audit
 
 _ONLY_AT_FIRST = (*SLOW, "other classes", "mentions", "definitions")
 """Experts that broad classes do without."""
+_ROWS_AT_ONCE = 50_000
+"""Smaller questions leave a core idle, so they go side by side. Larger ones would only add to the memory."""
 
 
 def fit(knowledge: Knowledge, workers: Workers, without: Collection[str] = ()) -> list[Model]:
@@ -45,7 +48,8 @@ def fit(knowledge: Knowledge, workers: Workers, without: Collection[str] = ()) -
             advance(1)
             return model
 
-        return in_threads(answer, range(len(asked)))
+        sizes = ints([len(question.members) + len(candidates) for question, candidates in asked])
+        return [model for batch in batches_of(sizes, _ROWS_AT_ONCE) for model in in_threads(answer, range(*batch))]
 
 
 def belief(knowledge: Knowledge, models: Sequence[Model]) -> Guesses:
