@@ -47,6 +47,15 @@ def test_one_good_property_among_hundreds_of_useless_ones():
     assert accuracy(run(text), truth) > 0.98
 
 
+def test_only_the_class_of_a_neighbour_tells_which_of_many_classes():
+    def describe(x, rng):
+        owner, cls = f":n{rng.randrange(10**8)}", rng.randrange(30)
+        return f"{x} :of {owner} . {owner} a :Owner{cls} .", cls
+
+    text, truth = task(describe, 400, 460)
+    assert accuracy(run(text), truth) > 0.95
+
+
 def test_features_are_diffused_over_untyped_nodes():
     """A paper has one word of a large vocabulary, so that few share one with an example."""
     rng = random.Random(0)
