@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from kpreason.compute.arrays import Ints, Mask, distinct, groups, ints, numbered
+from kpreason.compute.arrays import Ints, Mask, among, distinct, groups, ints, numbered
 from kpreason.compute.matrices import row_sums, unit_rows
 from kpreason.experts.table import BY_NAME
 from kpreason.explain.findings import Clue
@@ -100,8 +100,8 @@ class Clues:
                 is_telling = abs(surprise(*counts, self._tally.share)) >= LEAST_SURPRISE and abs(effect) >= LEAST_EFFECT
                 if is_telling and self._tally.effects(*usual) >= LEAST_EFFECT:  # the property joins like to like
                     link = run.terms.value(step >> 1), bool(step & 1)
-                    typed = np.intersect1d(theirs[theirs != self._x], self._tally.typed)
-                    counts = len(np.intersect1d(typed, self._tally.members)), len(typed)
+                    typed = distinct(theirs[(theirs != self._x) & among(theirs, self._tally.typed)])
+                    counts = int(among(typed, self._tally.members).sum()), len(typed)
                     yield counts, Clue(self._of(*counts, who), round(effect, 3), "neighbours", *link)
 
     def _are_members(self, ids: Ints) -> Mask:
