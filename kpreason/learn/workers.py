@@ -31,10 +31,12 @@ class _Cluster(Workers):
 
     def map(self, task: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
         # As a task rather than scattered data, it is sent once and yet survives the loss of every worker that holds it.
-        if self._sent[0] is not shared:
-            self._sent = shared, self._client.submit(_unwrap, _Opaque(shared), pure=False)
+        last, data = self._sent  # read once, since other threads send theirs meanwhile
+        if last is not shared:
+            data = self._client.submit(_unwrap, _Opaque(shared), pure=False)
+            self._sent = shared, data
         # Left to itself, the scheduler keeps a few tasks on the one worker that has the data.
-        submit = partial(self._client.submit, _run, task, self._sent[1], pure=False, allow_other_workers=True)
+        submit = partial(self._client.submit, _run, task, data, pure=False, allow_other_workers=True)
         places = cycle([name for name, threads in self._client.nthreads().items() for _ in range(threads)] or [None])
         futures = [submit(_Opaque(item), workers=next(places)) for item in items]
         try:
